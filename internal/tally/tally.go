@@ -1,0 +1,78 @@
+// Package tally adds up money per currency, exactly and without overflow.
+package tally
+
+import (
+	"encoding/json"
+	"maps"
+	"math/big"
+	"slices"
+	"strings"
+
+	"example.com/settlebatch/settlement"
+)
+
+// Totals is a running sum per currency. The zero value is empty.
+type Totals struct{ sums map[string]*sum }
+
+type sum struct {
+	orders      int64
+	minor, term big.Int
+}
+
+// Total is the sum of one currency.
+type Total struct {
+	Currency string `json:"currency"`
+	Orders   int64  `json:"orders"`
+	// Total is a plain decimal in major units.
+	Total string `json:"total"`
+}
+
+func (t Total) String() string { return settlement.FormatAmount(t.Total, t.Currency) }
+
+// Add counts a number of orders that come to amount.
+func (t *Totals) Add(orders int, amount settlement.Money) {
+	s := t.sums[amount.Currency]
+	if s == nil {
+		if t.sums == nil {
+			t.sums = map[string]*sum{}
+		}
+		s = new(sum)
+		t.sums[amount.Currency] = s
+	}
+	s.orders += int64(orders)
+	s.minor.Add(&s.minor, s.term.SetInt64(amount.Minor))
+}
+
+// Orders counts the orders of all currencies.
+func (t Totals) Orders() (n int64) {
+	for _, s := range t.sums {
+		n += s.orders
+	}
+	return n
+}
+
+// List gives the sums in order of currency.
+func (t Totals) List() []Total {
+	list := make([]Total, 0, len(t.sums))
+	for _, code := range slices.Sorted(maps.Keys(t.sums)) {
+		s, digits := t.sums[code], settlement.Money{Currency: code}.Digits()
+		unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(digits)), nil)
+		list = append(list, Total{code, s.orders, new(big.Rat).SetFrac(&s.minor, unit).FloatString(digits)})
+	}
+	return list
+}
+
+// String gives "BRL 1,500.25 and JPY 300", or "nothing".
+func (t Totals) String() string {
+	var parts []string
+	for _, total := range t.List() {
+		parts = append(parts, total.String())
+	}
+	if len(parts) == 0 {
+		return "nothing"
+	}
+	return strings.Join(parts, " and ")
+}
+
+// MarshalJSON gives List.
+func (t Totals) MarshalJSON() ([]byte, error) { return json.Marshal(t.List()) }

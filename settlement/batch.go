@@ -1,0 +1,85 @@
+package settlement
+
+import (
+	"crypto/sha256"
+	"encoding/hex"
+	"strconv"
+	"time"
+)
+
+// BatchSchema is the schema field of a batch message, and its CloudEvents type.
+const BatchSchema = "settlement.batch.v1"
+
+// Batch is the orders of one payer and currency that one window closed. It
+// never changes.
+type Batch struct {
+	// Source names the order book that made the batch.
+	Source string
+	// ID is BatchID(Payer, Sequence): unique within Source, and safe as a file name.
+	ID    string
+	Payer string
+	// Sequence counts the payer's batches from 1, without gaps.
+	Sequence int64
+	Window   Window
+	// Total is the sum of Orders.
+	Total  Money
+	Orders []Line
+}
+
+// BatchID is the id of a payer's n-th batch: "60701190-42".
+func BatchID(payer string, sequence int64) string {
+	return payer + "-" + strconv.FormatInt(sequence, 10)
+}
+
+// Window places a batch in a settlement window.
+type Window struct {
+	Schedule string    `json:"schedule"`
+	Cutoff   time.Time `json:"cutoff"`
+	// BusinessDate is a date such as 2026-12-28, in the schedule's zone.
+	BusinessDate string `json:"business_date"`
+	// Part counts, from 1, the batches that the payer's orders in this currency
+	// were split into. Last is set on the final one.
+	Part int  `json:"part"`
+	Last bool `json:"last"`
+}
+
+// Line is one order in a batch. Its fields mean what those of Order do.
+type Line struct {
+	ID string
+	// Attempt is 1 unless the bank rejected the order and it was requeued.
+	Attempt      int
+	Payee        string
+	Amount       Money
+	Reference    string
+	Type         string
+	PayeeAccount string
+	PayeeAgent   string
+	SettleOn     string
+}
+
+// Digest is the SHA-256 of a message's value in lower-case hexadecimal. It is
+// what tells a duplicate from a new batch.
+func Digest(message []byte) string {
+	sum := sha256.Sum256(message)
+	return hex.EncodeToString(sum[:])
+}
+
+// Status is where an order or a batch stands.
+type Status string
+
+// An order is Pending, Held or Cancelled until a batch takes it, and then has
+// its batch's status. A batch's status only moves forward.
+const (
+	// Pending orders wait for a cutoff.
+	Pending Status = "PENDING"
+	// Held orders stay out of batches until they are released.
+	Held Status = "HELD"
+	// Cancelled orders are never paid.
+	Cancelled Status = "CANCELLED"
+	// Batched is committed, but acknowledged by no broker.
+	Batched Status = "BATCHED"
+	// Published is acknowledged by all in-sync replicas.
+	Published Status = "PUBLISHED"
+	// Consumed is reported done by every required group, with totals that match.
+	Consumed Status = "CONSUMED"
+)

@@ -1,0 +1,145 @@
+package settlement
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/bojanz/currency"
+)
+
+// MaxMinorUnits is the largest amount of an order and the largest total of a
+// batch: eighteen digits, which is as many as an ISO 20022 amount may have.
+const MaxMinorUnits int64 = 999_999_999_999_999_999
+
+// maxAmountLength leaves room for padding zeros around eighteen digits.
+const maxAmountLength = 40
+
+// Money is an exact amount of one currency.
+type Money struct {
+	// Minor counts the currency's smallest unit: cents of BRL, yen, fils of KWD.
+	Minor int64
+	// Currency is an upper-case ISO 4217 code.
+	Currency string
+}
+
+// ParseMoney reads a plain decimal such as "1500.25". It refuses signs,
+// exponents, thousands marks and anything finer than the currency's smallest
+// unit; it never rounds. The error is a *FieldError.
+func ParseMoney(amount, currencyCode string) (Money, error) {
+	code, digits, err := parseCurrency(currencyCode)
+	if err != nil {
+		return Money{}, err
+	}
+	minor, err := parseMinor(strings.TrimSpace(amount), code, digits)
+	if err != nil {
+		return Money{}, err
+	}
+	return Money{Minor: minor, Currency: code}, nil
+}
+
+func parseCurrency(text string) (code string, digits int, err error) {
+	code = upperASCII(strings.TrimSpace(text))
+	if code == "" {
+		return "", 0, fieldErrorf("currency", "is required")
+	}
+	n, ok := currency.GetDigits(code)
+	if !ok {
+		return "", 0, fieldErrorf("currency", "%.12q is not an ISO 4217 code such as BRL or EUR", text)
+	}
+	return code, int(n), nil
+}
+
+func parseMinor(amount, code string, digits int) (int64, error) {
+	if amount == "" {
+		return 0, fieldErrorf("amount", "is required")
+	}
+	if len(amount) > maxAmountLength {
+		return 0, fieldErrorf("amount", "is longer than %d characters", maxAmountLength)
+	}
+	if amount[0] == '-' {
+		return 0, fieldErrorf("amount", "%q must be above zero", amount)
+	}
+	whole, fraction, hasPoint := strings.Cut(amount, ".")
+	if !allDigits(whole) || hasPoint && !allDigits(fraction) {
+		return 0, fieldErrorf("amount", "%q is not a plain decimal such as 1500.25", amount)
+	}
+	if len(strings.TrimRight(fraction, "0")) > digits {
+		return 0, fieldErrorf("amount", "%q is finer than %s allows (%d decimals)", amount, code, digits)
+	}
+	var minor int64
+	for i := range len(whole) + digits {
+		digit := byte('0')
+		if i < len(whole) {
+			digit = whole[i]
+		} else if i-len(whole) < len(fraction) {
+			digit = fraction[i-len(whole)]
+		}
+		if minor > MaxMinorUnits/10 {
+			return 0, fieldErrorf("amount", "%q is above the limit of %s", amount, Money{MaxMinorUnits, code})
+		}
+		minor = minor*10 + int64(digit-'0')
+	}
+	return minor, nil
+}
+
+func allDigits(s string) bool {
+	for i := range len(s) {
+		if s[i] < '0' || s[i] > '9' {
+			return false
+		}
+	}
+	return s != ""
+}
+
+// Digits is the number of decimals that the currency has: 2 for BRL, 0 for JPY.
+func (m Money) Digits() int {
+	digits, _ := currency.GetDigits(m.Currency)
+	return int(digits)
+}
+
+// Decimal gives the amount with all of its currency's decimals: "1500.20".
+func (m Money) Decimal() string {
+	return string(appendDecimal(nil, m.Minor, m.Digits()))
+}
+
+// String gives the amount for people: "BRL 1,500.20".
+func (m Money) String() string {
+	return FormatAmount(m.Decimal(), m.Currency)
+}
+
+// FormatAmount writes a plain decimal of any size the way Money.String does.
+func FormatAmount(decimal, currencyCode string) string {
+	out := []byte(currencyCode + " ")
+	if rest, negative := strings.CutPrefix(decimal, "-"); negative {
+		out, decimal = append(out, '-'), rest
+	}
+	whole, _, _ := strings.Cut(decimal, ".")
+	for i := range len(whole) {
+		if i > 0 && (len(whole)-i)%3 == 0 {
+			out = append(out, ',')
+		}
+		out = append(out, whole[i])
+	}
+	return string(out) + decimal[len(whole):]
+}
+
+func appendDecimal(dst []byte, minor int64, digits int) []byte {
+	var buf [20]byte
+	text := strconv.AppendInt(buf[:0], minor, 10)
+	if minor < 0 {
+		dst, text = append(dst, '-'), text[1:]
+	}
+	if len(text) > digits {
+		dst, text = append(dst, text[:len(text)-digits]...), text[len(text)-digits:]
+	} else {
+		dst = append(dst, '0')
+	}
+	if digits == 0 {
+		return dst
+	}
+	dst = append(dst, '.')
+	for range digits - len(text) {
+		dst = append(dst, '0')
+	}
+	return append(dst, text...)
+}
