@@ -1,0 +1,142 @@
+// Package config reads the YAML settings file. It is strict: whatever it does not understand is
+// an error that names the file, the line and the cause.
+//
+// To add a setting, give it a field and a default in this file, and a line in settings.go.
+package config
+
+import (
+	"fmt"
+	"io"
+	"os"
+	"time"
+
+	"example.com/settlebatch/scheduler"
+)
+
+const (
+	maxFileBytes     = 1 << 20
+	deadLetterSuffix = ".DLT"
+)
+
+// Config holds every setting, with defaults filled in.
+type Config struct {
+	// Source names this book in every message and receipt.
+	Source string
+	// Schedules is nil when the file has none, and the book then keeps those it has.
+	Schedules []scheduler.Definition
+	Batch     Batch
+	Kafka     Kafka
+	Reconcile Reconcile
+	API       API
+	Consumer  Consumer
+	// ShutdownTimeout is how long work in flight may take once the process is told to stop.
+	ShutdownTimeout time.Duration
+}
+
+// Batch limits one batch. A window that exceeds a limit becomes several batches.
+type Batch struct {
+	MaxOrders int
+	MaxBytes  int
+	// MaxTotal is a positive decimal in major units of any currency, or "" for no limit.
+	MaxTotal string
+}
+
+// Kafka names the topics, and says how they are created and written to.
+type Kafka struct {
+	Topic           string
+	ReceiptsTopic   string
+	DeadLetterTopic string
+	Partitions      int
+	// ReplicationFactor 0 means three, or the number of brokers if that is lower.
+	ReplicationFactor int
+	PublishTimeout    time.Duration
+}
+
+// Reconcile says when a batch counts as stuck, and how often it is sent again.
+type Reconcile struct {
+	Every          time.Duration
+	StuckAfter     time.Duration
+	ReceiptTimeout time.Duration
+	MaxBackoff     time.Duration
+	MaxResends     int
+	// RequiredGroups are the consumer groups that must confirm a batch. Empty means none.
+	RequiredGroups []string
+}
+
+// API limits HTTP requests.
+type API struct {
+	MaxBodyBytes  int64
+	MaxBulkOrders int
+	// RequestsPerSecond applies to each key.
+	RequestsPerSecond int
+}
+
+// Consumer sets a consumer's retries and the life of its keys in Redis.
+type Consumer struct {
+	MaxAttempts int
+	Backoff     time.Duration
+	Lease       time.Duration
+	DoneTTL     time.Duration
+}
+
+func defaults() Config {
+	const topic = "settlement.batches"
+	return Config{
+		Source: "default",
+		Batch:  Batch{MaxOrders: 5000, MaxBytes: 900_000},
+		Kafka: Kafka{
+			Topic:           topic,
+			ReceiptsTopic:   "settlement.receipts",
+			DeadLetterTopic: topic + deadLetterSuffix,
+			Partitions:      12,
+			PublishTimeout:  10 * time.Second,
+		},
+		Reconcile: Reconcile{
+			Every:          5 * time.Second,
+			StuckAfter:     10 * time.Second,
+			ReceiptTimeout: 5 * time.Minute,
+			MaxBackoff:     10 * time.Minute,
+			MaxResends:     10,
+			RequiredGroups: []string{"settlement-files"},
+		},
+		API:             API{MaxBodyBytes: 16 << 20, MaxBulkOrders: 10_000, RequestsPerSecond: 50_000},
+		Consumer:        Consumer{MaxAttempts: 5, Backoff: time.Second, Lease: 30 * time.Second, DoneTTL: 24 * time.Hour},
+		ShutdownTimeout: 20 * time.Second,
+	}
+}
+
+// Load reads the file at path over the defaults. An empty path gives the defaults.
+func Load(path string) (Config, error) {
+	config := defaults()
+	if path == "" {
+		return config, nil
+	}
+	content, err := readFile(path)
+	if err != nil {
+		return Config{}, fmt.Errorf("read configuration: %w", err)
+	}
+	root, err := parseDocument(path, content)
+	if err != nil {
+		return Config{}, err
+	}
+	if err := config.settings()(root); err != nil {
+		return Config{}, err
+	}
+	return config, nil
+}
+
+func readFile(path string) ([]byte, error) {
+	file, err := os.Open(path) //nolint:gosec // The operator names the file.
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close() //nolint:errcheck // Closing a file that was only read can lose nothing.
+	content, err := io.ReadAll(io.LimitReader(file, maxFileBytes+1))
+	if err != nil {
+		return nil, err
+	}
+	if len(content) > maxFileBytes {
+		return nil, fmt.Errorf("%s is larger than the limit of 1 MiB", path)
+	}
+	return content, nil
+}

@@ -1,0 +1,176 @@
+package config
+
+import (
+	"errors"
+	"fmt"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/goccy/go-yaml"
+	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/lexer"
+	"github.com/goccy/go-yaml/parser"
+	"github.com/goccy/go-yaml/token"
+)
+
+// The parser stores the full path of every node, so its memory grows with the number of nodes
+// times their depth and the length of their keys. The size of the file alone doesn't bound that.
+const (
+	maxTokens     = 100_000
+	maxTokenBytes = 1024
+	maxDepth      = 16
+)
+
+const quoteAdvice = "a cron line that starts with * or @ needs quotes"
+
+// document is a parsed file.
+type document struct {
+	file    string
+	anchors map[string]ast.Node
+	lines   map[string]int // the line of each setting read so far, by path
+}
+
+func (d *document) errorf(line int, format string, args ...any) error {
+	return fmt.Errorf("%s, line %d: %w", d.file, line, fmt.Errorf(format, args...))
+}
+
+// parseDocument checks the syntax of a file, duplicate keys included, and returns its top level.
+func parseDocument(file string, content []byte) (root value, err error) {
+	defer func() {
+		if cause := recover(); cause != nil {
+			err = fmt.Errorf("%s: the YAML parser failed on this file: %v", file, cause)
+		}
+	}()
+	d := &document{file: file, anchors: map[string]ast.Node{}, lines: map[string]int{}}
+	source := strings.ReplaceAll(strings.TrimPrefix(string(content), "\uFEFF"), "\r\n", "\n")
+	if err := d.checkEncoding(source); err != nil {
+		return value{}, err
+	}
+	tokens := lexer.Tokenize(source)
+	if err := d.checkBounds(tokens); err != nil {
+		return value{}, err
+	}
+	parsed, err := parser.Parse(tokens, 0)
+	if err != nil {
+		return value{}, d.syntaxError(source, err)
+	}
+	body, err := d.onlyBody(parsed)
+	if err != nil || body == nil {
+		return value{document: d}, err
+	}
+	if err := d.collectAnchors(body); err != nil {
+		return value{}, err
+	}
+	return d.value("", body.GetToken().Position.Line, body)
+}
+
+func (d *document) checkEncoding(source string) error {
+	number := 0
+	for line := range strings.Lines(source) {
+		number++
+		if !utf8.ValidString(line) || strings.ContainsRune(line, 0) {
+			return d.errorf(number, "is not UTF-8 text; save the file as UTF-8")
+		}
+	}
+	return nil
+}
+
+func (d *document) checkBounds(tokens token.Tokens) error {
+	var brackets int
+	var indents []int // the column of each block that is open
+	for i, t := range tokens {
+		column := 0
+		switch t.Type { //nolint:exhaustive // No other token changes the depth.
+		case token.CommentType:
+			continue
+		case token.SequenceStartType, token.MappingStartType:
+			brackets++
+		case token.SequenceEndType, token.MappingEndType:
+			brackets = max(brackets-1, 0)
+		case token.SequenceEntryType, token.MappingKeyType:
+			column = t.Position.Column
+		case token.MappingValueType:
+			column = tokens[max(i-1, 0)].Position.Column
+		}
+		if column > 0 && brackets == 0 {
+			for len(indents) > 0 && indents[len(indents)-1] >= column {
+				indents = indents[:len(indents)-1]
+			}
+			indents = append(indents, column)
+		}
+		switch {
+		case i >= maxTokens:
+			return d.errorf(t.Position.Line, "the file has more than %d names, values and marks", maxTokens)
+		case len(t.Value) > maxTokenBytes:
+			return d.errorf(t.Position.Line, "a name or value is longer than %d bytes", maxTokenBytes)
+		case brackets+len(indents) > maxDepth:
+			return d.errorf(t.Position.Line, "is nested more than %d deep", maxDepth)
+		}
+	}
+	return nil
+}
+
+func (d *document) syntaxError(source string, err error) error {
+	syntax, ok := errors.AsType[yaml.Error](err)
+	if !ok || syntax.GetToken() == nil {
+		return fmt.Errorf("%s: %w", d.file, err)
+	}
+	line := syntax.GetToken().Position.Line
+	if lines := strings.Split(source, "\n"); line >= 1 && line <= len(lines) && strings.ContainsAny(lines[line-1], "*@") {
+		return d.errorf(line, "%s; %s", syntax.GetMessage(), quoteAdvice)
+	}
+	return d.errorf(line, "%s", syntax.GetMessage())
+}
+
+// onlyBody returns nil for a file with no settings. A second document is refused, because its
+// settings would look set and have no effect.
+func (d *document) onlyBody(parsed *ast.File) (body ast.Node, err error) {
+	for _, doc := range parsed.Docs {
+		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
+			continue
+		}
+		if body != nil {
+			return nil, d.errorf(doc.Body.GetToken().Position.Line, "a second YAML document starts here; remove the --- above it")
+		}
+		body = doc.Body
+	}
+	return body, nil
+}
+
+func (d *document) collectAnchors(body ast.Node) error {
+	for _, node := range ast.Filter(ast.AnchorType, body) {
+		anchor, ok := node.(*ast.AnchorNode)
+		if !ok {
+			continue
+		}
+		name := anchor.Name.GetToken()
+		if _, taken := d.anchors[name.Value]; taken {
+			return d.errorf(name.Position.Line, "anchor &%s is defined twice", name.Value)
+		}
+		d.anchors[name.Value] = anchor.Value
+	}
+	return nil
+}
+
+// value looks through an anchor or an alias, once: the settings have a fixed depth, so aliases
+// can neither loop nor multiply.
+func (d *document) value(path string, line int, node ast.Node) (value, error) {
+	v := value{document: d, node: node, path: path, line: line}
+	d.lines[path] = line
+	switch node := node.(type) {
+	case *ast.AnchorNode:
+		v.node = node.Value
+	case *ast.AliasNode:
+		name := node.Value.GetToken().Value
+		if v.node = d.anchors[name]; v.node == nil {
+			return value{}, v.errorf("*%s refers to no anchor; %s", name, quoteAdvice)
+		}
+	}
+	switch v.node.(type) {
+	case *ast.NullNode:
+		v.node = nil
+	case *ast.TagNode, *ast.AnchorNode, *ast.AliasNode:
+		return value{}, v.errorf("tags, and anchors on aliases, are not supported; write the value itself")
+	}
+	return v, nil
+}
