@@ -1,0 +1,184 @@
+// Package kafka wraps sarama with the settings that don't lose messages, and
+// with calls that end when their context does.
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/IBM/sarama"
+
+	"example.com/settlebatch/settlement"
+)
+
+// The default topics.
+const (
+	BatchesTopic     = "settlement.batches"
+	ReceiptsTopic    = "settlement.receipts"
+	DeadLetterSuffix = ".DLT"
+)
+
+// EnvelopeBytes is room for a message's key and headers, on top of its value.
+const EnvelopeBytes = 16 << 10
+
+// Cluster says how to reach Kafka.
+type Cluster struct {
+	Brokers []string
+	// Configure may add TLS, SASL or tuning. The settings that the promise rests
+	// on are applied after it.
+	Configure func(*sarama.Config)
+}
+
+func (c Cluster) String() string { return strings.Join(c.Brokers, ",") }
+
+// ParseBrokers splits a comma-separated list of host:port addresses.
+func ParseBrokers(list string) ([]string, error) {
+	var brokers []string
+	for address := range strings.SplitSeq(list, ",") {
+		address = strings.TrimSpace(address)
+		host, port, splitErr := net.SplitHostPort(address)
+		n, portErr := strconv.ParseUint(port, 10, 16)
+		if splitErr != nil || portErr != nil || host == "" || n == 0 || strings.ContainsAny(host, "/@ ") {
+			return nil, fmt.Errorf("broker %d is not host:port, as in localhost:9092", len(brokers)+1)
+		}
+		brokers = append(brokers, address)
+	}
+	return brokers, nil
+}
+
+func (c Cluster) config() *sarama.Config {
+	cfg := sarama.NewConfig()
+	cfg.ClientID = "settlebatch"
+	cfg.Version = sarama.V2_8_0_0
+	cfg.Net.DialTimeout = 5 * time.Second
+	cfg.Net.ReadTimeout = 30 * time.Second
+	cfg.Net.WriteTimeout = 30 * time.Second
+	cfg.Metadata.Full = false
+	cfg.Metadata.Retry.Max = 2
+	cfg.Metadata.Retry.Backoff = 100 * time.Millisecond
+	cfg.Producer.Retry.Max = 20
+	cfg.Producer.Retry.Backoff = 100 * time.Millisecond
+	cfg.Producer.Timeout = 8 * time.Second
+	cfg.Consumer.Group.Session.Timeout = 10 * time.Second
+	cfg.Consumer.Group.Heartbeat.Interval = time.Second
+	cfg.Consumer.Group.Rebalance.Timeout = 25 * time.Second
+	cfg.Consumer.Retry.Backoff = 500 * time.Millisecond
+	// A message can be a megabyte, and the buffer is per partition.
+	cfg.ChannelBufferSize = 4
+	if c.Configure != nil {
+		c.Configure(cfg)
+	}
+
+	cfg.Metadata.AllowAutoTopicCreation = false
+	cfg.Net.MaxOpenRequests = 1
+	cfg.Producer.Idempotent = true
+	cfg.Producer.RequiredAcks = sarama.WaitForAll
+	cfg.Producer.Return.Successes = true
+	cfg.Producer.Return.Errors = true
+	// Java's hashing, so that every producer puts a payer on the same partition.
+	cfg.Producer.Partitioner = sarama.NewMurmur2Partitioner
+	// The topic's own limit decides, and the broker's refusal names it.
+	cfg.Producer.MaxMessageBytes = settlement.MaxMessageBytes + EnvelopeBytes
+	cfg.Consumer.Return.Errors = true
+	cfg.Consumer.IsolationLevel = sarama.ReadCommitted
+	cfg.Consumer.Offsets.Initial = sarama.OffsetOldest
+	// With a limit, sarama skips a record that reaches it.
+	cfg.Consumer.Fetch.Max = 0
+	return cfg
+}
+
+// Client is a sarama client whose connections can be cut at once.
+type Client struct {
+	sarama.Client
+	dialer *dialer
+}
+
+// Connect reaches the cluster, or gives up when ctx ends.
+func (c Cluster) Connect(ctx context.Context) (*Client, error) {
+	if len(c.Brokers) == 0 {
+		return nil, errors.New("no Kafka broker is configured")
+	}
+	cfg := c.config()
+	d := newDialer(cfg)
+	cfg.Net.Proxy.Enable, cfg.Net.Proxy.Dialer = true, d
+	defer context.AfterFunc(ctx, d.cut)()
+
+	client, err := sarama.NewClient(c.Brokers, cfg)
+	if err != nil {
+		d.cut()
+		return nil, fmt.Errorf("connect to Kafka at %s: %w", c, orExpired(ctx, err))
+	}
+	return &Client{Client: client, dialer: d}, nil
+}
+
+// Cut closes the client's connections and refuses new ones, which ends every
+// call in progress. Closing a client that waits on a silent broker would
+// otherwise take minutes.
+func (c *Client) Cut() { c.dialer.cut() }
+
+// Discard cuts the client and frees it.
+func (c *Client) Discard() {
+	c.Cut()
+	_ = c.Close() // All that it can report is that the client or a connection is closed already.
+}
+
+// With runs fn on a client of its own, which is cut when ctx ends.
+func (c Cluster) With(ctx context.Context, fn func(*Client) error) error {
+	client, err := c.Connect(ctx)
+	if err != nil {
+		return err
+	}
+	defer client.Discard()
+	defer context.AfterFunc(ctx, client.Cut)()
+	return orExpired(ctx, fn(client))
+}
+
+// orExpired names the real cause of an error that came from cutting a client.
+func orExpired(ctx context.Context, err error) error {
+	if err != nil && ctx.Err() != nil && !errors.Is(err, ctx.Err()) {
+		return fmt.Errorf("no answer from Kafka: %w", ctx.Err())
+	}
+	return err
+}
+
+type dialer struct {
+	dial func(ctx context.Context, network, address string) (net.Conn, error)
+	life context.Context
+	cut  context.CancelFunc
+}
+
+func newDialer(cfg *sarama.Config) *dialer {
+	direct := &net.Dialer{Timeout: cfg.Net.DialTimeout, KeepAlive: cfg.Net.KeepAlive, LocalAddr: cfg.Net.LocalAddr}
+	d := &dialer{dial: direct.DialContext}
+	if proxy := cfg.Net.Proxy.Dialer; cfg.Net.Proxy.Enable && proxy != nil {
+		d.dial = func(_ context.Context, network, address string) (net.Conn, error) { return proxy.Dial(network, address) }
+	}
+	d.life, d.cut = context.WithCancel(context.Background())
+	return d
+}
+
+func (d *dialer) Dial(network, address string) (net.Conn, error) {
+	raw, err := d.dial(d.life, network, address)
+	if err != nil {
+		return nil, err
+	}
+	closeOnce := sync.OnceValue(raw.Close)
+	return &conn{Conn: raw, close: closeOnce, forget: context.AfterFunc(d.life, func() { _ = closeOnce() })}, nil
+}
+
+type conn struct {
+	net.Conn
+	close  func() error
+	forget func() bool
+}
+
+func (c *conn) Close() error {
+	c.forget()
+	return c.close()
+}

@@ -1,0 +1,131 @@
+package kafka
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"sync"
+
+	"github.com/IBM/sarama"
+)
+
+// Producer sends messages and waits for all in-sync replicas. It connects on
+// first use, and is safe for concurrent use.
+//
+// After a failure it drops its connection and starts afresh. sarama would
+// refuse sends for ten seconds more, and go on retrying the old ones.
+type Producer struct {
+	cluster Cluster
+	turn    chan struct{} // a lock on current that can be given up
+	current *link
+	closing sync.WaitGroup
+}
+
+type link struct {
+	client   *Client
+	producer sarama.SyncProducerContext
+	senders  sync.WaitGroup
+	retired  sync.Once
+	life     context.Context
+	end      context.CancelFunc
+}
+
+// NewProducer doesn't connect yet.
+func NewProducer(cluster Cluster) *Producer {
+	return &Producer{cluster: cluster, turn: make(chan struct{}, 1)}
+}
+
+// Send returns once every message is acknowledged, with its Partition and Offset
+// set, or when ctx ends. An error doesn't mean that nothing reached the topic.
+// A message can be passed to Send only once.
+func (p *Producer) Send(ctx context.Context, messages ...*sarama.ProducerMessage) error {
+	l, err := p.join(ctx)
+	if err != nil {
+		return err
+	}
+	defer l.senders.Done()
+
+	sendCtx, cancel := context.WithCancel(ctx)
+	defer cancel()
+	defer context.AfterFunc(l.life, cancel)()
+	if err = l.producer.SendMessagesContext(sendCtx, messages); err == nil {
+		return nil
+	}
+	if failures, ok := errors.AsType[sarama.ProducerErrors](err); ok && len(failures) > 0 {
+		err = failures[0].Err
+	}
+	if ctx.Err() == nil && l.life.Err() != nil {
+		err = errors.New("the connection was dropped after another send failed")
+	}
+	p.retire(l)
+	return fmt.Errorf("send to %s: %w", messages[0].Topic, orExpired(ctx, err))
+}
+
+// Refused tells a broker's definite no from a failure to get an answer.
+func Refused(err error) bool {
+	code, _ := errors.AsType[sarama.KError](err)
+	switch code {
+	case sarama.ErrMessageSizeTooLarge, sarama.ErrMessageSetSizeTooLarge, sarama.ErrInvalidRecord,
+		sarama.ErrUnknownTopicOrPartition, sarama.ErrInvalidTopic, sarama.ErrPolicyViolation,
+		sarama.ErrTopicAuthorizationFailed, sarama.ErrClusterAuthorizationFailed, sarama.ErrNotEnoughReplicas:
+		return true
+	default:
+		return false
+	}
+}
+
+func (p *Producer) join(ctx context.Context) (*link, error) {
+	select {
+	case p.turn <- struct{}{}:
+		defer func() { <-p.turn }()
+	case <-ctx.Done():
+		return nil, fmt.Errorf("no answer from Kafka: %w", ctx.Err())
+	}
+	if p.current == nil || p.current.life.Err() != nil {
+		l, err := p.connect(ctx)
+		if err != nil {
+			return nil, err
+		}
+		p.current = l
+	}
+	p.current.senders.Add(1)
+	return p.current, nil
+}
+
+func (p *Producer) connect(ctx context.Context) (*link, error) {
+	client, err := p.cluster.Connect(ctx)
+	if err != nil {
+		return nil, err
+	}
+	defer context.AfterFunc(ctx, client.Cut)()
+	producer, err := sarama.NewSyncProducerFromClient(client)
+	if err != nil {
+		client.Discard()
+		return nil, fmt.Errorf("connect to Kafka at %s: %w", p.cluster, orExpired(ctx, err))
+	}
+	l := &link{client: client, producer: producer.(sarama.SyncProducerContext)}
+	l.life, l.end = context.WithCancel(context.Background())
+	return l, nil
+}
+
+func (p *Producer) retire(l *link) {
+	l.retired.Do(func() {
+		l.end()
+		p.closing.Go(func() {
+			// Once the turn has come round, no sender can still be joining l.
+			p.turn <- struct{}{}
+			<-p.turn
+			l.senders.Wait()
+			l.client.Discard()
+			_ = l.producer.Close() // Each unsent message has been reported to its sender.
+		})
+	})
+}
+
+// Close frees the connection. Call it when no Send is in progress.
+func (p *Producer) Close() {
+	if p.current != nil {
+		p.retire(p.current)
+	}
+	p.closing.Wait()
+}
