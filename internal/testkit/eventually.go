@@ -1,0 +1,25 @@
+package testkit
+
+import (
+	"testing"
+	"time"
+)
+
+const (
+	// patience bounds every wait. It is long because only a failing test uses it up.
+	patience     = 60 * time.Second
+	pollInterval = 20 * time.Millisecond
+)
+
+// Eventually waits until cond holds, and fails the test, naming what, if it doesn't within a minute.
+// It calls cond on the test's own goroutine, so cond may call t.Fatal.
+func Eventually(t testing.TB, what string, cond func() bool) {
+	t.Helper()
+	deadline := time.Now().Add(patience)
+	for !cond() {
+		if time.Now().After(deadline) {
+			t.Fatalf("gave up after %s waiting for: %s", patience, what)
+		}
+		time.Sleep(pollInterval)
+	}
+}
