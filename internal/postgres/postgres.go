@@ -1,0 +1,108 @@
+// Package postgres opens pools and runs transactions, with a bound on every wait.
+package postgres
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+)
+
+const (
+	connectTimeout   = 5 * time.Second
+	statementTimeout = 30 * time.Second
+	rollbackTimeout  = 5 * time.Second
+	defaultPoolSize  = 16
+)
+
+// DB is a pool or a transaction.
+type DB interface {
+	Exec(ctx context.Context, sql string, args ...any) (pgconn.CommandTag, error)
+	Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error)
+	QueryRow(ctx context.Context, sql string, args ...any) pgx.Row
+}
+
+// Open makes a pool, without connecting yet. A statement whose context has no
+// deadline gets one, so a silent server can't hold a caller for ever.
+func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
+	config, err := pgxpool.ParseConfig(url)
+	if err != nil {
+		// pgx's own error repeats the address, and can't always find the password in it.
+		return nil, errors.New("not a PostgreSQL address such as postgres://user:password@localhost:5432/settlebatch")
+	}
+	if !strings.Contains(url, "pool_max_conns") {
+		config.MaxConns = defaultPoolSize
+	}
+	if config.ConnConfig.ConnectTimeout == 0 {
+		config.ConnConfig.ConnectTimeout = connectTimeout
+	}
+	if config.ConnConfig.RuntimeParams["application_name"] == "" {
+		config.ConnConfig.RuntimeParams["application_name"] = "settlebatch"
+	}
+	config.PingTimeout = connectTimeout
+	config.ConnConfig.Tracer = deadlines{}
+	return pgxpool.NewWithConfig(ctx, config)
+}
+
+// ErrCommitUnknown marks a COMMIT that got no answer: it may have taken effect.
+var ErrCommitUnknown = errors.New("the outcome of COMMIT is unknown")
+
+// Begin starts a transaction of ours.
+//
+// The timeouts free the locks of a process that freezes or is cut off. The
+// planner's settings keep key and range look-ups on their indexes: just after a
+// large import the statistics still describe an empty table, and sorting a whole
+// lane for each page would make a close quadratic.
+const Begin = `begin isolation level read committed;
+	select set_config('idle_in_transaction_session_timeout', '20s', true), set_config('lock_timeout', '20s', true),
+		set_config('tcp_user_timeout', '20s', true), set_config('jit', 'off', true),
+		set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
+		set_config('enable_sort', 'off', true)`
+
+// InTx commits what fn did, or rolls it back if fn fails or panics.
+func InTx(ctx context.Context, pool *pgxpool.Pool, fn func(pgx.Tx) error) error {
+	tx, err := pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: Begin})
+	if err != nil {
+		return fmt.Errorf("begin a transaction: %w", err)
+	}
+	return Finish(ctx, tx, fn)
+}
+
+// Finish is InTx for a transaction or savepoint that has begun.
+func Finish(ctx context.Context, tx pgx.Tx, fn func(pgx.Tx) error) error {
+	defer func() {
+		// With a cancelled context pgx would close the connection instead. It does so
+		// too if the rollback fails, and that rolls back just as well.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), rollbackTimeout)
+		defer cancel()
+		_ = tx.Rollback(ctx)
+	}()
+	if err := fn(tx); err != nil {
+		return err
+	}
+	err := tx.Commit(ctx)
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); ok && pgErr.Severity == "ERROR" || errors.Is(err, pgx.ErrTxCommitRollback) {
+		return fmt.Errorf("commit: %w", err)
+	} else if err != nil {
+		return fmt.Errorf("%w: %w", ErrCommitUnknown, err)
+	}
+	return nil
+}
+
+// The SQLSTATE codes that callers tell apart.
+const (
+	UniqueViolation  = "23505"
+	Deadlock         = "40P01"
+	LockNotAvailable = "55P03"
+)
+
+// Is reports whether err is a server's error with the given SQLSTATE.
+func Is(err error, code string) bool {
+	pgErr, ok := errors.AsType[*pgconn.PgError](err)
+	return ok && pgErr.Code == code
+}

@@ -1,0 +1,116 @@
+// Package migrations creates and upgrades the tables: the order book in schema
+// settlement, and the consumer's inbox in schema settlement_consumer.
+package migrations
+
+import (
+	"context"
+	"database/sql"
+	"embed"
+	"errors"
+	"fmt"
+	"io/fs"
+	"slices"
+
+	"github.com/jackc/pgx/v5/pgconn"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/jackc/pgx/v5/stdlib"
+	"github.com/pressly/goose/v3"
+)
+
+//go:embed book/*.sql inbox/*.sql
+var files embed.FS
+
+// ErrBehind is wrapped by the checks' errors when tables are missing or out of date.
+var ErrBehind = errors.New("run `settlebatch migrate`")
+
+type set struct{ folder, schema string }
+
+var (
+	book  = set{"book", "settlement"}
+	inbox = set{"inbox", "settlement_consumer"}
+)
+
+// Apply brings the order book and the inbox up to date. Any number of hosts may
+// run it at once.
+func Apply(ctx context.Context, pool *pgxpool.Pool) error { return apply(ctx, pool, book, inbox) }
+
+// ApplyInbox brings only the inbox up to date, for a consumer with its own database.
+func ApplyInbox(ctx context.Context, pool *pgxpool.Pool) error { return apply(ctx, pool, inbox) }
+
+// Check reports whether the order book has every migration of this build.
+func Check(ctx context.Context, pool *pgxpool.Pool) error { return book.check(ctx, pool) }
+
+// CheckInbox reports whether the inbox has every migration of this build.
+func CheckInbox(ctx context.Context, pool *pgxpool.Pool) error { return inbox.check(ctx, pool) }
+
+func apply(ctx context.Context, pool *pgxpool.Pool, sets ...set) (err error) {
+	config := pool.Config().ConnConfig
+	config.Tracer = nil // A tracer may cut statements short, and a migration can be long.
+	db := stdlib.OpenDB(*config)
+	defer func() { err = errors.Join(err, db.Close()) }()
+
+	// The lock belongs to a transaction, where goose's own belongs to a session,
+	// so it holds behind a pooler too and covers the creation of the schemas.
+	guard, err := db.BeginTx(ctx, &sql.TxOptions{Isolation: sql.LevelReadCommitted})
+	if err != nil {
+		return fmt.Errorf("migrate: %w", err)
+	}
+	defer func() { err = errors.Join(err, guard.Rollback()) }()
+	const lock = `set local lock_timeout = '10min'; set local idle_in_transaction_session_timeout = 0;
+		select pg_advisory_xact_lock(hashtextextended('settlebatch migrations', 0))`
+	if _, err := guard.ExecContext(ctx, lock); err != nil {
+		return fmt.Errorf("wait for another host's migration: %w", err)
+	}
+	for _, s := range sets {
+		if err := s.up(ctx, db); err != nil {
+			return fmt.Errorf("migrate schema %s: %w", s.schema, err)
+		}
+	}
+	return nil
+}
+
+func (s set) up(ctx context.Context, db *sql.DB) error {
+	// CREATE SCHEMA IF NOT EXISTS needs the right to create one even where it exists.
+	var exists bool
+	if err := db.QueryRowContext(ctx, "select to_regnamespace($1) is not null", s.schema).Scan(&exists); err != nil {
+		return err
+	}
+	if !exists {
+		if _, err := db.ExecContext(ctx, "create schema "+s.schema); err != nil {
+			return err
+		}
+	}
+	folder, err := fs.Sub(files, s.folder)
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(goose.DialectPostgres, db, folder,
+		goose.WithTableName(s.schema+".migrations"), goose.WithDisableGlobalRegistry(true))
+	if err != nil {
+		return err
+	}
+	_, err = provider.Up(ctx)
+	return err
+}
+
+// check accepts a schema that is ahead, so that old replicas run on during an upgrade.
+func (s set) check(ctx context.Context, pool *pgxpool.Pool) error {
+	names, err := fs.Glob(files, s.folder+"/*.sql")
+	if err != nil {
+		return err
+	}
+	want, err := goose.NumericComponent(slices.Max(names))
+	if err != nil {
+		return err
+	}
+	var have int64
+	err = pool.QueryRow(ctx, "select coalesce(max(version_id), 0) from "+s.schema+".migrations").Scan(&have)
+	const undefinedTable = "42P01"
+	if pgErr, ok := errors.AsType[*pgconn.PgError](err); err != nil && (!ok || pgErr.Code != undefinedTable) {
+		return fmt.Errorf("read the version of schema %s: %w", s.schema, err)
+	}
+	if have < want {
+		return fmt.Errorf("schema %s is at version %d and this build needs %d: %w", s.schema, have, want, ErrBehind)
+	}
+	return nil
+}
