@@ -3,7 +3,7 @@ package local
 import "syscall"
 
 // sharedCache is a cache folder that root can write and every user can read.
-const sharedCache = "/var/cache"
+var sharedCache = "/var/cache"
 
 func childAttributes(p program) *syscall.SysProcAttr {
 	return &syscall.SysProcAttr{

@@ -10,7 +10,7 @@ import (
 )
 
 // sharedCache is a cache folder that root can write and every user can read.
-const sharedCache = "/Library/Caches"
+var sharedCache = "/Library/Caches"
 
 // childAttributes leaves the child in its parent's process group: with no parent-death signal, a
 // terminal's Ctrl-C or hang-up is all that ends it if the parent can't.
