@@ -17,6 +17,19 @@ create table settlement.windows (
 create unique index window_once on settlement.windows (schedule, cutoff, (kind = 'manual'));
 create index window_open on settlement.windows (schedule, cutoff) where closed_at is null and kind <> 'missed';
 
+-- Recording a window seals it: from then on no order is stamped before its cutoff.
+-- +goose StatementBegin
+create function settlement.seal() returns trigger language plpgsql as $$
+begin
+    perform pg_advisory_xact_lock(hashtextextended('settlebatch seal', 0));
+    perform setval('settlement.sealed_through', greatest(last_value, (extract(epoch from new.cutoff) * 1000000)::bigint))
+    from settlement.sealed_through;
+    return null;
+end
+$$;
+-- +goose StatementEnd
+create trigger window_seals after insert on settlement.windows for each row execute function settlement.seal();
+
 -- Why a payer holds a window open. The rows go when the window closes.
 create table settlement.close_failures (
     schedule  text collate "C" not null,
@@ -117,3 +130,14 @@ create table settlement.topic_positions (
     next_offset     bigint not null,
     primary key (topic, kafka_partition)
 );
+
+-- Marks those of the batches CONSUMED that every required group has confirmed.
+-- +goose StatementBegin
+create function settlement.confirm(batch_ids text[]) returns void language sql
+begin atomic
+    update settlement.batch_states s set consumed_at = clock_timestamp()
+    from (select array(select jsonb_array_elements_text(settings -> 'required_groups') from settlement.settings) as groups) required
+    where s.id = any (batch_ids) and s.consumed_at is null and cardinality(required.groups) > 0
+      and required.groups <@ array(select consumer_group from settlement.receipts r where r.batch_id = s.id and r.confirms);
+end;
+-- +goose StatementEnd

@@ -1,0 +1,169 @@
+package book
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
+
+	"example.com/settlebatch/settlement"
+)
+
+// position is a place in a lane. Its time is -infinity before the first order.
+type position struct {
+	at  pgtype.Timestamptz
+	seq int64
+}
+
+// lane is a payer's orders in one schedule and currency.
+type lane struct {
+	currency string
+	// batched is the end of the lane's last batch. A new range starts there, never
+	// at an earlier cutoff, so a window that was left half closed leaves no gap.
+	batched position
+}
+
+// BatchOrders puts the payer's orders from before the cutoff into batches, each
+// stored with the exact bytes of its message, and returns their ids. It returns
+// ErrBusy rather than wait for another transaction.
+func (tx *Tx) BatchOrders(ctx context.Context, window *Closing, payer string) ([]string, error) {
+	if window.busy[allPayers] || window.busy[payerLock(intakeLockClass, payer)] {
+		return nil, ErrBusy
+	}
+	b := batcher{tx: tx.pg, window: window, payer: payer}
+	lanes, err := b.lock(ctx)
+	if err != nil {
+		return nil, err
+	}
+	for _, l := range lanes {
+		if err := b.batchLane(ctx, l); err != nil {
+			return nil, err
+		}
+	}
+	return b.ids, nil
+}
+
+type batcher struct {
+	tx       pgx.Tx
+	window   *Closing
+	payer    string
+	sequence int64
+	encoder  settlement.Encoder
+	ids      []string
+}
+
+// lock takes the payer's batching lock and then, in later statements, reads where
+// its batches have got to.
+func (b *batcher) lock(ctx context.Context) (lanes []lane, err error) {
+	var locked bool
+	var batch pgx.Batch
+	key := payerLock(batchingLockClass, b.payer)
+	batch.Queue("select pg_try_advisory_xact_lock($1, $2)", key.class, key.object).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&locked) })
+	batch.Queue(`
+		with recursive lane (currency) as (
+			select ''::text collate "C"
+			union all
+			select next.currency from lane, lateral (
+				select o.currency from settlement.order_records o
+				where o.payer = $1 and o.schedule = $2 and o.currency > lane.currency and o.withdrawn is null
+				order by o.currency limit 1) next)
+		select lane.currency, coalesce(last.through_at, '-infinity'), coalesce(last.through_seq, 0),
+			(select coalesce(max(sequence), 0) from settlement.batch_records where payer = $1)
+		from lane left join lateral (
+			select through_at, through_seq from settlement.batch_records
+			where payer = $1 and schedule = $2 and currency = lane.currency
+			order by through_at desc, through_seq desc limit 1) last on true
+		where lane.currency <> ''`, b.payer, b.window.schedule).
+		Query(func(rows pgx.Rows) error {
+			var l lane
+			_, err := pgx.ForEachRow(rows, []any{&l.currency, &l.batched.at, &l.batched.seq, &b.sequence}, func() error {
+				lanes = append(lanes, l)
+				return nil
+			})
+			return err
+		})
+	if err := b.tx.SendBatch(ctx, &batch).Close(); err != nil {
+		return nil, fmt.Errorf("find the last batches: %w", err)
+	}
+	if !locked {
+		return nil, ErrBusy
+	}
+	return lanes, nil
+}
+
+func (b *batcher) batchLane(ctx context.Context, l lane) error {
+	maxTotal, err := b.window.settings.maxTotalMinor(l.currency)
+	if err != nil {
+		return err
+	}
+	pageSize := b.window.settings.MaxBatchOrders + 1
+	for part, last := 1, false; !last; part++ {
+		var through position
+		if through, last, err = b.fill(ctx, l, maxTotal, pageSize); err != nil {
+			return fmt.Errorf("read the %s orders: %w", l.currency, err)
+		}
+		count := b.encoder.Count()
+		if count == 0 {
+			return nil
+		}
+		if err := b.store(ctx, l, through, part, last); err != nil {
+			return err
+		}
+		// Where bytes or the total end a batch early, the rest of its page is read again.
+		l.batched, pageSize = through, min(count+count/8, b.window.settings.MaxBatchOrders)+1
+	}
+	return nil
+}
+
+// fill adds the lane's next orders to the encoder until it is full, and reports
+// the last one's position and whether the window has no more.
+func (b *batcher) fill(ctx context.Context, l lane, maxTotal int64, pageSize int) (through position, last bool, err error) {
+	limits := b.window.settings
+	line := settlement.Line{Amount: settlement.Money{Currency: l.currency}}
+	var at position
+	full := false
+	for through = l.batched; ; pageSize = min(2*pageSize, limits.MaxBatchOrders-b.encoder.Count()+1) {
+		rows, _ := b.tx.Query(ctx, `
+			select ready_at, seq, id, attempt, payee, amount_minor, reference, type, payee_account, payee_agent, settle_on
+			from settlement.order_records
+			where payer = $1 and schedule = $2 and currency = $3 and withdrawn is null
+			  and (ready_at, seq) > ($4, $5) and ready_at < $6
+			order by ready_at, seq limit $7`,
+			b.payer, b.window.schedule, l.currency, through.at, through.seq, b.window.cutoff, pageSize)
+		read, err := pgx.ForEachRow(rows, []any{&at.at, &at.seq, &line.ID, &line.Attempt, &line.Payee, &line.Amount.Minor,
+			&line.Reference, &line.Type, &line.PayeeAccount, &line.PayeeAgent, &line.SettleOn}, func() error {
+			full = full || b.encoder.Count() == limits.MaxBatchOrders || !b.encoder.Add(line, limits.MaxBatchBytes, maxTotal)
+			if !full {
+				through = at
+			}
+			return nil
+		})
+		if err != nil || full || read.RowsAffected() < int64(pageSize) {
+			return through, !full, err
+		}
+	}
+}
+
+func (b *batcher) store(ctx context.Context, l lane, through position, part int, last bool) error {
+	b.sequence++
+	w, id := b.window, settlement.BatchID(b.payer, b.sequence)
+	count, total := b.encoder.Count(), b.encoder.Total()
+	message := b.encoder.Finish(settlement.Batch{Source: w.settings.Source, ID: id, Payer: b.payer, Sequence: b.sequence,
+		Window: settlement.Window{Schedule: w.schedule, Cutoff: w.cutoff, BusinessDate: w.businessDate, Part: part, Last: last}})
+	_, err := b.tx.Exec(ctx, `
+		with batch as (
+			insert into settlement.batch_records (id, payer, sequence, window_id, part, schedule, currency, digits,
+				after_at, after_seq, through_at, through_seq, order_count, total_minor, source, sha256, message)
+			values ($1, $2, $3, $4, $5, $6, $7, $8, $9, $10, $11, $12, $13, $14, $15, $16, $17)
+			returning id, payer, sequence)
+		insert into settlement.batch_states (id, payer, sequence) table batch`,
+		id, b.payer, b.sequence, w.windowID, part, w.schedule, l.currency, total.Digits(),
+		l.batched.at, l.batched.seq, through.at, through.seq, count, total.Minor, w.settings.Source, settlement.Digest(message), message)
+	if err != nil {
+		return fmt.Errorf("store batch %s: %w", id, err)
+	}
+	b.ids = append(b.ids, id)
+	return nil
+}

@@ -1,0 +1,86 @@
+package book
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// ErrBusy means that a payer can't be batched just now: a transaction that may
+// add orders to the window is still open, or another process is batching it.
+var ErrBusy = errors.New("another transaction is at work on this payer's orders")
+
+// Closing is a window that is being closed. BatchOrders may be called for
+// several payers at once, but not during a call of one of Closing's methods.
+type Closing struct {
+	book         *Book
+	windowID     int64
+	schedule     string
+	cutoff       time.Time
+	businessDate string
+	settings     Settings
+	// inFlight may still add orders from before the cutoff. It only shrinks.
+	inFlight map[holder]bool
+	busy     map[lockKey]bool
+}
+
+// BeginClose starts, or takes up again, the close of a recorded window.
+func (b *Book) BeginClose(ctx context.Context, windowID int64) (*Closing, error) {
+	c := &Closing{book: b, windowID: windowID}
+	// Finding the window proves that its seal came before the list of holders.
+	err := b.pool.QueryRow(ctx, `
+		select w.schedule, w.cutoff, to_char(w.business_date, 'YYYY-MM-DD'), s.settings
+		from settlement.windows w, settlement.settings s where w.id = $1`, windowID).
+		Scan(&c.schedule, &c.cutoff, &c.businessDate, &c.settings)
+	if err != nil {
+		return nil, fmt.Errorf("read window %d: %w", windowID, err)
+	}
+	if c.inFlight, err = intakeHolders(ctx, b.pool); err != nil {
+		return nil, err
+	}
+	c.markBusy()
+	return c, nil
+}
+
+// IntakeEnded reports whether every transaction that could add orders to the
+// window has ended. After that, Payers is the full list.
+func (c *Closing) IntakeEnded(ctx context.Context) (bool, error) {
+	if len(c.inFlight) == 0 {
+		return true, nil
+	}
+	now, err := intakeHolders(ctx, c.book.pool)
+	if err != nil {
+		return false, err
+	}
+	for h := range now {
+		if h.transaction == preparedTransaction && c.busy[h.lock] {
+			c.inFlight[h] = true
+		}
+	}
+	maps.DeleteFunc(c.inFlight, func(h holder, _ bool) bool { return !now[h] })
+	c.markBusy()
+	return len(c.inFlight) == 0, nil
+}
+
+func (c *Closing) markBusy() {
+	c.busy = make(map[lockKey]bool, len(c.inFlight))
+	for h := range c.inFlight {
+		c.busy[h.lock] = true
+	}
+}
+
+// Payers lists those with orders from before the cutoff that are in no batch.
+func (c *Closing) Payers(ctx context.Context) ([]string, error) {
+	rows, _ := c.book.pool.Query(ctx, `
+		select distinct payer from settlement.open_lanes() where schedule = $1 and first_ready_at < $2 order by payer`,
+		c.schedule, c.cutoff)
+	payers, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	if err != nil {
+		return nil, fmt.Errorf("list the payers of window %d: %w", c.windowID, err)
+	}
+	return payers, nil
+}

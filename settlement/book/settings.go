@@ -1,0 +1,99 @@
+package book
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math/big"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/settlebatch/internal/postgres"
+	"example.com/settlebatch/settlement"
+)
+
+// ErrNotConfigured means that the tables exist but hold no settings or schedule yet.
+var ErrNotConfigured = errors.New("the book has no settings yet; run `settlebatch migrate`")
+
+// Settings are what every process that works on a book must agree on, so they
+// are kept in it.
+type Settings struct {
+	// Source names the book in its messages. It can't change once there is a batch.
+	Source string `json:"source"`
+	// MaxBatchOrders and MaxBatchBytes limit one batch.
+	MaxBatchOrders int `json:"max_batch_orders"`
+	MaxBatchBytes  int `json:"max_batch_bytes"`
+	// MaxBatchTotal is a decimal in major units of any currency, or "" for no limit.
+	MaxBatchTotal string `json:"max_batch_total"`
+
+	Topic           string `json:"topic"`
+	ReceiptsTopic   string `json:"receipts_topic"`
+	DeadLetterTopic string `json:"dead_letter_topic"`
+	// RequiredGroups must all confirm a batch for it to be CONSUMED.
+	RequiredGroups []string `json:"required_groups"`
+}
+
+// Settings reads the book's settings.
+func (b *Book) Settings(ctx context.Context) (Settings, error) {
+	return scanSettings(b.pool.QueryRow(ctx, "select settings from settlement.settings"))
+}
+
+func scanSettings(row pgx.Row) (s Settings, err error) {
+	if err := row.Scan(&s); errors.Is(err, pgx.ErrNoRows) {
+		return s, ErrNotConfigured
+	} else if err != nil {
+		return s, fmt.Errorf("read the book's settings: %w", err)
+	}
+	return s, nil
+}
+
+// Configure stores the book's settings.
+func (b *Book) Configure(ctx context.Context, s Settings) error {
+	if _, err := s.maxTotalMinor("USD"); err != nil {
+		return err
+	}
+	if s.Source == "" || s.MaxBatchOrders < 1 || s.MaxBatchBytes < 1 {
+		return errors.New("settings need a source, and limits on a batch's orders and bytes")
+	}
+	if s.RequiredGroups == nil {
+		s.RequiredGroups = []string{}
+	}
+	return postgres.InTx(ctx, b.pool, func(tx pgx.Tx) error {
+		var source string
+		err := tx.QueryRow(ctx, "select coalesce((select source from settlement.batch_records limit 1), $1)", s.Source).Scan(&source)
+		if err != nil {
+			return fmt.Errorf("read the book's source: %w", err)
+		}
+		if source != s.Source {
+			return fmt.Errorf("source is %q, but this book has made batches as %q, and consumers know them by it; set source: %s", s.Source, source, source)
+		}
+		stored, err := tx.Exec(ctx, `insert into settlement.settings (settings) values ($1)
+			on conflict (singleton) do update set settings = excluded.settings where settings.settings <> excluded.settings`, s)
+		if err == nil && stored.RowsAffected() > 0 {
+			// Fewer groups may be required now.
+			_, err = tx.Exec(ctx, `select settlement.confirm(array(
+				select id from settlement.batch_states where published_at is not null and consumed_at is null))`)
+		}
+		if err != nil {
+			return fmt.Errorf("store the book's settings: %w", err)
+		}
+		return nil
+	})
+}
+
+// maxTotalMinor is the limit on a batch's total in one currency, rounded down.
+func (s Settings) maxTotalMinor(currency string) (int64, error) {
+	if s.MaxBatchTotal == "" {
+		return settlement.MaxMinorUnits, nil
+	}
+	limit, ok := new(big.Rat).SetString(s.MaxBatchTotal)
+	if !ok || limit.Sign() <= 0 {
+		return 0, fmt.Errorf("the limit on a batch's total, %q, is not a decimal above zero", s.MaxBatchTotal)
+	}
+	minor := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(settlement.Money{Currency: currency}.Digits())), nil)
+	minor.Mul(minor, limit.Num()).Quo(minor, limit.Denom())
+	if !minor.IsInt64() {
+		return settlement.MaxMinorUnits, nil
+	}
+	return min(minor.Int64(), settlement.MaxMinorUnits), nil
+}

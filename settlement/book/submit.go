@@ -1,0 +1,111 @@
+package book
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/settlebatch/internal/postgres"
+	"example.com/settlebatch/settlement"
+)
+
+// MaxOrdersPerCall is the most orders that one call can submit.
+const MaxOrdersPerCall = 10_000
+
+// Result is the book's answer to one order. But for New, the same order gets the
+// same answer at any later time.
+type Result struct {
+	// Order is the order as stored, with its schedule filled in.
+	Order      settlement.Order
+	ReceivedAt time.Time
+	// New is false if the book had the order already.
+	New bool
+	// Err is why SubmitEach refused the order: a *settlement.FieldError or a *ConflictError.
+	Err error
+}
+
+// ConflictError means that the book has another order under the same payer and id.
+type ConflictError struct {
+	Payer, ID string
+	// Field is the JSON name of the first field that differs.
+	Field string
+}
+
+func (e *ConflictError) Error() string {
+	return fmt.Sprintf("order %q of payer %s was already given with another %s", e.ID, e.Payer, e.Field)
+}
+
+// OrderError says which of the orders in a call was refused.
+type OrderError struct {
+	// Index counts from 0.
+	Index int
+	// Err is a *settlement.FieldError or a *ConflictError.
+	Err error
+}
+
+func (e *OrderError) Error() string { return fmt.Sprintf("orders[%d]: %v", e.Index, e.Err) }
+
+func (e *OrderError) Unwrap() error { return e.Err }
+
+// Submit stores all of the orders or none. A refusal is an *OrderError. After any
+// other error the orders may be stored or not, and it is safe to submit them again.
+func (b *Book) Submit(ctx context.Context, orders ...settlement.Order) (results []Result, err error) {
+	err = b.InTx(ctx, func(tx *Tx) error {
+		results, err = allOrNone(tx.SubmitEach(ctx, orders))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+// SubmitTx is Submit inside the caller's own transaction, at any isolation level:
+// the orders are accepted if and when it commits. After an error none of them is
+// stored, and the transaction can go on. While it stays open it delays the close
+// of these payers' windows, and nothing else.
+func SubmitTx(ctx context.Context, tx pgx.Tx, orders ...settlement.Order) (results []Result, err error) {
+	savepoint, err := tx.Begin(ctx)
+	if err != nil {
+		return nil, fmt.Errorf("begin a savepoint: %w", err)
+	}
+	err = postgres.Finish(ctx, savepoint, func(pg pgx.Tx) error {
+		inner := Tx{pg: pg, intake: intakeLocks{callers: true}}
+		results, err = allOrNone(inner.SubmitEach(ctx, orders))
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return results, nil
+}
+
+func allOrNone(results []Result, err error) ([]Result, error) {
+	for i := range results {
+		if results[i].Err != nil {
+			return nil, &OrderError{Index: i, Err: results[i].Err}
+		}
+	}
+	return results, err
+}
+
+// SubmitEach stores the orders that it can, and says in each Result why it
+// refused another.
+func (tx *Tx) SubmitEach(ctx context.Context, orders []settlement.Order) ([]Result, error) {
+	if len(orders) > MaxOrdersPerCall {
+		return nil, fmt.Errorf("%d orders in one call; the limit is %d", len(orders), MaxOrdersPerCall)
+	}
+	s := submission{results: make([]Result, len(orders))}
+	for i, order := range orders {
+		s.results[i].Order, s.results[i].Err = order.Normalize()
+	}
+	if err := s.begin(ctx, tx); err != nil {
+		return nil, fmt.Errorf("submit orders: %w", err)
+	}
+	if err := s.store(ctx, tx.pg); err != nil {
+		return nil, fmt.Errorf("store orders: %w", err)
+	}
+	return s.results, nil
+}
