@@ -1,0 +1,233 @@
+// Package table turns a file, as people save it, into a header and a stream of
+// records, and reads numbers and dates as people write them. It knows nothing
+// of what the columns mean.
+package table
+
+import (
+	"bytes"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"slices"
+	"strings"
+	"unicode"
+
+	"golang.org/x/text/unicode/norm"
+)
+
+// The limits on a file.
+const (
+	MaxFileBytes = 1 << 30
+	MaxRowBytes  = 1 << 20
+	MaxCellBytes = 64 << 10
+	MaxColumns   = 1024
+	// MaxTitleRows is how many rows, blank ones included, may stand above a header.
+	MaxTitleRows = 100
+)
+
+// Options say how a file was saved. The zero value is UTF-8, or what a
+// byte-order mark says, with the separator that the header shows.
+type Options struct{ Encoding, Delimiter string }
+
+// OptionError is an option that is wrong whatever the file holds.
+type OptionError struct{ Reason string }
+
+func (e *OptionError) Error() string { return e.Reason }
+
+// NoHeaderError means that no row near the top of a file is its header.
+type NoHeaderError struct {
+	Name string
+	// Closest is the first of the rows with the most text cells.
+	Closest Record
+}
+
+func (e *NoHeaderError) Error() string {
+	return fmt.Sprintf("%s: found no header in the first %d rows", e.Name, MaxTitleRows+1)
+}
+
+// Record is one row of a file.
+type Record struct {
+	// Number counts rows from 1, blank ones included, as a spreadsheet does.
+	Number int
+	// Cells have no padding. The receiver may keep them.
+	Cells []string
+}
+
+// Cell gives the i-th cell, or "" if the record has none there.
+func (r Record) Cell(i int) string {
+	if i < 0 || i >= len(r.Cells) {
+		return ""
+	}
+	return r.Cells[i]
+}
+
+// Trimmed gives the cells without the empty ones at the end.
+func (r Record) Trimmed() []string {
+	n := len(r.Cells)
+	for n > 0 && r.Cells[n-1] == "" {
+		n--
+	}
+	return r.Cells[:n]
+}
+
+// Filled counts the cells that are not empty.
+func (r Record) Filled() (n int) {
+	for _, cell := range r.Cells {
+		if cell != "" {
+			n++
+		}
+	}
+	return n
+}
+
+// A source is one way to read a file as records, from its start on each call.
+// It may leave out blank rows, and its errors name the file and row.
+type source func() iter.Seq2[Record, error]
+
+// Table is an open file whose header has been found.
+type Table struct {
+	// Name is the file's name, for messages.
+	Name   string
+	Header Record
+
+	input   *input
+	records source
+}
+
+// Open finds the header: the first row that isHeader accepts.
+func Open(path string, options Options, isHeader func(cells []string) bool) (*Table, error) {
+	dialect, err := parseDialect(options)
+	if err != nil {
+		return nil, err
+	}
+	in, err := openInput(path)
+	if err != nil {
+		return nil, err
+	}
+	t := &Table{Name: in.name, input: in}
+	sources, err := sourcesOf(in, dialect)
+	if err == nil {
+		err = t.findHeader(sources, isHeader)
+	}
+	if err != nil {
+		return nil, errors.Join(err, t.Close())
+	}
+	return t, nil
+}
+
+// sourcesOf goes by content, because a file's extension often lies.
+func sourcesOf(in *input, d dialect) ([]source, error) {
+	head, err := io.ReadAll(io.LimitReader(d.text(in.reader()), 512))
+	if err != nil {
+		return nil, fmt.Errorf("%s: %w", in.name, err)
+	}
+	for _, format := range []struct{ magic, name string }{
+		{"PK\x03\x04", "a workbook or a ZIP archive"},
+		{"\xd0\xcf\x11\xe0", "a workbook"},
+		{"\x1f\x8b", "a gzip archive"},
+		{"%PDF-", "a PDF"},
+		{"<?xml", "XML"},
+		{"<Document", "XML"},
+	} {
+		if bytes.HasPrefix(bytes.TrimSpace(head), []byte(format.magic)) {
+			return nil, fmt.Errorf("%s is %s, and only CSV can be read; save it as CSV", in.name, format.name)
+		}
+	}
+	return csvSources(in, d, string(head)), nil
+}
+
+// findHeader takes the source in which the header comes first, and among those
+// the one that gives it the most columns.
+func (t *Table) findHeader(sources []source, isHeader func([]string) bool) error {
+	var nearest search
+	for _, records := range sources {
+		s := searchHeader(records, isHeader)
+		switch {
+		case !s.found:
+			if s.width > nearest.width || s.width == nearest.width && nearest.err == nil && s.err != nil {
+				nearest = s
+			}
+		case t.records == nil, s.best.Number < t.Header.Number,
+			s.best.Number == t.Header.Number && s.best.Filled() > t.Header.Filled():
+			t.Header, t.records = s.best, records
+		}
+	}
+	switch {
+	case t.records != nil:
+		return nil
+	case nearest.err != nil:
+		return nearest.err
+	case nearest.best.Number == 0:
+		return fmt.Errorf("%s has no text in its first %d rows", t.Name, MaxTitleRows+1)
+	}
+	return &NoHeaderError{Name: t.Name, Closest: nearest.best}
+}
+
+type search struct {
+	best  Record
+	width int
+	found bool
+	err   error
+}
+
+func searchHeader(records source, isHeader func([]string) bool) (s search) {
+	for record, err := range records() {
+		if s.err = err; err != nil || record.Number > MaxTitleRows+1 {
+			break
+		}
+		if isHeader(record.Cells) {
+			return search{best: record, found: true}
+		}
+		words := slices.DeleteFunc(slices.Clone(record.Cells), func(cell string) bool {
+			return !strings.ContainsFunc(cell, unicode.IsLetter)
+		})
+		if len(words) > s.width || s.best.Number == 0 {
+			s.best, s.width = record, len(words)
+		}
+	}
+	return s
+}
+
+// Records gives every row that is not blank, the header and those above it too.
+// It can be ranged more than once. An error ends it.
+func (t *Table) Records() iter.Seq2[Record, error] {
+	return func(yield func(Record, error) bool) {
+		for record, err := range t.records() {
+			if err == nil && len(record.Trimmed()) == 0 {
+				continue
+			}
+			if !yield(record, err) || err != nil {
+				return
+			}
+		}
+		if err := t.input.checkUnchanged(); err != nil {
+			yield(Record{}, err)
+		}
+	}
+}
+
+// Close releases the file.
+func (t *Table) Close() error { return t.input.file.Close() }
+
+// At puts a file's name and a row before an error.
+func At(name string, row int, err error) error {
+	return fmt.Errorf("%s, row %d: %w", name, row, err)
+}
+
+// Key is a column's name without what varies between spellings of it: case,
+// spaces, and punctuation such as the underscore.
+func Key(name string) string {
+	return strings.Map(func(r rune) rune {
+		if isPadding(r) || strings.ContainsRune("_-.:*", r) {
+			return -1
+		}
+		return unicode.ToLower(r)
+	}, norm.NFC.String(name))
+}
+
+// isPadding includes the invisible marks that copying from a web page, or
+// joining two files, leaves around a value.
+func isPadding(r rune) bool {
+	return unicode.IsSpace(r) || r == '\uFEFF' || r == '\u200B' || r == '\u200E' || r == '\u200F'
+}
