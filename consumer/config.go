@@ -1,0 +1,121 @@
+package consumer
+
+import (
+	"cmp"
+	"errors"
+	"fmt"
+	"log/slog"
+	"regexp"
+	"time"
+
+	"github.com/IBM/sarama"
+	"github.com/jackc/pgx/v5/pgxpool"
+	"github.com/redis/go-redis/v9"
+
+	"example.com/settlebatch/internal/kafka"
+)
+
+// DefaultGroup is the group of `settlebatch consume`, whose receipts a book waits for by default.
+const DefaultGroup = "settlement-files"
+
+// Start is where a new group begins. It means nothing to a group that has run before.
+type Start string
+
+const (
+	// Earliest begins at the oldest batch that the topic still holds.
+	Earliest Start = "earliest"
+	// Now leaves out the batches that are on the topic when the group first starts.
+	Now Start = "now"
+)
+
+// Config sets up a Consumer. Brokers, DB and Redis are required; other fields have defaults.
+type Config struct {
+	// Brokers are host:port addresses.
+	Brokers []string
+	// Kafka may add TLS, SASL or tuning. It can't undo the settings that the promise rests on.
+	Kafka func(*sarama.Config)
+	// The topics default to settlement.batches, settlement.receipts and Topic + ".DLT".
+	Topic, ReceiptsTopic, DeadLetterTopic string
+	// Group gets every batch once, however many consumers share it. The default is DefaultGroup,
+	// so a service with an effect of its own must name its own.
+	Group string
+	// From is required the first time that a group other than DefaultGroup runs, so that a
+	// mistyped name can't go through history again.
+	From Start
+	// Source, when set, is the only order book whose batches are taken. Others are dead-lettered.
+	Source string
+
+	// DB holds the inbox and what the handler writes. The consumer uses at most half of its
+	// connections at once, and at least one.
+	DB *pgxpool.Pool
+	// Redis answers duplicates. See NewRedis.
+	Redis redis.UniversalClient
+
+	// MaxAttempts is how often a handler may fail before the batch is dead-lettered. Default 5.
+	MaxAttempts int
+	// Backoff is the pause after the first failure. It doubles, up to 32 times as long. Default 1 s.
+	Backoff time.Duration
+	// HandlerTimeout ends the handler's context. One Lease later PostgreSQL ends its transaction,
+	// which is how a frozen consumer loses its batch to another. Default 2 minutes.
+	HandlerTimeout time.Duration
+	// Lease is how long a claim in Redis makes other consumers wait. Default 10 s.
+	Lease time.Duration
+	// DoneTTL is how long Redis remembers a batch; the inbox does so for ever. Default 24 h.
+	DoneTTL time.Duration
+	// ShutdownTimeout is how long Run may take once its context has ended. Default 10 s.
+	ShutdownTimeout time.Duration
+
+	// Logger defaults to slog.Default().
+	Logger *slog.Logger
+	// Observe is told of each attempt as it ends, which is before its receipt is sent. It is
+	// called from several goroutines at once, and holds up its partition until it returns.
+	Observe func(Event)
+}
+
+// A colon in a group's name could make two groups share a key in Redis.
+var validName = regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`)
+
+func (c Config) withDefaults() Config {
+	c.Topic = cmp.Or(c.Topic, kafka.BatchesTopic)
+	c.ReceiptsTopic = cmp.Or(c.ReceiptsTopic, kafka.ReceiptsTopic)
+	c.DeadLetterTopic = cmp.Or(c.DeadLetterTopic, c.Topic+kafka.DeadLetterSuffix)
+	c.Group = cmp.Or(c.Group, DefaultGroup)
+	c.MaxAttempts = cmp.Or(c.MaxAttempts, 5)
+	c.Backoff = cmp.Or(c.Backoff, time.Second)
+	c.HandlerTimeout = cmp.Or(c.HandlerTimeout, 2*time.Minute)
+	c.Lease = cmp.Or(c.Lease, 10*time.Second)
+	c.DoneTTL = cmp.Or(c.DoneTTL, 24*time.Hour)
+	c.ShutdownTimeout = cmp.Or(c.ShutdownTimeout, 10*time.Second)
+	c.Logger = cmp.Or(c.Logger, slog.Default())
+	return c
+}
+
+func (c Config) check() error {
+	for _, name := range [][2]string{
+		{"group", c.Group}, {"topic", c.Topic}, {"receipts topic", c.ReceiptsTopic}, {"dead-letter topic", c.DeadLetterTopic},
+	} {
+		if !validName.MatchString(name[1]) {
+			return fmt.Errorf("%s %.60q must be 1 to 249 of A-Z a-z 0-9 . _ -", name[0], name[1])
+		}
+	}
+	const day = 24 * time.Hour
+	switch {
+	case len(c.Brokers) == 0:
+		return errors.New("no Kafka broker is given")
+	case c.DB == nil:
+		return errors.New("no database is given for the inbox")
+	case c.Redis == nil:
+		return errors.New("no Redis client is given")
+	case c.Topic == c.ReceiptsTopic || c.Topic == c.DeadLetterTopic || c.ReceiptsTopic == c.DeadLetterTopic:
+		return errors.New("batches, receipts and dead letters each need a topic of their own")
+	case c.From != "" && c.From != Earliest && c.From != Now:
+		return fmt.Errorf("from is %.40q; it must be %q or %q", c.From, Earliest, Now)
+	case c.MaxAttempts < 1:
+		return errors.New("MaxAttempts must be 1 or more")
+	case min(c.Backoff, c.HandlerTimeout, c.Lease, c.DoneTTL, c.ShutdownTimeout) < time.Millisecond:
+		return errors.New("Backoff, HandlerTimeout, Lease, DoneTTL and ShutdownTimeout must each be 1ms or more")
+	case max(c.Backoff, c.HandlerTimeout, c.Lease, c.ShutdownTimeout) > day:
+		return errors.New("Backoff, HandlerTimeout, Lease and ShutdownTimeout must each be 24h or less")
+	}
+	return nil
+}

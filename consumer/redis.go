@@ -1,0 +1,151 @@
+package consumer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+)
+
+const (
+	redisTimeout = 500 * time.Millisecond
+	// redisRest is how long Redis is left alone after it has failed.
+	redisRest = 5 * time.Second
+	// maxRedisCalls bounds the calls left behind by a client that never gives up.
+	maxRedisCalls = 4 * maxSlots
+)
+
+// NewRedis makes a client for a redis://, rediss:// or unix:// URL that honours deadlines and
+// never repeats a command, unlike go-redis's default. It doesn't connect yet.
+func NewRedis(url string) (*redis.Client, error) {
+	options, err := redis.ParseURL(url)
+	if err != nil {
+		// The parser's error would quote the password.
+		return nil, errors.New("the Redis address must be a URL such as redis://:password@localhost:6379/0")
+	}
+	options.ContextTimeoutEnabled = true
+	options.MaxRetries = -1
+	options.DialerRetries = 1
+	return redis.NewClient(options), nil
+}
+
+type claimState int
+
+const (
+	claimUnknown claimState = iota // Redis didn't answer
+	claimOurs
+	claimTaken
+	claimDone
+)
+
+const (
+	doneValue   = "done"
+	claimPrefix = "claim:"
+)
+
+// claimScript returns the key's value rather than whether it set it, so a client that repeats it
+// after a lost reply finds its own name, not what looks like a rival's.
+var claimScript = redis.NewScript(`
+	local value = redis.call('GET', KEYS[1])
+	if value and value ~= ARGV[1] then return value end
+	redis.call('SET', KEYS[1], ARGV[1], 'PX', ARGV[2])
+	return ARGV[1]`)
+
+var releaseScript = redis.NewScript(`
+	if redis.call('GET', KEYS[1]) == ARGV[1] then redis.call('DEL', KEYS[1]) end
+	return ''`)
+
+// dedup is the Redis layer. Its failures are logged and not returned, because every command is
+// safe to lose, to repeat or to land late: a claim expires, and "done" stays true.
+type dedup struct {
+	client         redis.UniversalClient
+	prefix         string
+	lease, doneTTL time.Duration
+	log            *slog.Logger
+
+	calls     chan struct{}
+	restUntil atomic.Pointer[time.Time] // nil while Redis answers
+}
+
+func newDedup(cfg Config, log *slog.Logger) *dedup {
+	return &dedup{client: cfg.Redis, prefix: "dedup:" + cfg.Group + ":", lease: cfg.Lease, doneTTL: cfg.DoneTTL,
+		log: log, calls: make(chan struct{}, maxRedisCalls)}
+}
+
+func (r *dedup) claim(ctx context.Context, digest, owner string) claimState {
+	switch r.ask(ctx, func(ctx context.Context) (string, error) {
+		return claimScript.Run(ctx, r.client, []string{r.prefix + digest}, claimPrefix+owner, r.lease.Milliseconds()).Text()
+	}) {
+	case "":
+		return claimUnknown
+	case claimPrefix + owner:
+		return claimOurs
+	case doneValue:
+		return claimDone
+	default:
+		return claimTaken
+	}
+}
+
+func (r *dedup) release(ctx context.Context, digest, owner string) {
+	// At shutdown too, or the next consumer would wait out the lease.
+	r.ask(context.WithoutCancel(ctx), func(ctx context.Context) (string, error) {
+		return releaseScript.Run(ctx, r.client, []string{r.prefix + digest}, claimPrefix+owner).Text()
+	})
+}
+
+func (r *dedup) markDone(ctx context.Context, digest string) {
+	r.ask(ctx, func(ctx context.Context) (string, error) {
+		return r.client.Set(ctx, r.prefix+digest, doneValue, r.doneTTL).Result()
+	})
+}
+
+// ask is the breaker. It returns "" if Redis fails or is being left alone.
+func (r *dedup) ask(ctx context.Context, command func(context.Context) (string, error)) string {
+	until := r.restUntil.Load()
+	// When a rest is over, one caller probes while the others keep away.
+	if until != nil && (time.Now().Before(*until) || !r.restUntil.CompareAndSwap(until, new(time.Now().Add(redisRest)))) {
+		return ""
+	}
+	value, err := r.within(ctx, command)
+	if err != nil {
+		if ctx.Err() == nil && (r.restUntil.Swap(new(time.Now().Add(redisRest))) == nil || until != nil) {
+			r.log.WarnContext(ctx, "Redis failed; the inbox answers alone for now", "retry_in", redisRest, "error", err)
+		}
+		return ""
+	}
+	if until != nil {
+		r.restUntil.Store(nil)
+		r.log.InfoContext(ctx, "Redis answers again")
+	}
+	return value
+}
+
+// within gives up after redisTimeout even on a client that ignores its context.
+func (r *dedup) within(ctx context.Context, command func(context.Context) (string, error)) (string, error) {
+	select {
+	case r.calls <- struct{}{}:
+	default:
+		return "", fmt.Errorf("%d earlier commands are still unanswered", maxRedisCalls)
+	}
+	ctx, cancel := context.WithTimeout(ctx, redisTimeout)
+	defer cancel()
+	var value string
+	answered := make(chan error, 1)
+	go func() {
+		var err error
+		value, err = command(ctx)
+		<-r.calls
+		answered <- err
+	}()
+	select {
+	case err := <-answered:
+		return value, err
+	case <-ctx.Done():
+		return "", fmt.Errorf("no answer within %s", redisTimeout)
+	}
+}

@@ -1,0 +1,150 @@
+package consumer
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"time"
+
+	"example.com/settlebatch/settlement"
+)
+
+var errClaimed = errors.New("another consumer is at work on the batch")
+
+// settle tries a delivery until it is done, a duplicate or given up, as d.Outcome then says. It
+// knows nothing of Kafka. No attempt starts once stop has ended; the one in hand runs under work.
+func (c *Consumer) settle(stop, work context.Context, d *delivery) error {
+	for waits := 0; ; {
+		if err := c.attemptInSlot(stop, work, d); err != nil {
+			return err
+		}
+		var delay time.Duration
+		switch d.Outcome {
+		case Waiting:
+			delay = outagePause(waits)
+			waits++
+		case Retry:
+			delay = c.cfg.Backoff << min(d.Attempt-1, 5)
+			d.Attempt++
+		default:
+			return nil
+		}
+		if err := pause(stop, delay); err != nil {
+			return err
+		}
+	}
+}
+
+// attemptInSlot holds a slot for one attempt and never for a pause, so that a batch that waits
+// keeps no other partition waiting. Its error means that the delivery is abandoned.
+func (c *Consumer) attemptInSlot(stop, work context.Context, d *delivery) error {
+	select {
+	case c.slots <- struct{}{}:
+	case <-stop.Done():
+		return stop.Err()
+	}
+	if stop.Err() != nil {
+		<-c.slots
+		return stop.Err()
+	}
+	began := time.Now()
+	d.Outcome, d.Err = c.attempt(work, d)
+	d.Took = time.Since(began)
+	<-c.slots
+
+	if d.Err != nil && work.Err() != nil {
+		d.Err = Outage(fmt.Errorf("interrupted by shutdown: %w", d.Err))
+	}
+	if d.Err != nil {
+		d.Outcome = c.judge(d)
+	}
+	c.report(work, d.Event)
+	if is[*fatal](d.Err) {
+		return d.Err
+	}
+	return nil
+}
+
+func (c *Consumer) judge(d *delivery) EventOutcome {
+	rejected, isRejected := errors.AsType[*rejection](d.Err)
+	switch {
+	case isOutage(d.Err) || is[*fatal](d.Err):
+		return Waiting
+	case isRejected && rejected.errorType == ErrorTypePayerHeld:
+		return Held
+	case isRejected || d.Attempt >= c.cfg.MaxAttempts:
+		return DeadLettered
+	default:
+		return Retry
+	}
+}
+
+// attempt decodes the message afresh, since a handler may have changed the last copy.
+func (c *Consumer) attempt(ctx context.Context, d *delivery) (EventOutcome, error) {
+	batch, err := d.check(c.cfg.Source)
+	if err != nil {
+		return "", err
+	}
+	switch c.dedup.claim(ctx, d.SHA256, d.owner) {
+	case claimDone:
+		return DuplicateInRedis, nil
+	case claimTaken:
+		if d.claimedSince.IsZero() {
+			d.claimedSince = time.Now()
+		}
+		// A claim that outlasts its lease can't stop the partition: the inbox decides without it.
+		if time.Since(d.claimedSince) < 2*c.cfg.Lease {
+			return "", Outage(errClaimed)
+		}
+	case claimOurs, claimUnknown:
+	}
+
+	outcome, err := c.takeEffect(ctx, d, batch)
+	if err != nil {
+		c.dedup.release(ctx, d.SHA256, d.owner)
+		return "", err
+	}
+	// Only now: a key that said "done" any sooner would, after a crash, drop every redelivery.
+	c.dedup.markDone(ctx, d.SHA256)
+	return outcome, nil
+}
+
+func (c *Consumer) takeEffect(ctx context.Context, d *delivery, batch settlement.Batch) (EventOutcome, error) {
+	row, err := c.commitOnce(ctx, d, batch)
+	if err != nil {
+		return "", err
+	}
+	if row.unfinished != nil {
+		if err := c.finish(ctx, batch, *row.unfinished); err != nil {
+			return "", err
+		}
+	}
+	if row.owner != d.owner {
+		return DuplicateInInbox, nil
+	}
+	return Done, nil
+}
+
+func (c *Consumer) finish(ctx context.Context, batch settlement.Batch, name string) error {
+	if c.effect.Finish == nil {
+		return &fatal{fmt.Errorf("group %q staged batch %s for an effect that this consumer doesn't have; give this one a group of its own", c.cfg.Group, batch.ID)}
+	}
+	if _, err := c.call(ctx, batch, func(ctx context.Context) error { return c.effect.Finish(ctx, batch, name) }); err != nil {
+		return err
+	}
+	return c.recordFinished(ctx, batch)
+}
+
+// outagePause grows from 50 ms to 2 s. An outage is waited out however long it lasts.
+func outagePause(waits int) time.Duration {
+	return min(50*time.Millisecond<<min(waits, 6), 2*time.Second)
+}
+
+func pause(ctx context.Context, delay time.Duration) error {
+	select {
+	case <-time.After(delay):
+		return nil
+	case <-ctx.Done():
+		return ctx.Err()
+	}
+}
