@@ -16,8 +16,9 @@ type kind int
 
 const (
 	payment kind = iota
-	// namedLikeTotal has no id, and a payee such as "Total April".
-	namedLikeTotal
+	// totalOrPayment has a payee, no id, and a word such as "Total" somewhere.
+	// The sums decide whether it is safe to pay.
+	totalOrPayment
 	// aboveHeader has a payee and an amount, as when a sort has moved the header.
 	aboveHeader
 	total
@@ -38,8 +39,8 @@ type line struct {
 	part int
 }
 
-const totalWords = `(grand |sub|sub[- ]|net |batch |control |page )?totals?|sum|total (geral|general|général|amount|due|paid)|` +
-	`valor total|sous-total|soma|suma|summe|zwischensumme|gesamt(summe|betrag)?|totale|totaal|totais|合計|合计|итого`
+const totalWords = `(grand |sub|sub[- ]|net |batch |control |page )?totals?|sum|total (geral|general|général|amount|due|paid|payments)|` +
+	`valor total|sous-total|soma|suma|summe|zwischensumme|gesamt(summe|betrag)?|totale|totaal|totais`
 
 var (
 	totalLabel = regexp.MustCompile(`(?i)^[\pP\pZ=]*(` + totalWords + `)[\pP\pZ=]*$`)
@@ -113,7 +114,7 @@ func (f *File) classify(l line) kind {
 		if isNumber && f.cell(l.Record, fieldPayee) != "" && !noteStart.MatchString(l.Cells[0]) {
 			return aboveHeader
 		}
-		return filler
+		return note
 	case l.Number == f.table.Header.Number:
 		return header
 	case isNumber:
@@ -128,44 +129,63 @@ func (f *File) classify(l line) kind {
 
 // hasContent is false for an empty cell, a rule such as "-----", and the
 // end-of-file mark of DOS.
-func hasContent(cell string) bool { return strings.Trim(cell, "-=_*~.+#—– \x1a") != "" }
+func hasContent(cell string) bool { return strings.Trim(cell, "-=_*~.+#`—– \x1a") != "" }
 
 func (f *File) classifyWithAmount(l line) kind {
 	id, payee := f.cell(l.Record, fieldID), f.cell(l.Record, fieldPayee)
-	hasID := hasContent(id) && !isLikeTotal(id)
 	switch {
-	case hasID:
+	case hasContent(id) && !isLabelNotID(id):
 		return payment
 	case !hasContent(payee) || rowCount.MatchString(payee):
-		if slices.ContainsFunc(l.Cells, isLikeTotal) {
+		return f.classifyWithoutPayee(l)
+	case hasContent(id):
+		return totalOrPayment
+	case isLikeTotal(payee):
+		// An exact label, no details and an empty id cell each point to a total. It takes two.
+		exact, bare, idLeftOut := isTotalLabel(payee), !f.hasDetails(l.Record), f.layout.has(fieldID)
+		if exact && bare || idLeftOut && (exact || bare) {
 			return total
 		}
-		if f.hasDetails(l.Record) {
-			return payment
-		}
-		// A formula copied down past the last payment leaves rows of 0.00.
-		if strings.Trim(l.amount.Readings[0]+l.amount.Readings[1], "0.") == "" {
-			return filler
-		}
-		return total
-	case totalLabel.MatchString(id):
-		return namedLikeTotal
-	case hasContent(id) || !isLikeTotal(payee):
-		return payment
-	case totalLabel.MatchString(payee) && (f.layout.has(fieldID) || !f.hasDetails(l.Record)):
-		return total
-	case f.layout.has(fieldID) && !f.hasDetails(l.Record):
-		return total
+		return totalOrPayment
+	case slices.ContainsFunc(l.Cells, isTotalLabel):
+		return totalOrPayment
 	}
-	return namedLikeTotal
+	return payment
 }
 
-// isLikeTotal runs on every row, so it looks for a telling syllable before it
-// runs a pattern.
+func (f *File) classifyWithoutPayee(l line) kind {
+	switch {
+	case slices.ContainsFunc(l.Cells, isLikeTotal):
+		return total
+	case f.hasDetails(l.Record):
+		return payment
+	case strings.Trim(l.amount.Readings[0]+l.amount.Readings[1], "0.") == "":
+		// A formula copied down past the last payment leaves rows of 0.00.
+		return filler
+	}
+	return total
+}
+
+// isLabelNotID tells "Total" and "Total April" from the id "SUM-001".
+func isLabelNotID(id string) bool {
+	return isTotalLabel(id) || strings.Contains(id, " ") && isLikeTotal(id)
+}
+
+func isTotalLabel(cell string) bool { return hasTotalStem(cell) && totalLabel.MatchString(cell) }
+
 func isLikeTotal(cell string) bool {
-	lower := strings.ToLower(cell)
-	return slices.ContainsFunc([]string{"tota", "sum", "soma", "gesamt", "合", "итого"}, func(s string) bool { return strings.Contains(lower, s) }) &&
-		likeTotalLabel.MatchString(cell) && !companyName.MatchString(cell)
+	return hasTotalStem(cell) && likeTotalLabel.MatchString(cell) && !companyName.MatchString(cell)
+}
+
+// hasTotalStem spares nearly every cell the patterns, which are slow. A stem
+// leaves out the first letter, whose case varies.
+func hasTotalStem(cell string) bool {
+	for _, stem := range [...]string{"ota", "OTA", "um", "UM", "oma", "OMA", "esamt", "ESAMT"} {
+		if strings.Contains(cell, stem) {
+			return true
+		}
+	}
+	return false
 }
 
 // hasDetails reports whether a row says what a total wouldn't: a total may carry

@@ -29,7 +29,7 @@ type File struct {
 	ignored   []Ignored
 }
 
-// Ignored is a row below the header that has text but is not a data row.
+// Ignored is a row that has text but is not a header or a data row.
 type Ignored struct {
 	Number int `json:"row"`
 	// Kind is "total" or "note".
@@ -104,7 +104,7 @@ func (f *File) observe(l line) error {
 		}
 		f.ignored = append(f.ignored, Ignored{l.Number, kind, l.Trimmed()})
 	}
-	f.hasTotals = f.hasTotals || l.kind == total || l.kind == namedLikeTotal
+	f.hasTotals = f.hasTotals || l.kind == total || l.kind == totalOrPayment
 	// Cells that may stand in the wrong columns prove nothing.
 	if l.kind == note || l.kind == aboveHeader || f.overflows(l.Record) {
 		return nil
@@ -125,7 +125,7 @@ func (f *File) observe(l line) error {
 // Header gives the names of the file's columns, which go with each Row's Cells.
 func (f *File) Header() []string { return f.table.Header.Trimmed() }
 
-// Ignored gives the first hundred totals and notes below the header, so that a
+// Ignored gives the first hundred totals, titles and notes, so that a
 // person can see that no payment is among them.
 func (f *File) Ignored() []Ignored { return f.ignored }
 

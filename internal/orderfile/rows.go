@@ -110,6 +110,9 @@ func (f *File) money(l line) (settlement.Money, error) {
 	if cell == "" {
 		return settlement.Money{}, errors.New("amount is required")
 	}
+	if decimal == "" && scientific.MatchString(cell) {
+		return settlement.Money{}, fmt.Errorf("amount %q has an exponent, so a spreadsheet may have rounded it; export all its digits", cell)
+	}
 	if decimal == "" {
 		return settlement.Money{}, fmt.Errorf("amount %.40q is not a number such as 1500.25", cell)
 	}
@@ -157,7 +160,7 @@ func (f *File) checkShape(l line) error {
 	case amount == "" && l.Filled() == 1:
 		return fmt.Errorf("amount is required; the row has only %.60q", strings.Join(l.Cells, ""))
 	}
-	for _, fld := range []field{fieldID, fieldPayer, fieldPayee, fieldReference, fieldPayeeAccount, fieldPayeeAgent} {
+	for _, fld := range []field{fieldID, fieldPayer, fieldPayee, fieldPayeeAccount, fieldPayeeAgent} {
 		if cell := f.cell(l.Record, fld); strings.Contains(cell, "E+") && scientific.MatchString(cell) {
 			return fmt.Errorf("%s %q lost its digits in a spreadsheet; export that column as text", fieldNames[fld], cell)
 		}

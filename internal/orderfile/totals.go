@@ -28,11 +28,11 @@ func (t *totals) take(l line) error {
 	if !t.file.hasTotals {
 		return nil
 	}
-	if l.kind == namedLikeTotal && t.mayBeTotal(l) {
+	if l.kind == totalOrPayment && t.mayBeTotal(l) {
 		return fmt.Errorf("could be a total or a payment to %.40q; delete a total, or give a payment an id of its own",
 			t.file.cell(l.Record, fieldPayee))
 	}
-	if t.sectionEnded || l.part != t.part {
+	if t.sectionEnded {
 		t.section, t.sectionEnded = tally.Totals{}, false
 	}
 	if l.part != t.part {
@@ -48,11 +48,17 @@ func (t *totals) take(l line) error {
 	return nil
 }
 
-// mayBeTotal is false only for a row with details of its own and an amount that
-// is not a sum. The amount alone can't clear a row, since a total can be wrong.
+// mayBeTotal decides a row that has a payee and the word "Total". The amount
+// alone can't clear a payee of that name, since a total can be wrong.
 func (t *totals) mayBeTotal(l line) bool {
 	f := t.file
-	return totalLabel.MatchString(f.cell(l.Record, fieldID)) || !f.hasDetails(l.Record) || t.all.Orders() > 1 && t.agrees(l)
+	switch {
+	case hasContent(f.cell(l.Record, fieldID)):
+		return true
+	case isLikeTotal(f.cell(l.Record, fieldPayee)):
+		return !f.hasDetails(l.Record) || t.agrees(l)
+	}
+	return t.all.Orders() > 1 && t.agrees(l)
 }
 
 func (t *totals) check(l line) error {

@@ -47,7 +47,7 @@ func parseDialect(o Options) (d dialect, err error) {
 	case o.Delimiter == "":
 	case strings.EqualFold(o.Delimiter, "tab") || o.Delimiter == `\t`:
 		d.separator = '\t'
-	case len(o.Delimiter) == 1 && strings.Contains(separators+":~^", o.Delimiter):
+	case len(o.Delimiter) == 1 && strings.ContainsAny(o.Delimiter, separators+":~^"):
 		d.separator = rune(o.Delimiter[0])
 	default:
 		return d, &OptionError{fmt.Sprintf("--delimiter %.40q must be tab or one of , ; | : ~ ^", o.Delimiter)}
