@@ -76,7 +76,7 @@ func replace[T any](t *testing.T, variable *T, value T) {
 
 func TestWithNoPostgresAndNoNetworkTheErrorSaysHowToInstallIt(t *testing.T) {
 	empty := t.TempDir()
-	for _, variable := range []string{"PATH", "HOME", "XDG_CACHE_HOME"} {
+	for _, variable := range []string{"PATH", "HOME", "XDG_CACHE_HOME", "TMPDIR"} {
 		t.Setenv(variable, empty)
 	}
 	replace(t, &sharedCache, empty)
