@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 
 	"github.com/IBM/sarama"
@@ -57,21 +58,26 @@ func (p *Producer) Send(ctx context.Context, messages ...*sarama.ProducerMessage
 	if ctx.Err() == nil && l.life.Err() != nil {
 		err = errors.New("the connection was dropped after another send failed")
 	}
-	p.retire(l)
+	if !RefusedMessage(err) {
+		p.retire(l)
+	}
 	return fmt.Errorf("send to %s: %w", messages[0].Topic, orExpired(ctx, err))
 }
 
 // Refused tells a broker's definite no from a failure to get an answer.
 func Refused(err error) bool {
+	return RefusedMessage(err) || isAny(err, sarama.ErrUnknownTopicOrPartition, sarama.ErrInvalidTopic,
+		sarama.ErrTopicAuthorizationFailed, sarama.ErrClusterAuthorizationFailed)
+}
+
+// RefusedMessage reports a refusal that says nothing about other messages.
+func RefusedMessage(err error) bool {
+	return isAny(err, sarama.ErrMessageSizeTooLarge, sarama.ErrMessageSetSizeTooLarge, sarama.ErrInvalidRecord, sarama.ErrPolicyViolation)
+}
+
+func isAny(err error, codes ...sarama.KError) bool {
 	code, _ := errors.AsType[sarama.KError](err)
-	switch code {
-	case sarama.ErrMessageSizeTooLarge, sarama.ErrMessageSetSizeTooLarge, sarama.ErrInvalidRecord,
-		sarama.ErrUnknownTopicOrPartition, sarama.ErrInvalidTopic, sarama.ErrPolicyViolation,
-		sarama.ErrTopicAuthorizationFailed, sarama.ErrClusterAuthorizationFailed, sarama.ErrNotEnoughReplicas:
-		return true
-	default:
-		return false
-	}
+	return slices.Contains(codes, code)
 }
 
 func (p *Producer) join(ctx context.Context) (*link, error) {

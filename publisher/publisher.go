@@ -1,0 +1,62 @@
+// Package publisher sends a book's batches to Kafka: always the stored bytes,
+// keyed by payer, and acknowledged by all in-sync replicas.
+package publisher
+
+import (
+	"context"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/IBM/sarama"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"example.com/settlebatch/internal/kafka"
+	"example.com/settlebatch/settlement/book"
+)
+
+const defaultTimeout = 10 * time.Second
+
+// Config says how to reach Kafka. The topic is one of the book's settings.
+type Config struct {
+	Brokers []string
+	// Kafka may add TLS, SASL or tuning. It can't weaken acknowledgment or idempotence.
+	Kafka func(*sarama.Config)
+	// Timeout bounds one send, connecting included. Zero means ten seconds.
+	Timeout time.Duration
+	// Logger defaults to slog.Default.
+	Logger *slog.Logger
+}
+
+// Publisher is safe for concurrent use. Two publishers that send the same batch
+// make a duplicate, which consumers drop.
+type Publisher struct {
+	pool     *pgxpool.Pool
+	producer *kafka.Producer
+	topic    string
+	timeout  time.Duration
+	log      *slog.Logger
+}
+
+// New reads the book's settings. It doesn't need Kafka to be up.
+func New(ctx context.Context, pool *pgxpool.Pool, config Config) (*Publisher, error) {
+	settings, err := book.New(pool).Settings(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if config.Timeout < 0 {
+		return nil, fmt.Errorf("the publishing timeout, %s, is below zero", config.Timeout)
+	}
+	p := &Publisher{pool: pool, topic: settings.Topic, timeout: config.Timeout, log: config.Logger,
+		producer: kafka.NewProducer(kafka.Cluster{Brokers: config.Brokers, Configure: config.Kafka})}
+	if p.timeout == 0 {
+		p.timeout = defaultTimeout
+	}
+	if p.log == nil {
+		p.log = slog.Default()
+	}
+	return p, nil
+}
+
+// Close frees the connection to Kafka. Call it when no round is at work.
+func (p *Publisher) Close() { p.producer.Close() }

@@ -1,0 +1,124 @@
+package publisher
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"math"
+	"sync/atomic"
+
+	"example.com/settlebatch/internal/kafka"
+)
+
+// Round is one burst of publishing, such as a close. Once Kafka has failed to
+// answer, the round's other sends fail at once, so an outage costs it one timeout
+// however many payers it has. A Round is safe for concurrent use.
+type Round struct {
+	p      *Publisher
+	outage atomic.Pointer[error]
+}
+
+// NewRound starts a round.
+func (p *Publisher) NewRound() *Round { return &Round{p: p} }
+
+// SendError is why a batch has no acknowledgment. The batch may have reached the
+// topic all the same.
+type SendError struct {
+	BatchID string
+	// Refused is true for a broker's definite no, and false for an outage.
+	Refused bool
+	Err     error
+}
+
+func (e *SendError) Error() string { return fmt.Sprintf("publish %s: %v", e.BatchID, e.Err) }
+
+func (e *SendError) Unwrap() error { return e.Err }
+
+// Publish is the after-commit hook: it sends all of a payer's unsent batches.
+// There is nobody to return an error to, so it is logged; what was not sent stays
+// BATCHED for reconcile.
+func (r *Round) Publish(ctx context.Context, payer string) {
+	known := r.outage.Load() != nil
+	if _, err := r.SendThrough(ctx, payer, math.MaxInt64); err != nil && ctx.Err() == nil {
+		log := r.p.log.Warn
+		if known {
+			log = r.p.log.Debug
+		}
+		log("batches stay BATCHED until reconcile sends them", "payer", payer, "error", err)
+	}
+}
+
+// SendThrough sends a payer's unsent batches up to and including a sequence, and
+// returns the ids of those that were acknowledged.
+//
+// It starts at the payer's earliest unsent batch, whoever made it, sends one at a
+// time and stops at the first failure. So no batch is sent before its predecessor
+// is on the topic, however many publishers are at work.
+func (r *Round) SendThrough(ctx context.Context, payer string, sequence int64) (sent []string, err error) {
+	for more := true; more; {
+		var page []stored
+		if page, more, err = readUnsent(ctx, r.p.pool, payer, sequence); err != nil {
+			return sent, err
+		}
+		acknowledged, err := r.send(ctx, page)
+		if sent = append(sent, acknowledged...); err != nil {
+			return sent, err
+		}
+	}
+	return sent, nil
+}
+
+// SendAgain sends one batch whatever its status, after any earlier ones of its
+// payer that are unsent.
+func (r *Round) SendAgain(ctx context.Context, batchID string) error {
+	batch, err := readBatch(ctx, r.p.pool, batchID)
+	if err != nil {
+		return err
+	}
+	if _, err := r.SendThrough(ctx, batch.Payer, batch.Sequence-1); err != nil {
+		return err
+	}
+	_, err = r.send(ctx, []stored{batch})
+	return err
+}
+
+// send records in the book what was acknowledged, and why the next one wasn't.
+func (r *Round) send(ctx context.Context, batches []stored) (sent []string, err error) {
+	var acks []ack
+	var failure *SendError
+	for _, batch := range batches {
+		var a ack
+		if a, failure = r.sendOne(ctx, batch); failure != nil {
+			break
+		}
+		acks, sent = append(acks, a), append(sent, batch.ID)
+	}
+	// At shutdown too: an acknowledgment that is not recorded means a duplicate.
+	recordCtx, cancel := context.WithTimeout(context.WithoutCancel(ctx), r.p.timeout)
+	defer cancel()
+	if err := recordAcks(recordCtx, r.p.pool, acks); err != nil {
+		return nil, err
+	}
+	if failure != nil {
+		return sent, errors.Join(failure, recordFailure(recordCtx, r.p.pool, failure))
+	}
+	return sent, nil
+}
+
+func (r *Round) sendOne(ctx context.Context, batch stored) (ack, *SendError) {
+	if outage := r.outage.Load(); outage != nil {
+		return ack{}, &SendError{BatchID: batch.ID, Refused: kafka.Refused(*outage), Err: *outage}
+	}
+	ctx, cancel := context.WithTimeout(ctx, r.p.timeout)
+	defer cancel()
+	message := kafka.BatchMessage(r.p.topic, batch.Source, batch.Payer, batch.ID, batch.SHA256, batch.Message)
+	err := r.p.producer.Send(ctx, message)
+	if err == nil {
+		return ack{batch.ID, message.Partition, message.Offset}, nil
+	}
+	failure := &SendError{BatchID: batch.ID, Refused: kafka.Refused(err), Err: err}
+	if !kafka.RefusedMessage(err) {
+		r.outage.CompareAndSwap(nil, &err)
+	}
+	return ack{}, failure
+}

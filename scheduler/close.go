@@ -1,0 +1,137 @@
+package scheduler
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"maps"
+	"slices"
+	"sync"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"example.com/settlebatch/publisher"
+	"example.com/settlebatch/settlement/book"
+)
+
+const (
+	// closeWorkers is how many payers are batched and published at once.
+	closeWorkers = 8
+	// How long a close waits for transactions that are in its way. The scheduler
+	// comes back by itself; a person would rather wait than run a command again.
+	scheduledPatience = time.Second
+	manualPatience    = 10 * time.Second
+)
+
+// Result is what came of closing a window.
+type Result struct {
+	Window Window `json:"window"`
+	// Closed is false if some orders may be left. The scheduler then tries again,
+	// and any later window takes them too.
+	Closed bool `json:"closed"`
+	// Failures are the payers that are known to have orders left.
+	Failures []Failure `json:"failures"`
+}
+
+// Failure is why a payer's orders could not be batched.
+type Failure struct {
+	Payer string `json:"payer"`
+	Error string `json:"error"`
+}
+
+// closePayer is the heart of the product.
+func (s *Scheduler) closePayer(ctx context.Context, window *book.Closing, round *publisher.Round, payer string) error {
+	return s.book.InTx(ctx, func(tx *book.Tx) error {
+		batches, err := tx.BatchOrders(ctx, window, payer)
+		if err != nil {
+			return fmt.Errorf("batch orders of %s: %w", payer, err)
+		}
+		if len(batches) > 0 {
+			// A crash from here on leaves the rows BATCHED, which is what reconcile looks for.
+			tx.AfterCommit(func(ctx context.Context) { round.Publish(ctx, payer) })
+		}
+		return nil
+	})
+}
+
+// closer closes windows one after another, with one stock of patience and one
+// publishing round, so that neither an open transaction nor a silent broker is
+// waited for again at each window of a catch-up.
+type closer struct {
+	*Scheduler
+	round    *publisher.Round
+	patience time.Duration
+}
+
+func (s *Scheduler) newCloser(patience time.Duration) *closer {
+	return &closer{Scheduler: s, round: s.publisher.NewRound(), patience: patience}
+}
+
+func (c *closer) close(ctx context.Context, w Window) (Result, error) {
+	window, err := c.book.BeginClose(ctx, w.ID)
+	if err != nil {
+		return Result{}, err
+	}
+	left := map[string]error{}
+	complete := false
+	for pause := time.Millisecond; ; pause = min(2*pause, 200*time.Millisecond) {
+		// In this order: the list of payers is full only if intake had ended before it.
+		if complete, err = window.IntakeEnded(ctx); err != nil {
+			return Result{}, err
+		}
+		if err := c.closePayers(ctx, window, left); err != nil {
+			return Result{}, err
+		}
+		waiting := !complete || slices.ContainsFunc(slices.Collect(maps.Values(left)), isBusy)
+		if !waiting || c.patience <= 0 {
+			break
+		}
+		c.patience -= pause
+		select {
+		case <-time.After(pause):
+		case <-ctx.Done():
+			return Result{}, ctx.Err()
+		}
+	}
+
+	result := Result{Window: w, Closed: complete && len(left) == 0, Failures: []Failure{}}
+	if result.Closed {
+		return result, closeWindowsThrough(ctx, c.pool, w.Schedule, w.Cutoff)
+	}
+	for _, payer := range slices.Sorted(maps.Keys(left)) {
+		result.Failures = append(result.Failures, Failure{payer, left[payer].Error()})
+	}
+	return result, leaveOpen(ctx, c.pool, w, result.Failures)
+}
+
+func isBusy(err error) bool { return errors.Is(err, book.ErrBusy) }
+
+// closePayers gives each payer a transaction of its own, and notes in left those
+// that are not done. One that has failed is not tried again here; a busy one is.
+func (c *closer) closePayers(ctx context.Context, window *book.Closing, left map[string]error) error {
+	payers, err := window.Payers(ctx)
+	if err != nil {
+		return err
+	}
+	maps.DeleteFunc(left, func(_ string, err error) bool { return isBusy(err) })
+	payers = slices.DeleteFunc(payers, func(payer string) bool { return left[payer] != nil })
+
+	var mu sync.Mutex
+	var workers errgroup.Group
+	workers.SetLimit(closeWorkers)
+	for _, payer := range payers {
+		if ctx.Err() != nil {
+			break
+		}
+		workers.Go(func() error {
+			if err := c.closePayer(ctx, window, c.round, payer); err != nil {
+				mu.Lock()
+				defer mu.Unlock()
+				left[payer] = err
+			}
+			return nil
+		})
+	}
+	return errors.Join(workers.Wait(), ctx.Err())
+}
