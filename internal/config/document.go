@@ -50,13 +50,16 @@ func parseDocument(file string, content []byte) (root value, err error) {
 	if err := d.checkBounds(tokens); err != nil {
 		return value{}, err
 	}
+	if err := d.checkOneDocument(tokens); err != nil {
+		return value{}, err
+	}
 	parsed, err := parser.Parse(tokens, 0)
 	if err != nil {
 		return value{}, d.syntaxError(source, err)
 	}
-	body, err := d.onlyBody(parsed)
-	if err != nil || body == nil {
-		return value{document: d}, err
+	body := firstBody(parsed)
+	if body == nil {
+		return value{document: d}, nil
 	}
 	if err := d.collectAnchors(body); err != nil {
 		return value{}, err
@@ -80,7 +83,7 @@ func (d *document) checkBounds(tokens token.Tokens) error {
 	var indents []int // the column of each block that is open
 	for i, t := range tokens {
 		column := 0
-		switch t.Type { //nolint:exhaustive // No other token changes the depth.
+		switch t.Type {
 		case token.CommentType:
 			continue
 		case token.SequenceStartType, token.MappingStartType:
@@ -122,19 +125,35 @@ func (d *document) syntaxError(source string, err error) error {
 	return d.errorf(line, "%s", syntax.GetMessage())
 }
 
-// onlyBody returns nil for a file with no settings. A second document is refused, because its
-// settings would look set and have no effect.
-func (d *document) onlyBody(parsed *ast.File) (body ast.Node, err error) {
-	for _, doc := range parsed.Docs {
-		if doc.Body == nil || doc.Body.Type() == ast.DirectiveType {
-			continue
+// checkOneDocument refuses a second document, whose settings would look set and have no effect.
+// It reads tokens because the parser drops, with no error, whatever follows two "---" in a row.
+func (d *document) checkOneDocument(tokens token.Tokens) error {
+	var started, ended bool
+	directiveLine := 0
+	for _, t := range tokens {
+		switch {
+		case t.Type == token.CommentType || t.Position.Line == directiveLine:
+		case t.Type == token.DirectiveType:
+			directiveLine = t.Position.Line
+		case t.Type == token.DocumentHeaderType || t.Type == token.DocumentEndType:
+			started, ended = true, started
+		case ended:
+			return d.errorf(t.Position.Line, "a second YAML document starts here; remove the separator above it")
+		default:
+			started = true
 		}
-		if body != nil {
-			return nil, d.errorf(doc.Body.GetToken().Position.Line, "a second YAML document starts here; remove the --- above it")
-		}
-		body = doc.Body
 	}
-	return body, nil
+	return nil
+}
+
+// firstBody returns nil for a file with no settings.
+func firstBody(parsed *ast.File) ast.Node {
+	for _, doc := range parsed.Docs {
+		if doc.Body != nil && doc.Body.Type() != ast.DirectiveType {
+			return doc.Body
+		}
+	}
+	return nil
 }
 
 func (d *document) collectAnchors(body ast.Node) error {
