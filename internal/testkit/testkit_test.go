@@ -102,3 +102,10 @@ func TestSharedSkipsWhenTheDataIsAbsent(t *testing.T) {
 		t.Error("the test was not skipped")
 	}
 }
+
+func TestDatabaseIsMigratedAndUntouchedByOtherTests(t *testing.T) {
+	for range 2 {
+		_, err := testkit.Pool(t, testkit.Database(t)).Exec(t.Context(), "CREATE TABLE mine AS SELECT id FROM settlement.batches")
+		must(t, err)
+	}
+}
