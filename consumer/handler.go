@@ -52,10 +52,11 @@ func (c *Consumer) blameLostConnection(ctx context.Context, err error, overran b
 		return Outage(errors.New("the connection to PostgreSQL was lost"))
 	}
 	timedOut := overran || errors.Is(err, context.DeadlineExceeded) || errors.Is(err, context.Canceled)
-	if timedOut && exec(ctx, c.cfg.DB, "SELECT") == nil {
-		return err
+	if !timedOut || is[*outage](err) || exec(ctx, c.cfg.DB, "SELECT") != nil {
+		return Outage(err)
 	}
-	return Outage(err)
+	// Not wrapped: the broken connection inside it would pass for an outage.
+	return errors.New(err.Error())
 }
 
 // call runs the user's code under its time limit, and makes what it returns safe to log.
