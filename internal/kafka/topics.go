@@ -106,3 +106,46 @@ func (c *Client) Spans(topic string) (map[int32]Span, error) {
 	}
 	return spans, nil
 }
+
+// GroupOffsets gives a group's committed offset in each partition of a topic, or
+// -1 where it has none.
+func (c *Client) GroupOffsets(group, topic string) (map[int32]int64, error) {
+	partitions, err := c.Partitions(topic)
+	if err != nil {
+		return nil, fmt.Errorf("list the partitions of %s: %w", topic, err)
+	}
+	admin, err := sarama.NewClusterAdminFromClient(c)
+	if err != nil {
+		return nil, fmt.Errorf("read the offsets of group %s: %w", group, err)
+	}
+	offsets := make(map[int32]int64, len(partitions))
+	for _, partition := range partitions {
+		offsets[partition] = -1
+	}
+	response, err := admin.ListConsumerGroupOffsets(group, map[string][]int32{topic: partitions})
+	if isAny(err, sarama.ErrGroupIDNotFound) {
+		return offsets, nil
+	} else if err != nil {
+		return nil, fmt.Errorf("read the offsets of group %s: %w", group, err)
+	}
+	for partition, block := range response.Blocks[topic] {
+		if !errors.Is(block.Err, sarama.ErrNoError) {
+			return nil, fmt.Errorf("read the offset of group %s in partition %d: %w", group, partition, block.Err)
+		}
+		offsets[partition] = block.Offset
+	}
+	return offsets, nil
+}
+
+// DeleteTopics deletes topics with all that is on them.
+func (c Cluster) DeleteTopics(ctx context.Context, names ...string) error {
+	return c.With(ctx, func(client *Client) error {
+		admin, err := sarama.NewClusterAdminFromClient(client)
+		for _, name := range names {
+			if err == nil {
+				err = admin.DeleteTopic(name)
+			}
+		}
+		return err
+	})
+}

@@ -1,0 +1,120 @@
+// Package reconcile finds the batches that have not reached their consumers, says
+// why, and re-publishes their stored bytes. It also takes in consumers' receipts.
+//
+// Consumers drop duplicates, so it is safe to run at any time, from any number of
+// places. The thresholds, back-off and cap only keep it from making needless traffic.
+package reconcile
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"time"
+
+	"github.com/IBM/sarama"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"example.com/settlebatch/internal/audit"
+	"example.com/settlebatch/internal/kafka"
+	"example.com/settlebatch/publisher"
+	"example.com/settlebatch/settlement/book"
+)
+
+// Config says how to reach Kafka, and when a batch counts as stuck. Every
+// duration and count must be above zero.
+type Config struct {
+	Brokers []string
+	// Kafka may add TLS, SASL or tuning.
+	Kafka func(*sarama.Config)
+	// Every is how often the job runs.
+	Every time.Duration
+	// StuckAfter is how long a batch may be BATCHED. One whose send has failed is stuck at once.
+	StuckAfter time.Duration
+	// ReceiptTimeout is how long a batch may be PUBLISHED with no receipt.
+	ReceiptTimeout time.Duration
+	// MaxBackoff limits the job's pause between re-sends of a batch, which doubles each time.
+	MaxBackoff time.Duration
+	// MaxResends limits the re-sends of a batch that a broker answered. An outage uses up none.
+	MaxResends int
+	// Logger defaults to slog.Default.
+	Logger *slog.Logger
+}
+
+// Reconciler is safe for concurrent use.
+type Reconciler struct {
+	pool      *pgxpool.Pool
+	publisher *publisher.Publisher
+	cluster   kafka.Cluster
+	config    Config
+	log       *slog.Logger
+}
+
+// New returns a reconciler for the book in pool.
+func New(pool *pgxpool.Pool, p *publisher.Publisher, config Config) (*Reconciler, error) {
+	if min(config.Every, config.StuckAfter, config.ReceiptTimeout, config.MaxBackoff) <= 0 || config.MaxResends < 1 {
+		return nil, errors.New("reconcile: every duration and count in Config must be above zero")
+	}
+	if config.Logger == nil {
+		config.Logger = slog.Default()
+	}
+	return &Reconciler{pool: pool, publisher: p, config: config, log: config.Logger,
+		cluster: kafka.Cluster{Brokers: config.Brokers, Configure: config.Kafka}}, nil
+}
+
+// Options are an operator's choices for one run.
+type Options struct {
+	// Actor is who runs it, for the audit record.
+	Actor string
+	// OlderThan, when set, replaces both thresholds.
+	OlderThan *time.Duration
+	// BatchID re-sends that one batch, whatever its status or its count of re-sends.
+	BatchID string
+	// DryRun sends nothing and changes nothing but the audit record.
+	DryRun bool
+}
+
+// Once is an operator's run. Unlike the job, it doesn't wait for a back-off.
+func (r *Reconciler) Once(ctx context.Context, options Options) (Report, error) {
+	// Recorded first, so that a run that is cut short leaves its mark too.
+	detail := map[string]any{"dry_run": options.DryRun}
+	if options.OlderThan != nil {
+		detail["older_than"] = options.OlderThan.String()
+	}
+	if options.BatchID != "" {
+		detail["batch"] = options.BatchID
+	}
+	entry := audit.Entry{Actor: options.Actor, Action: "reconcile.run", Subject: "book", Detail: detail}
+	if err := audit.Record(ctx, r.pool, entry); err != nil {
+		return Report{}, err
+	}
+	return r.run(ctx, pass{Options: options})
+}
+
+// pass is one run, by an operator or by the job.
+type pass struct {
+	*Reconciler
+	Options
+	job      bool
+	settings book.Settings
+	topic    topicState
+}
+
+func (r *Reconciler) run(ctx context.Context, p pass) (report Report, err error) {
+	p.Reconciler = r
+	if p.settings, err = book.New(r.pool).Settings(ctx); err != nil {
+		return Report{}, err
+	}
+	found, err := p.find(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	if p.BatchID != "" && len(found) == 0 {
+		return Report{}, fmt.Errorf("%w: %.60q", publisher.ErrUnknownBatch, p.BatchID)
+	}
+	p.diagnose(found)
+	if !p.DryRun {
+		err = p.repair(ctx, found)
+	}
+	return p.report(found), err
+}
