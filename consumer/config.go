@@ -113,9 +113,9 @@ func (c Config) check() error {
 	case c.MaxAttempts < 1:
 		return errors.New("MaxAttempts must be 1 or more")
 	case min(c.Backoff, c.HandlerTimeout, c.Lease, c.DoneTTL, c.ShutdownTimeout) < time.Millisecond:
-		return errors.New("Backoff, HandlerTimeout, Lease, DoneTTL and ShutdownTimeout must each be 1ms or more")
+		return errors.New("each of Backoff, HandlerTimeout, Lease, DoneTTL and ShutdownTimeout must be 1ms or more")
 	case max(c.Backoff, c.HandlerTimeout, c.Lease, c.ShutdownTimeout) > day:
-		return errors.New("Backoff, HandlerTimeout, Lease and ShutdownTimeout must each be 24h or less")
+		return errors.New("each of Backoff, HandlerTimeout, Lease and ShutdownTimeout must be 24h or less")
 	}
 	return nil
 }
