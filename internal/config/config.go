@@ -100,7 +100,7 @@ func defaults() Config {
 			RequiredGroups: []string{"settlement-files"},
 		},
 		API:             API{MaxBodyBytes: 16 << 20, MaxBulkOrders: 10_000, RequestsPerSecond: 50_000},
-		Consumer:        Consumer{MaxAttempts: 5, Backoff: time.Second, Lease: 30 * time.Second, DoneTTL: 24 * time.Hour},
+		Consumer:        Consumer{MaxAttempts: 5, Backoff: time.Second, Lease: 10 * time.Second, DoneTTL: 24 * time.Hour},
 		ShutdownTimeout: 20 * time.Second,
 	}
 }

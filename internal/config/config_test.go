@@ -77,7 +77,7 @@ func TestNoFileGivesTheDefaults(t *testing.T) {
 		Kafka:           Kafka{"settlement.batches", "settlement.receipts", "settlement.batches.DLT", 12, 0, 10 * time.Second},
 		Reconcile:       Reconcile{5 * time.Second, 10 * time.Second, 5 * time.Minute, 10 * time.Minute, 10, []string{"settlement-files"}},
 		API:             API{16777216, 10000, 50000},
-		Consumer:        Consumer{5, time.Second, 30 * time.Second, 24 * time.Hour},
+		Consumer:        Consumer{5, time.Second, 10 * time.Second, 24 * time.Hour},
 		ShutdownTimeout: 20 * time.Second,
 	}
 	if got, err := Load(""); err != nil || !reflect.DeepEqual(got, want) {

@@ -3,6 +3,7 @@ package render
 
 import (
 	"fmt"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -20,6 +21,15 @@ func (p *Page) String() string { return p.out.String() }
 // Linef adds a line.
 func (p *Page) Linef(format string, args ...any) {
 	p.out.WriteString(printable(fmt.Sprintf(format, args...)) + "\n")
+}
+
+// Facts adds a line for each pair of label and value, but for those whose value is empty.
+func (p *Page) Facts(pairs ...string) {
+	for pair := range slices.Chunk(pairs, 2) {
+		if pair[1] != "" {
+			p.Linef("  %-15s%s", pair[0], pair[1])
+		}
+	}
 }
 
 // Table adds a table, set off from what came before; with no rows it adds nothing.

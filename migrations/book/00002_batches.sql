@@ -73,7 +73,7 @@ create table settlement.batch_records (
     constraint batch_range_follows_another foreign key (payer, schedule, currency, after_at, follows_seq)
         references settlement.batch_records (payer, schedule, currency, through_at, through_seq)
 );
-create index batch_window on settlement.batch_records (window_id);
+create index batch_window on settlement.batch_records (window_id, payer, sequence);
 -- The default compression takes longer than writing the bytes.
 alter table settlement.batch_records alter message set storage external;
 create trigger batch_is_immutable before update or delete or truncate on settlement.batch_records

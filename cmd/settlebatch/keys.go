@@ -1,0 +1,95 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"strings"
+	"time"
+
+	"example.com/settlebatch/internal/keys"
+	"example.com/settlebatch/internal/render"
+)
+
+type keysCmd struct {
+	Create keysCreateCmd `cmd:"" help:"Make a key and print it, once."`
+	List   keysListCmd   `cmd:"" help:"List the keys."`
+	Revoke keysRevokeCmd `cmd:"" help:"End a key."`
+}
+
+type keysCreateCmd struct {
+	Name  string   `required:"" help:"Who or what uses it, for the audit record."`
+	Role  string   `required:"" help:"submitter, operator, auditor or admin."`
+	Payer []string `placeholder:"CODE" help:"Limit the key to this payer; repeat for more."`
+}
+
+func (c *keysCreateCmd) Run(ctx context.Context, a *app) error {
+	key, err := keys.Key{Name: c.Name, Role: keys.Role(strings.ToLower(c.Role)), Payers: c.Payer}.Normalize()
+	if err != nil {
+		return usageError{err}
+	}
+	if c.Payer != nil && len(key.Payers) == 0 {
+		return usagef("--payer is empty; leave it out for a key that may act for every payer")
+	}
+	pool, err := a.book(ctx)
+	if err != nil {
+		return err
+	}
+	var result struct {
+		keys.Key
+		Secret string `json:"key"`
+	}
+	if result.Key, result.Secret, err = keys.Create(ctx, pool, key, actor()); err != nil {
+		return err
+	}
+	return a.print(result, func(p *render.Page) {
+		p.Linef("%s", result.Secret)
+		p.Linef("This is the key of %s. Keep it now: only its hash is stored.", key.Name)
+	})
+}
+
+type keysListCmd struct{}
+
+func (keysListCmd) Run(ctx context.Context, a *app) error {
+	pool, err := a.book(ctx)
+	if err != nil {
+		return err
+	}
+	all, err := keys.List(ctx, pool)
+	if err != nil {
+		return err
+	}
+	return a.print(all, func(p *render.Page) {
+		p.Linef("%s.", render.Count(len(all), "key", "keys"))
+		var rows [][]string
+		for _, key := range all {
+			rows = append(rows, []string{key.Name, string(key.Role), cmp.Or(strings.Join(key.Payers, ", "), "all"), moment(&key.CreatedAt), moment(key.RevokedAt)})
+		}
+		p.Table([]string{"NAME", "ROLE", "PAYERS", "CREATED", "REVOKED"}, rows)
+	})
+}
+
+type keysRevokeCmd struct {
+	Name string `arg:"" help:"The key's name."`
+}
+
+func (c *keysRevokeCmd) Run(ctx context.Context, a *app) error {
+	pool, err := a.book(ctx)
+	if err != nil {
+		return err
+	}
+	key, err := keys.Revoke(ctx, pool, c.Name, actor())
+	if err != nil {
+		return err
+	}
+	return a.print(key, func(p *render.Page) {
+		p.Linef("Revoked %s. Every server refuses it within %s.", key.Name, keys.TrustFor)
+	})
+}
+
+// moment writes a time for people, and nothing for none.
+func moment(t *time.Time) string {
+	if t == nil {
+		return ""
+	}
+	return t.UTC().Format(time.RFC3339)
+}

@@ -1,0 +1,97 @@
+// Command settlebatch takes payment orders, batches them at each cutoff, and
+// delivers every batch exactly once.
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"syscall"
+
+	"github.com/alecthomas/kong"
+
+	"example.com/settlebatch/internal/lookup"
+)
+
+type commands struct {
+	globals
+
+	Demo      demoCmd      `cmd:"" help:"Show the whole flow, with failures, on local services."`
+	Dev       devCmd       `cmd:"" help:"Run local services, serve and consume, with data kept in a folder."`
+	Migrate   migrateCmd   `cmd:"" help:"Create or upgrade the tables and topics."`
+	Serve     serveCmd     `cmd:"" help:"Run the API, the scheduler, the receipt reader and the reconcile job."`
+	Consume   consumeCmd   `cmd:"" help:"Write each batch to a file, once."`
+	Import    importCmd    `cmd:"" help:"Take in the orders of a file."`
+	Close     closeCmd     `cmd:"" help:"Close a window now."`
+	Reconcile reconcileCmd `cmd:"" help:"Find stuck batches, say why, and re-publish them."`
+	Schedule  scheduleCmd  `cmd:"" help:"Show the next cutoffs."`
+	Status    statusCmd    `cmd:"" help:"Show what is pending, on its way and in need of a person."`
+	Orders    ordersCmd    `cmd:"" help:"Look up orders."`
+	Batches   batchesCmd   `cmd:"" help:"Look up batches."`
+	Keys      keysCmd      `cmd:"" help:"Manage API keys."`
+}
+
+const (
+	exitFailed      = 1
+	exitUsage       = 2
+	exitNeedsPerson = 3
+)
+
+// errNeedsPerson ends a command that has already printed what is to be done.
+var errNeedsPerson = errors.New("something needs a person")
+
+// usageError is a fault in the flags or settings, rather than in the work.
+type usageError struct{ error }
+
+func (e usageError) Unwrap() error { return e.error }
+
+func usagef(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+func main() {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	context.AfterFunc(ctx, stop) // A second signal ends the process at once.
+	os.Exit(run(ctx, os.Args[1:], os.Stdout, os.Stderr))
+}
+
+func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status int) {
+	err := execute(ctx, args, stdout, stderr)
+	if err == nil {
+		return 0
+	}
+	if errors.Is(err, errNeedsPerson) {
+		return exitNeedsPerson
+	}
+	_, _ = fmt.Fprintln(stderr, "settlebatch:", err) // There is nowhere left to report a failure.
+	if _, ok := errors.AsType[usageError](err); ok || errors.Is(err, lookup.ErrBadQuery) {
+		return exitUsage
+	}
+	return exitFailed
+}
+
+func execute(ctx context.Context, args []string, stdout, stderr io.Writer) error {
+	var cli commands
+	helped := false
+	parser, err := kong.New(&cli, kong.Name("settlebatch"), kong.Writers(stdout, stderr),
+		kong.Description("Takes payment orders, batches them at each cutoff, and delivers every batch exactly once."),
+		kong.ConfigureHelp(kong.HelpOptions{Compact: true}), kong.Exit(func(int) { helped = true }))
+	if err != nil {
+		return err
+	}
+	command, err := parser.Parse(args)
+	if helped {
+		return nil
+	}
+	if err != nil {
+		return usagef("%w; see settlebatch --help", err)
+	}
+	a, err := newApp(cli.globals, stdout, stderr)
+	if err != nil {
+		return err
+	}
+	defer a.close()
+	command.BindTo(ctx, (*context.Context)(nil))
+	return command.Run(a)
+}

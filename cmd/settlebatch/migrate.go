@@ -1,0 +1,106 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"example.com/settlebatch/internal/kafka"
+	"example.com/settlebatch/internal/render"
+	"example.com/settlebatch/migrations"
+	"example.com/settlebatch/scheduler"
+	"example.com/settlebatch/settlement/book"
+)
+
+const topicsTimeout = 30 * time.Second
+
+type migrateCmd struct {
+	InboxOnly bool `help:"Create only the consumer's tables, in a database that has no order book."`
+}
+
+type migrateResult struct {
+	// TopicsChecked is false if no broker is configured.
+	TopicsChecked bool     `json:"topics_checked"`
+	TopicsCreated []string `json:"topics_created"`
+}
+
+func (c *migrateCmd) Run(ctx context.Context, a *app) error {
+	result, err := c.migrate(ctx, a)
+	if err != nil {
+		return err
+	}
+	return a.print(result, func(p *render.Page) {
+		p.Linef("The tables are up to date.")
+		switch {
+		case len(result.TopicsCreated) > 0:
+			p.Linef("Created the topics %s.", strings.Join(result.TopicsCreated, ", "))
+		case result.TopicsChecked:
+			p.Linef("The topics exist.")
+		case !c.InboxOnly:
+			p.Linef("No topic was created, as SETTLEBATCH_KAFKA_BROKERS is not set. Set it and run migrate again.")
+		}
+	})
+}
+
+func (c *migrateCmd) migrate(ctx context.Context, a *app) (migrateResult, error) {
+	result := migrateResult{TopicsChecked: !c.InboxOnly && a.KafkaBrokers != "", TopicsCreated: []string{}}
+	cluster, err := a.cluster()
+	if err != nil && result.TopicsChecked {
+		return result, err
+	}
+	pool, err := a.database(ctx)
+	if err != nil {
+		return result, err
+	}
+	if c.InboxOnly {
+		return result, migrations.ApplyInbox(ctx, pool)
+	}
+	if err := migrations.Apply(ctx, pool); err != nil {
+		return result, err
+	}
+	settings, err := a.configureBook(ctx, pool)
+	if err != nil || !result.TopicsChecked {
+		return result, err
+	}
+
+	var topics []kafka.Topic
+	for _, name := range []string{settings.Topic, settings.ReceiptsTopic, settings.DeadLetterTopic} {
+		topics = append(topics, kafka.Topic{Name: name, Partitions: a.config.Kafka.Partitions,
+			Replicas: a.config.Kafka.ReplicationFactor, MaxMessageBytes: settings.MaxBatchBytes})
+	}
+	ctx, cancel := context.WithTimeout(ctx, topicsTimeout)
+	defer cancel()
+	created, err := cluster.EnsureTopics(ctx, topics...)
+	if err != nil {
+		return result, fmt.Errorf("the tables are up to date, but not the topics: %w", err)
+	}
+	result.TopicsCreated = append(result.TopicsCreated, created...)
+	return result, nil
+}
+
+// configureBook records the file's settings and schedules. With no file, a book
+// keeps those that it has.
+func (a *app) configureBook(ctx context.Context, pool *pgxpool.Pool) (book.Settings, error) {
+	b := book.New(pool)
+	settings, err := b.Settings(ctx)
+	if errors.Is(err, book.ErrNotConfigured) || err == nil && a.Config != "" {
+		settings = a.fileSettings()
+		err = b.Configure(ctx, settings)
+	}
+	if err != nil {
+		return settings, err
+	}
+	return settings, scheduler.Record(ctx, pool, a.config.Schedules)
+}
+
+func (a *app) fileSettings() book.Settings {
+	c := a.config
+	return book.Settings{Source: c.Source,
+		MaxBatchOrders: c.Batch.MaxOrders, MaxBatchBytes: c.Batch.MaxBytes, MaxBatchTotal: c.Batch.MaxTotal,
+		Topic: c.Kafka.Topic, ReceiptsTopic: c.Kafka.ReceiptsTopic, DeadLetterTopic: c.Kafka.DeadLetterTopic,
+		RequiredGroups: c.Reconcile.RequiredGroups}
+}

@@ -1,0 +1,99 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"net"
+	"net/http"
+	"sync"
+	"time"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"example.com/settlebatch/internal/api"
+)
+
+type serveCmd struct {
+	Listen string `env:"SETTLEBATCH_LISTEN" default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address of the HTTP API."`
+}
+
+func (c *serveCmd) Run(ctx context.Context, a *app) error {
+	s, err := c.prepare(ctx, a)
+	if err != nil {
+		return err
+	}
+	return s.run(ctx)
+}
+
+// service is serve with its address bound, and ready to run.
+type service struct {
+	*engine
+	listener        net.Listener
+	server          *http.Server
+	shutdownTimeout time.Duration
+	log             *slog.Logger
+}
+
+func (c *serveCmd) prepare(ctx context.Context, a *app) (*service, error) {
+	if _, _, err := net.SplitHostPort(c.Listen); err != nil {
+		return nil, usagef("SETTLEBATCH_LISTEN: %q is not host:port, as in 127.0.0.1:8080", c.Listen)
+	}
+	pool, err := a.book(ctx)
+	if err != nil {
+		return nil, err
+	}
+	cluster, err := a.cluster()
+	if err != nil {
+		return nil, err
+	}
+	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", c.Listen)
+	if err != nil {
+		return nil, fmt.Errorf("SETTLEBATCH_LISTEN: %w", err)
+	}
+	a.onClose(func() { _ = listener.Close() }) // The server closes it first, if it gets to run.
+	if _, err := a.configureBook(ctx, pool); err != nil {
+		return nil, err
+	}
+	e, err := a.engineOn(ctx, cluster)
+	if err != nil {
+		return nil, err
+	}
+	limits := a.config.API
+	handler := api.New(pool, api.Config{MaxBodyBytes: limits.MaxBodyBytes, MaxBulkOrders: limits.MaxBulkOrders,
+		RequestsPerSecond: limits.RequestsPerSecond, Metrics: prometheus.NewRegistry(), Logger: a.log})
+	server := &http.Server{Handler: handler, MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(a.log.Handler(), slog.LevelWarn),
+		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: 2 * time.Minute, IdleTimeout: 2 * time.Minute}
+	return &service{engine: e, listener: listener, server: server, shutdownTimeout: a.config.ShutdownTimeout, log: a.log}, nil
+}
+
+// run serves until ctx ends. Requests in hand are then answered; a close in hand
+// is rolled back, for another replica or the next start to finish.
+func (s *service) run(ctx context.Context) error {
+	var running sync.WaitGroup
+	defer running.Wait()
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	running.Go(func() { s.scheduler.Run(ctx) })
+	running.Go(func() { s.reconciler.Run(ctx) })
+	served := make(chan error, 1)
+	go func() { served <- s.server.Serve(s.listener) }()
+	s.log.Info("serving", "address", s.listener.Addr().String())
+
+	select {
+	case err := <-served:
+		return fmt.Errorf("serve HTTP: %w", err)
+	case <-ctx.Done():
+	}
+	s.log.Info("stopping")
+	grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), s.shutdownTimeout/2)
+	defer cancel()
+	if err := s.server.Shutdown(grace); errors.Is(err, context.DeadlineExceeded) {
+		s.log.Warn("requests were cut off at shutdown; their senders can safely repeat them")
+		return s.server.Close()
+	} else if err != nil {
+		return fmt.Errorf("stop the HTTP server: %w", err)
+	}
+	return nil
+}

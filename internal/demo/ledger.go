@@ -1,0 +1,113 @@
+package demo
+
+import (
+	"context"
+	"crypto/sha256"
+	"encoding/binary"
+	"encoding/csv"
+	"errors"
+	"fmt"
+	"io"
+	"os"
+	"path/filepath"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/settlebatch/internal/csvtext"
+	"example.com/settlebatch/internal/postgres"
+	"example.com/settlebatch/internal/tally"
+	"example.com/settlebatch/settlement"
+)
+
+// Ledger sums up a set of orders, whatever their order, in constant memory.
+type Ledger struct {
+	Totals tally.Totals
+	// sum adds up a hash of each order, so an order that is lost, doubled or
+	// changed shows even where the totals agree.
+	sum [2]uint64
+}
+
+// Add counts one order.
+func (l *Ledger) Add(o settlement.Order) {
+	l.Totals.Add(1, o.Amount)
+	hash := sha256.Sum256(fmt.Appendf(nil, "%s\n%s\n%s\n%s", o.Payer, o.ID, o.Payee, o.Amount))
+	l.sum[0] += binary.BigEndian.Uint64(hash[:8])
+	l.sum[1] += binary.BigEndian.Uint64(hash[8:])
+}
+
+// Equals reports whether l has exactly the orders that the parts have between them.
+func (l *Ledger) Equals(parts ...*Ledger) bool {
+	sum, orders := l.sum, l.Totals.Orders()
+	for _, part := range parts {
+		sum[0], sum[1], orders = sum[0]-part.sum[0], sum[1]-part.sum[1], orders-part.Totals.Orders()
+	}
+	return sum == [2]uint64{} && orders == 0
+}
+
+func (l *Ledger) addText(payer, id, payee, amount, currency string) error {
+	money, err := settlement.ParseMoney(amount, currency)
+	if err == nil {
+		l.Add(settlement.Order{Payer: payer, ID: id, Payee: payee, Amount: money})
+	}
+	return err
+}
+
+// AddDatedLater counts the book's orders that wait for a later day.
+func (l *Ledger) AddDatedLater(ctx context.Context, db postgres.DB) error {
+	rows, _ := db.Query(ctx, `select payer, id, payee, settlement.major_units(amount_minor, digits)::text, currency
+		from settlement.order_records where settle_on <> '' and ready_at > (select max(cutoff) from settlement.windows)`)
+	var payer, id, payee, amount, currency string
+	_, err := pgx.ForEachRow(rows, []any{&payer, &id, &payee, &amount, &currency}, func() error {
+		return l.addText(payer, id, payee, amount, currency)
+	})
+	return err
+}
+
+// AddFiles counts the orders in a folder's CSV files, and returns how many files there are.
+func (l *Ledger) AddFiles(dir string) (files int, err error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil {
+		return 0, err
+	}
+	for _, entry := range entries {
+		if filepath.Ext(entry.Name()) != ".csv" {
+			continue
+		}
+		if err := l.addFile(filepath.Join(dir, entry.Name())); err != nil {
+			return 0, fmt.Errorf("read %s back: %w", entry.Name(), err)
+		}
+		files++
+	}
+	return files, nil
+}
+
+func (l *Ledger) addFile(path string) (err error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, file.Close()) }()
+	reader := csv.NewReader(file)
+	header, err := reader.Read()
+	if err != nil {
+		return err
+	}
+	for {
+		record, err := reader.Read()
+		if errors.Is(err, io.EOF) {
+			return nil
+		} else if err != nil {
+			return err
+		}
+		cell := func(name string) string {
+			if i := slices.Index(header, name); i >= 0 {
+				return csvtext.Unescape(record[i])
+			}
+			return ""
+		}
+		if err := l.addText(cell("payer"), cell("order_id"), cell("payee"), cell("amount"), cell("currency")); err != nil {
+			return err
+		}
+	}
+}

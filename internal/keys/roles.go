@@ -1,0 +1,33 @@
+package keys
+
+import "slices"
+
+// Role is a set of permissions.
+type Role string
+
+// The roles. Who may submit an order may not also steer it, unless they are an admin.
+const (
+	Submitter Role = "submitter"
+	Operator  Role = "operator"
+	Auditor   Role = "auditor"
+	Admin     Role = "admin"
+)
+
+// Permission is a kind of request.
+type Permission string
+
+// The permissions.
+const (
+	Read   Permission = "read"
+	Submit Permission = "submit orders"
+)
+
+var permissions = map[Role][]Permission{
+	Submitter: {Read, Submit},
+	Operator:  {Read},
+	Auditor:   {Read},
+	Admin:     {Read, Submit},
+}
+
+// May reports whether the role has a permission.
+func (r Role) May(p Permission) bool { return slices.Contains(permissions[r], p) }

@@ -1,0 +1,125 @@
+package lookup
+
+import (
+	"context"
+	"fmt"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"example.com/settlebatch/settlement"
+)
+
+// OrderFields is an order as clients write it.
+type OrderFields struct {
+	ID           string `json:"id" doc:"The payer's own reference, 1 to 35 characters." example:"E1"`
+	Payer        string `json:"payer" doc:"A participant's code: 1 to 20 of A-Z 0-9 _ -, in any letter case." example:"60701190"`
+	Payee        string `json:"payee" doc:"A code or a name, up to 140 characters." example:"00360305"`
+	Amount       string `json:"amount" doc:"A decimal above zero, no finer than the currency allows." example:"1500.25"`
+	Currency     string `json:"currency" doc:"An ISO 4217 code." example:"BRL"`
+	Reference    string `json:"reference,omitempty" doc:"Text for the payee, up to 140 characters."`
+	Type         string `json:"type,omitempty" doc:"A label of the payer's choice, up to 35 characters."`
+	PayeeAccount string `json:"payee_account,omitempty" doc:"An IBAN or account number, up to 34 characters."`
+	PayeeAgent   string `json:"payee_agent,omitempty" doc:"The code of the payee's bank, up to 35 characters."`
+	SettleOn     string `json:"settle_on,omitempty" doc:"Not before this date, as 2026-12-28, in the schedule's zone."`
+	Schedule     string `json:"schedule,omitempty" doc:"The schedule that batches it; the first by default."`
+}
+
+// FieldsOf writes an order.
+func FieldsOf(o settlement.Order) OrderFields {
+	return OrderFields{o.ID, o.Payer, o.Payee, o.Amount.Decimal(), o.Amount.Currency, o.Reference, o.Type, o.PayeeAccount, o.PayeeAgent, o.SettleOn, o.Schedule}
+}
+
+// Parse reads and checks the order. The error is a *settlement.FieldError.
+func (f OrderFields) Parse() (settlement.Order, error) {
+	amount, err := settlement.ParseMoney(f.Amount, f.Currency)
+	if err != nil {
+		return settlement.Order{}, err
+	}
+	return settlement.Order{ID: f.ID, Payer: f.Payer, Payee: f.Payee, Amount: amount, Reference: f.Reference, Type: f.Type,
+		PayeeAccount: f.PayeeAccount, PayeeAgent: f.PayeeAgent, SettleOn: f.SettleOn, Schedule: f.Schedule}.Normalize()
+}
+
+// Order is a stored order, and where it stands.
+type Order struct {
+	OrderFields
+	Attempt    int               `json:"attempt"`
+	Status     settlement.Status `json:"status"`
+	BatchID    string            `json:"batch_id,omitempty"`
+	ReceivedAt time.Time         `json:"received_at"`
+}
+
+// selectOrders reads from o. An order's batch is the first of its lane that ends at or after it.
+const selectOrders = `
+	select o.id, o.payer, o.payee, settlement.major_units(o.amount_minor, o.digits)::text, o.currency, o.reference, o.type,
+	       o.payee_account, o.payee_agent, o.settle_on, o.schedule, o.attempt,
+	       coalesce(o.withdrawn, (select status from settlement.batch_states where id = b.id), 'PENDING'), coalesce(b.id, ''), o.received_at
+	from (%s) o left join lateral (
+		select id from settlement.batch_records b
+		where o.withdrawn is null and (b.payer, b.schedule, b.currency) = (o.payer, o.schedule, o.currency)
+		  and (b.through_at, b.through_seq) >= (o.ready_at, o.seq)
+		order by b.through_at, b.through_seq limit 1) b on true`
+
+func scanOrder(row pgx.CollectableRow) (Order, error) {
+	o, err := pgx.RowToStructByPos[Order](row)
+	inUTC(&o.ReceivedAt)
+	return o, err
+}
+
+// FindOrder looks up an order's latest attempt.
+func FindOrder(ctx context.Context, pool *pgxpool.Pool, payer, id string) (Order, error) {
+	var orders []Order
+	if code, err := settlement.NormalizePayer(payer); err == nil && storable(id) {
+		const latest = "select * from settlement.order_records where payer = $1 and id = $2 order by attempt desc limit 1"
+		if orders, err = collect(ctx, pool, scanOrder, fmt.Sprintf(selectOrders, latest), code, strings.TrimSpace(id)); err != nil {
+			return Order{}, fmt.Errorf("look up the order: %w", err)
+		}
+	}
+	if len(orders) == 0 {
+		return Order{}, fmt.Errorf("order %.60q of payer %.40q: %w", id, payer, ErrNotFound)
+	}
+	return orders[0], nil
+}
+
+// OrderQuery chooses the orders of one batch, or else those that wait for a cutoff.
+type OrderQuery struct {
+	BatchID string
+	// Payer, in its normal form, narrows the orders that wait.
+	Payer string
+	Limit int
+}
+
+// OrderPage is the first orders that a query chooses.
+type OrderPage struct {
+	Orders []Order `json:"orders"`
+	// More is true if the limit left some out.
+	More bool `json:"more"`
+}
+
+// Orders lists orders in the order in which they are batched.
+func Orders(ctx context.Context, pool *pgxpool.Pool, q OrderQuery) (OrderPage, error) {
+	if err := checkLimit(q.Limit); err != nil {
+		return OrderPage{}, err
+	}
+	limit := " limit " + strconv.Itoa(q.Limit+1)
+	ranges, arg := `(select *, timestamptz 'infinity' as through_at, 0 as through_seq from settlement.open_lanes() where $1 in ('', payer))`, q.Payer
+	if q.BatchID != "" {
+		batch, err := FindBatch(ctx, pool, q.BatchID)
+		if err != nil {
+			return OrderPage{}, err
+		}
+		ranges, arg = "(select * from settlement.batch_records where id = $1)", batch.ID
+	}
+	orders, err := collect(ctx, pool, scanOrder, fmt.Sprintf(selectOrders, `select o.* from `+ranges+` r, lateral (
+		select * from settlement.order_records o
+		where (o.payer, o.schedule, o.currency) = (r.payer, r.schedule, r.currency) and o.withdrawn is null
+		  and (o.ready_at, o.seq) > (r.after_at, r.after_seq) and (o.ready_at, o.seq) <= (r.through_at, r.through_seq)
+		order by o.ready_at, o.seq`+limit+") o"+limit), arg)
+	if err != nil {
+		return OrderPage{}, fmt.Errorf("list the orders: %w", err)
+	}
+	return OrderPage{orders[:min(len(orders), q.Limit)], len(orders) > q.Limit}, nil
+}
