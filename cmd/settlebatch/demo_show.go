@@ -220,14 +220,14 @@ func (s *show) sendDuplicates(ctx context.Context) error {
 		return err
 	}
 	// Only the demo's own keys, as the server may be shared.
-	flushed, keys := 0, cache.Scan(ctx, 0, "dedup:"+s.cmd.Group+":*", 1000).Iterator()
-	for ; keys.Next(ctx) && err == nil; flushed++ {
-		err = cache.Del(ctx, keys.Val()).Err()
+	keys, err := cache.Keys(ctx, "dedup:"+s.cmd.Group+":*").Result()
+	if err == nil && len(keys) > 0 {
+		err = cache.Del(ctx, keys...).Err()
 	}
-	if err := errors.Join(err, keys.Err()); err != nil {
+	if err != nil {
 		return fmt.Errorf("flush Redis: %w", err)
 	}
-	s.sayf("Flushed %s from Redis.", render.Count(flushed, "key", "keys"))
+	s.sayf("Flushed %s from Redis.", render.Count(len(keys), "key", "keys"))
 	if err := s.sendAgain(ctx, consumer.DuplicateInInbox); err != nil {
 		return err
 	}

@@ -40,7 +40,7 @@ func NewProducer(cluster Cluster) *Producer {
 // set, or when ctx ends. An error doesn't mean that nothing reached the topic.
 // A message can be passed to Send only once.
 func (p *Producer) Send(ctx context.Context, messages ...*sarama.ProducerMessage) error {
-	l, err := p.join(ctx)
+	l, err := p.join(ctx, messages[0].Topic)
 	if err != nil {
 		return err
 	}
@@ -80,7 +80,7 @@ func isAny(err error, codes ...sarama.KError) bool {
 	return slices.Contains(codes, code)
 }
 
-func (p *Producer) join(ctx context.Context) (*link, error) {
+func (p *Producer) join(ctx context.Context, topic string) (*link, error) {
 	select {
 	case p.turn <- struct{}{}:
 		defer func() { <-p.turn }()
@@ -88,7 +88,7 @@ func (p *Producer) join(ctx context.Context) (*link, error) {
 		return nil, fmt.Errorf("no answer from Kafka: %w", ctx.Err())
 	}
 	if p.current == nil || p.current.life.Err() != nil {
-		l, err := p.connect(ctx)
+		l, err := p.connect(ctx, topic)
 		if err != nil {
 			return nil, err
 		}
@@ -98,13 +98,17 @@ func (p *Producer) join(ctx context.Context) (*link, error) {
 	return p.current, nil
 }
 
-func (p *Producer) connect(ctx context.Context) (*link, error) {
+func (p *Producer) connect(ctx context.Context, topic string) (*link, error) {
 	client, err := p.cluster.Connect(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer context.AfterFunc(ctx, client.Cut)()
-	producer, err := sarama.NewSyncProducerFromClient(client)
+	// This fails at once where no broker listens; asking for a producer id would take five seconds.
+	var producer sarama.SyncProducer
+	if err = client.RefreshMetadata(topic); err == nil {
+		producer, err = sarama.NewSyncProducerFromClient(client)
+	}
 	if err != nil {
 		client.Discard()
 		return nil, fmt.Errorf("connect to Kafka at %s: %w", p.cluster, orExpired(ctx, err))
