@@ -2,6 +2,7 @@ version: "2"
 
 run:
   tests: true
+  build-tags: [crashpoints]
   timeout: 15m
   allow-parallel-runners: true
 

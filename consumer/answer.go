@@ -3,11 +3,13 @@ package consumer
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"time"
 
 	"github.com/IBM/sarama"
 
+	"example.com/settlebatch/internal/crashpoint"
 	"example.com/settlebatch/internal/kafka"
 )
 
@@ -17,22 +19,34 @@ const sendTimeout = 10 * time.Second
 // receipt never points to a letter that isn't there.
 func (m *member) answer(stop context.Context, d *delivery) error {
 	if d.givenUp() {
-		letter, err := json.Marshal(d.deadLetter(m.cfg.Group))
-		if err != nil {
-			return &fatal{fmt.Errorf("encode a dead letter: %w", err)}
-		}
-		if err := m.send(stop, d, m.cfg.DeadLetterTopic, letter); err != nil {
+		if err := m.sendDeadLetter(stop, d); err != nil {
 			return err
 		}
 	}
-	if d.BatchID == "" {
+	if d.BatchID == "" || d.Outcome == Queued {
 		return nil
 	}
-	return m.send(stop, d, m.cfg.ReceiptsTopic, d.receipt(m.cfg.Group).Encode())
+	err := m.send(stop, d, m.cfg.ReceiptsTopic, d.receipt(m.cfg.Group).Encode(), nil)
+	crashpoint.Reach(crashpoint.ReceiptSent)
+	return err
 }
 
-// send returns once the broker has acknowledged the value, or stop has ended.
-func (m *member) send(stop context.Context, d *delivery, topic string, value []byte) error {
+func (m *member) sendDeadLetter(stop context.Context, d *delivery) error {
+	letter := d.deadLetter(m.cfg.Group)
+	short, shortErr := json.Marshal(letter)
+	if m.cfg.MessageInDeadLetter {
+		letter.Message = d.value
+	}
+	full, fullErr := json.Marshal(letter)
+	if err := errors.Join(shortErr, fullErr); err != nil {
+		return &fatal{fmt.Errorf("encode a dead letter: %w", err)}
+	}
+	return m.send(stop, d, m.cfg.DeadLetterTopic, full, short)
+}
+
+// send returns once the broker has acknowledged the value, or stop has ended. If the value is too
+// large and there is a shorter one, it sends that.
+func (m *member) send(stop context.Context, d *delivery, topic string, value, shorter []byte) error {
 	for waits := 0; ; waits++ {
 		began := time.Now()
 		ctx, cancel := context.WithTimeout(m.work, sendTimeout)
@@ -43,6 +57,9 @@ func (m *member) send(stop context.Context, d *delivery, topic string, value []b
 		cancel()
 		if err == nil {
 			return nil
+		}
+		if kafka.RefusedMessage(err) && shorter != nil {
+			value = shorter
 		}
 		event := d.Event
 		event.Outcome, event.Err, event.Took = Waiting, err, time.Since(began)

@@ -58,12 +58,14 @@ type Config struct {
 	// HandlerTimeout ends the handler's context. One Lease later PostgreSQL ends its transaction,
 	// which is how a frozen consumer loses its batch to another. Default 2 minutes.
 	HandlerTimeout time.Duration
-	// Lease is how long a claim in Redis makes other consumers wait. Default 10 s.
+	// Lease is how long a claim in Redis, or on a job, makes other consumers wait. Default 10 s.
 	Lease time.Duration
 	// DoneTTL is how long Redis remembers a batch; the inbox does so for ever. Default 24 h.
 	DoneTTL time.Duration
 	// ShutdownTimeout is how long Run may take once its context has ended. Default 10 s.
 	ShutdownTimeout time.Duration
+	// MessageInDeadLetter puts the whole message, and so its orders, in each dead letter.
+	MessageInDeadLetter bool
 
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
@@ -90,7 +92,17 @@ func (c Config) withDefaults() Config {
 	return c
 }
 
-func (c Config) check() error {
+// needs is the services that a kind of consumer can't do without.
+type needs int
+
+const (
+	needsKafka needs = 1 << iota
+	needsDB
+	needsRedis
+	needsAll = needsKafka | needsDB | needsRedis
+)
+
+func (c Config) check(needed needs) error {
 	for _, name := range [][2]string{
 		{"group", c.Group}, {"topic", c.Topic}, {"receipts topic", c.ReceiptsTopic}, {"dead-letter topic", c.DeadLetterTopic},
 	} {
@@ -100,11 +112,11 @@ func (c Config) check() error {
 	}
 	const day = 24 * time.Hour
 	switch {
-	case len(c.Brokers) == 0:
+	case len(c.Brokers) == 0 && needed&needsKafka != 0:
 		return errors.New("no Kafka broker is given")
-	case c.DB == nil:
+	case c.DB == nil && needed&needsDB != 0:
 		return errors.New("no database is given for the inbox")
-	case c.Redis == nil:
+	case c.Redis == nil && needed&needsRedis != 0:
 		return errors.New("no Redis client is given")
 	case c.Topic == c.ReceiptsTopic || c.Topic == c.DeadLetterTopic || c.ReceiptsTopic == c.DeadLetterTopic:
 		return errors.New("batches, receipts and dead letters each need a topic of their own")

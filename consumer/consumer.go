@@ -40,6 +40,9 @@ type Consumer struct {
 	effect Effect // Finish is nil for a Handler
 	log    *slog.Logger
 	dedup  *dedup
+	// At most one of these is set: by NewJobs, and by NewRedisOnly.
+	jobs        *jobPool
+	bareHandler func(context.Context, settlement.Batch) error
 	// slots bounds the batches that are decoded, and the connections that are held, at one time.
 	slots chan struct{}
 }
@@ -53,7 +56,7 @@ func New(cfg Config, handler Handler) (*Consumer, error) {
 	}
 	return build(cfg, Effect{Stage: func(ctx context.Context, tx pgx.Tx, batch settlement.Batch) (string, error) {
 		return "", handler(ctx, tx, batch)
-	}})
+	}}, needsAll)
 }
 
 // NewStaged makes a consumer whose effect is outside the database. It connects to nothing yet.
@@ -61,16 +64,19 @@ func NewStaged(cfg Config, effect Effect) (*Consumer, error) {
 	if effect.Stage == nil || effect.Finish == nil {
 		return nil, errors.New("consumer: an effect needs both Stage and Finish")
 	}
-	return build(cfg, effect)
+	return build(cfg, effect, needsAll)
 }
 
-func build(cfg Config, effect Effect) (*Consumer, error) {
+func build(cfg Config, effect Effect, needed needs) (*Consumer, error) {
 	cfg = cfg.withDefaults()
-	if err := cfg.check(); err != nil {
+	if err := cfg.check(needed); err != nil {
 		return nil, fmt.Errorf("consumer: %w", err)
 	}
 	log := cfg.Logger.With("group", cfg.Group)
-	// With half the pool left over, every handler at work can take a second connection.
-	slots := min(max(cfg.DB.Config().MaxConns/2, 1), maxSlots)
+	slots := int32(maxSlots)
+	if cfg.DB != nil {
+		// With half the pool left over, every handler at work can take a second connection.
+		slots = min(max(cfg.DB.Config().MaxConns/2, 1), maxSlots)
+	}
 	return &Consumer{cfg: cfg, effect: effect, log: log, dedup: newDedup(cfg, log), slots: make(chan struct{}, slots)}, nil
 }

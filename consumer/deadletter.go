@@ -26,7 +26,7 @@ const (
 )
 
 // DeadLetter is the JSON value of a message on the dead-letter topic. It points at the message
-// that was given up, and holds none of its orders. A crash can make the same one appear twice.
+// that was given up, and by default holds none of its orders. A crash can make the same one appear twice.
 type DeadLetter struct {
 	Schema    string `json:"schema"`
 	Topic     string `json:"topic"`
@@ -41,4 +41,6 @@ type DeadLetter struct {
 	ErrorType    string    `json:"error_type"`
 	ErrorMessage string    `json:"error_message"`
 	Time         time.Time `json:"time"`
+	// Message, in base64, is there only with Config.MessageInDeadLetter, and if the topic has room for it.
+	Message []byte `json:"message,omitempty"`
 }

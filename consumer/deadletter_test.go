@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"testing"
 	"time"
@@ -56,7 +57,7 @@ func TestDeadLetterNamesTheMessageButNoOrderAndIsTriedAfreshWhenSentAgain(t *tes
 	want := consumer.DeadLetter{Schema: "settlement.dead_letter.v1", Topic: r.cfg.Topic, Group: r.cfg.Group, Source: "default",
 		BatchID: "A-1", SHA256: settlement.Digest(first.Encode()), Attempt: 3, ErrorType: "attempts_exhausted",
 		ErrorMessage: letter.ErrorMessage, Time: letter.Time}
-	if letter != want || time.Since(letter.Time) > time.Hour || !strings.Contains(letter.ErrorMessage, "22P02") {
+	if !reflect.DeepEqual(letter, want) || time.Since(letter.Time) > time.Hour || !strings.Contains(letter.ErrorMessage, "22P02") {
 		t.Errorf("the dead letter is %+v", letter)
 	}
 	for _, secret := range []string{"Maria", first.Orders[0].PayeeAccount, "BRL 12.50"} {

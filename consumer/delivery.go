@@ -1,7 +1,6 @@
 package consumer
 
 import (
-	"cmp"
 	"crypto/rand"
 	"errors"
 	"fmt"
@@ -26,6 +25,8 @@ type delivery struct {
 	owner string
 	// claimedSince is when another owner's claim was first found.
 	claimedSince time.Time
+	// handled is set, where there is no inbox, once the handler has succeeded.
+	handled bool
 }
 
 func newDelivery(value []byte) *delivery {
@@ -88,14 +89,17 @@ func (d *delivery) receipt(group string) settlement.Receipt {
 	return r
 }
 
-func (d *delivery) deadLetter(group string) DeadLetter {
-	var errorType string
+func (d *delivery) errorType() string {
 	if rejected, ok := errors.AsType[*rejection](d.Err); ok {
-		errorType = rejected.errorType
+		return rejected.errorType
 	}
+	return ErrorTypeAttemptsExhausted
+}
+
+func (d *delivery) deadLetter(group string) DeadLetter {
 	return DeadLetter{
 		Schema: DeadLetterSchema, Topic: d.Topic, Partition: d.Partition, Offset: d.Offset, Group: group,
 		Source: d.Source, BatchID: d.BatchID, SHA256: d.SHA256, Attempt: d.Attempt,
-		ErrorType: cmp.Or(errorType, ErrorTypeAttemptsExhausted), ErrorMessage: d.Err.Error(), Time: time.Now().UTC(),
+		ErrorType: d.errorType(), ErrorMessage: d.Err.Error(), Time: time.Now().UTC(),
 	}
 }

@@ -13,4 +13,7 @@
 //  6. The offset is marked, to be committed in the background.
 //
 // The promise rests on the inbox alone. Redis only spares PostgreSQL the duplicates.
+//
+// New is for an effect in the database, NewStaged for one outside it, NewJobs for
+// a slow one, and NewRedisOnly for a service with no database.
 package consumer

@@ -11,6 +11,9 @@ import (
 	"github.com/redis/go-redis/v9"
 )
 
+// ErrNewGroup is wrapped by the error of Run for a new group with no Config.From.
+var ErrNewGroup = errors.New("if its name is right, say where it starts: --from earliest or --from now")
+
 // Permanent marks a handler's error as one that no retry mends: the batch is dead-lettered at
 // once. An error that comes from an outage is waited out even so. Permanent(nil) is nil.
 func Permanent(err error) error {

@@ -18,6 +18,8 @@ const (
 	DuplicateInRedis EventOutcome = "duplicate_redis"
 	// DuplicateInInbox means that the inbox knew the batch.
 	DuplicateInInbox EventOutcome = "duplicate_inbox"
+	// Queued means that the batch is stored as a job, which has yet to end.
+	Queued EventOutcome = "queued"
 	// Retry means that the handler failed and has attempts left.
 	Retry EventOutcome = "retry"
 	// Waiting means an outage, or another consumer at work on the batch. It uses up no attempt.

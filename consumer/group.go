@@ -8,6 +8,7 @@ import (
 
 	"github.com/IBM/sarama"
 
+	"example.com/settlebatch/internal/crashpoint"
 	"example.com/settlebatch/internal/kafka"
 )
 
@@ -108,6 +109,7 @@ func (a *assignment) ConsumeClaim(session sarama.ConsumerGroupSession, claim sar
 				return nil
 			}
 			session.MarkMessage(message, "")
+			crashpoint.Reach(crashpoint.OffsetMarked)
 			a.mu.Lock()
 			a.marked[message.Partition] = message.Offset + 1
 			a.mu.Unlock()

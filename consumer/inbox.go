@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/settlebatch/internal/crashpoint"
 	"example.com/settlebatch/settlement"
 )
 
@@ -36,7 +37,7 @@ type admission struct {
 // A COMMIT whose outcome is unknown is an outage, so the next attempt asks the inbox. That one
 // can't get the payer's lock before the doubtful transaction has ended, one way or the other.
 func (c *Consumer) commitOnce(ctx context.Context, d *delivery, batch settlement.Batch) (inboxRow, error) {
-	tx, err := c.begin(ctx)
+	tx, err := c.begin(ctx, "")
 	if err != nil {
 		return inboxRow{}, inboxError("begin a transaction", err)
 	}
@@ -57,11 +58,17 @@ func (c *Consumer) commitOnce(ctx context.Context, d *delivery, batch settlement
 			"payer %s is held since batch %s arrived with other bytes; release the hold, then send this batch again", d.Payer, *a.heldBy)}
 	}
 
-	name, err := c.stage(ctx, tx, batch)
+	var name string
+	if c.jobs != nil {
+		name, err = c.storeJob(ctx, tx, d)
+	} else {
+		name, err = c.stage(ctx, tx, batch)
+	}
 	if err != nil {
 		return inboxRow{}, err
 	}
-	if c.effect.Finish != nil {
+	crashpoint.Reach(crashpoint.EffectStaged)
+	if c.effect.Finish != nil || c.jobs != nil {
 		a.unfinished = &name
 		if err := exec(ctx, tx, `UPDATE settlement_consumer.inbox SET staged = $4 WHERE `+whereBatch,
 			c.cfg.Group, d.Source, d.BatchID, name); err != nil {

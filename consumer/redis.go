@@ -98,14 +98,17 @@ func (r *dedup) release(ctx context.Context, digest, owner string) {
 	})
 }
 
-func (r *dedup) markDone(ctx context.Context, digest string) {
-	r.ask(ctx, func(ctx context.Context) (string, error) {
+func (r *dedup) markDone(ctx context.Context, digest string) (marked bool) {
+	return r.ask(ctx, func(ctx context.Context) (string, error) {
 		return r.client.Set(ctx, r.prefix+digest, doneValue, r.doneTTL).Result()
-	})
+	}) != ""
 }
 
-// ask is the breaker. It returns "" if Redis fails or is being left alone.
+// ask is the breaker. It returns "" if there is no Redis, or it fails or is being left alone.
 func (r *dedup) ask(ctx context.Context, command func(context.Context) (string, error)) string {
+	if r.client == nil {
+		return ""
+	}
 	until := r.restUntil.Load()
 	// When a rest is over, one caller probes while the others keep away.
 	if until != nil && (time.Now().Before(*until) || !r.restUntil.CompareAndSwap(until, new(time.Now().Add(redisRest)))) {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"sync"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -69,7 +70,15 @@ type member struct {
 func (m *member) run() {
 	m.producer = kafka.NewProducer(kafka.Cluster{Brokers: m.cfg.Brokers, Configure: m.cfg.Kafka})
 	defer m.producer.Close()
-	if m.persist("check the inbox", m.checkInbox) && m.persist("start the group", m.enrol) && m.persist("prepare the effect", m.prepare) {
+	if m.cfg.DB != nil && !m.persist("check the inbox", m.checkInbox) {
+		return
+	}
+	var workers sync.WaitGroup
+	defer workers.Wait()
+	if m.jobs != nil {
+		m.startWorkers(&workers)
+	}
+	if m.persist("start the group", m.enrol) && m.persist("prepare the effect", m.prepare) {
 		m.log.InfoContext(m.stop, "consuming", "topic", m.cfg.Topic)
 		m.persist("consume", m.consume)
 	}

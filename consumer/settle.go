@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"example.com/settlebatch/internal/crashpoint"
 	"example.com/settlebatch/settlement"
 )
 
@@ -24,7 +25,7 @@ func (c *Consumer) settle(stop, work context.Context, d *delivery) error {
 			delay = outagePause(waits)
 			waits++
 		case Retry:
-			delay = c.cfg.Backoff << min(d.Attempt-1, 5)
+			delay = c.backoff(d.Attempt)
 			d.Attempt++
 		default:
 			return nil
@@ -51,7 +52,11 @@ func (c *Consumer) attemptInSlot(stop, work context.Context, d *delivery) error 
 	d.Outcome, d.Err = c.attempt(work, d)
 	d.Took = time.Since(began)
 	<-c.slots
+	return c.conclude(work, d)
+}
 
+// conclude judges and reports an attempt. It returns only an error that ends Run.
+func (c *Consumer) conclude(work context.Context, d *delivery) error {
 	if d.Err != nil && work.Err() != nil {
 		d.Err = Outage(fmt.Errorf("interrupted by shutdown: %w", d.Err))
 	}
@@ -85,6 +90,9 @@ func (c *Consumer) attempt(ctx context.Context, d *delivery) (EventOutcome, erro
 	if err != nil {
 		return "", err
 	}
+	if c.bareHandler != nil {
+		return c.attemptOnRedisAlone(ctx, d, batch)
+	}
 	switch c.dedup.claim(ctx, d.SHA256, d.owner) {
 	case claimDone:
 		return DuplicateInRedis, nil
@@ -99,13 +107,15 @@ func (c *Consumer) attempt(ctx context.Context, d *delivery) (EventOutcome, erro
 	case claimOurs, claimUnknown:
 	}
 
+	crashpoint.Reach(crashpoint.Claimed)
 	outcome, err := c.takeEffect(ctx, d, batch)
-	if err != nil {
+	if err != nil || outcome == Queued {
 		c.dedup.release(ctx, d.SHA256, d.owner)
-		return "", err
+		return outcome, err
 	}
 	// Only now: a key that said "done" any sooner would, after a crash, drop every redelivery.
 	c.dedup.markDone(ctx, d.SHA256)
+	crashpoint.Reach(crashpoint.MarkedDone)
 	return outcome, nil
 }
 
@@ -114,7 +124,11 @@ func (c *Consumer) takeEffect(ctx context.Context, d *delivery, batch settlement
 	if err != nil {
 		return "", err
 	}
+	crashpoint.Reach(crashpoint.EffectCommitted)
 	if row.unfinished != nil {
+		if c.jobs != nil && *row.unfinished == jobName {
+			return Queued, c.wakeJob(ctx, d)
+		}
 		if err := c.finish(ctx, batch, *row.unfinished); err != nil {
 			return "", err
 		}
@@ -132,8 +146,11 @@ func (c *Consumer) finish(ctx context.Context, batch settlement.Batch, name stri
 	if _, err := c.call(ctx, batch, func(ctx context.Context) error { return c.effect.Finish(ctx, batch, name) }); err != nil {
 		return err
 	}
+	crashpoint.Reach(crashpoint.EffectFinished)
 	return c.recordFinished(ctx, batch)
 }
+
+func (c *Consumer) backoff(attempt int) time.Duration { return c.cfg.Backoff << min(attempt-1, 5) }
 
 // outagePause grows from 50 ms to 2 s. An outage is waited out however long it lasts.
 func outagePause(waits int) time.Duration {

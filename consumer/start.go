@@ -33,6 +33,9 @@ func (m *member) enrol(failures int) error {
 				return fmt.Errorf("look up topic %s: %w", topic, err)
 			}
 		}
+		if m.cfg.DB == nil {
+			return m.startInKafkaAlone(client)
+		}
 		return m.pinStart(ctx, client)
 	})
 	refusals := []error{sarama.ErrSASLAuthenticationFailed, sarama.ErrUnsupportedSASLMechanism,
@@ -77,11 +80,23 @@ func (m *member) pinStart(ctx context.Context, client *kafka.Client) error {
 		WHERE consumer_group = $1 AND topic = $2`, m.cfg.Group, m.cfg.Topic))
 }
 
-func (m *member) chooseStart(ctx context.Context, client *kafka.Client, committed map[int32]int64) (map[int32]int64, error) {
+func (m *member) startInKafkaAlone(client *kafka.Client) error {
+	committed, err := m.committed(client)
+	if err != nil || len(committed) > 0 {
+		return err
+	}
+	start, err := m.firstOffsets(client, committed)
+	if err != nil {
+		return err
+	}
+	return m.commitStart(client, start)
+}
+
+func (m *member) firstOffsets(client *kafka.Client, committed map[int32]int64) (map[int32]int64, error) {
 	start := maps.Clone(committed)
 	if len(committed) == 0 {
 		if m.cfg.From == "" && m.cfg.Group != DefaultGroup {
-			return nil, &fatal{fmt.Errorf("group %q is new; if its name is right, say where it starts: --from earliest or --from now (Config.From)", m.cfg.Group)}
+			return nil, &fatal{fmt.Errorf("group %q is new; %w", m.cfg.Group, ErrNewGroup)}
 		}
 		spans, err := client.Spans(m.cfg.Topic)
 		if err != nil {
@@ -93,6 +108,14 @@ func (m *member) chooseStart(ctx context.Context, client *kafka.Client, committe
 				start[partition] = span.End
 			}
 		}
+	}
+	return start, nil
+}
+
+func (m *member) chooseStart(ctx context.Context, client *kafka.Client, committed map[int32]int64) (map[int32]int64, error) {
+	start, err := m.firstOffsets(client, committed)
+	if err != nil {
+		return nil, err
 	}
 	offsets, err := json.Marshal(start)
 	if err != nil {

@@ -44,7 +44,8 @@ type inboxTx struct {
 	done bool
 }
 
-func (c *Consumer) begin(ctx context.Context) (*inboxTx, error) {
+// begin takes SQL to run just before the commit, in the same round trip.
+func (c *Consumer) begin(ctx context.Context, beforeCommit string) (*inboxTx, error) {
 	ctx, cancel := context.WithTimeout(ctx, databaseTimeout)
 	defer cancel()
 	conn, err := c.cfg.DB.Acquire(ctx)
@@ -52,7 +53,7 @@ func (c *Consumer) begin(ctx context.Context) (*inboxTx, error) {
 		return nil, err
 	}
 	limit := c.cfg.HandlerTimeout + c.cfg.Lease
-	tx, err := conn.BeginTx(ctx, pgx.TxOptions{BeginQuery: fmt.Sprintf(beginSQL, limit.Milliseconds()), CommitQuery: commitSQL})
+	tx, err := conn.BeginTx(ctx, pgx.TxOptions{BeginQuery: fmt.Sprintf(beginSQL, limit.Milliseconds()), CommitQuery: beforeCommit + commitSQL})
 	if err != nil {
 		conn.Release()
 		return nil, err

@@ -6,6 +6,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"sync/atomic"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -33,9 +34,15 @@ type Config struct {
 type Publisher struct {
 	pool     *pgxpool.Pool
 	producer *kafka.Producer
+	cluster  kafka.Cluster
+	source   string
 	topic    string
 	timeout  time.Duration
 	log      *slog.Logger
+
+	// guarded is the incarnation of the database that the topic was last compared with.
+	guarded   atomic.Pointer[string]
+	guardTurn chan struct{}
 }
 
 // New reads the book's settings. It doesn't need Kafka to be up.
@@ -47,8 +54,9 @@ func New(ctx context.Context, pool *pgxpool.Pool, config Config) (*Publisher, er
 	if config.Timeout < 0 {
 		return nil, fmt.Errorf("the publishing timeout, %s, is below zero", config.Timeout)
 	}
-	p := &Publisher{pool: pool, topic: settings.Topic, timeout: config.Timeout, log: config.Logger,
-		producer: kafka.NewProducer(kafka.Cluster{Brokers: config.Brokers, Configure: config.Kafka})}
+	cluster := kafka.Cluster{Brokers: config.Brokers, Configure: config.Kafka}
+	p := &Publisher{pool: pool, cluster: cluster, producer: kafka.NewProducer(cluster), source: settings.Source, topic: settings.Topic,
+		timeout: config.Timeout, log: config.Logger, guardTurn: make(chan struct{}, 1)}
 	if p.timeout == 0 {
 		p.timeout = defaultTimeout
 	}

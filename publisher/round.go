@@ -7,6 +7,7 @@ import (
 	"math"
 	"sync/atomic"
 
+	"example.com/settlebatch/internal/crashpoint"
 	"example.com/settlebatch/internal/kafka"
 )
 
@@ -56,11 +57,11 @@ func (r *Round) Publish(ctx context.Context, payer string) {
 // is on the topic, however many publishers are at work.
 func (r *Round) SendThrough(ctx context.Context, payer string, sequence int64) (sent []string, err error) {
 	for more := true; more; {
-		var page []stored
-		if page, more, err = readUnsent(ctx, r.p.pool, payer, sequence); err != nil {
+		p, err := r.vetted(ctx, func() (page, error) { return readUnsent(ctx, r.p.pool, payer, sequence) })
+		if more = p.more; err != nil {
 			return sent, err
 		}
-		acknowledged, err := r.send(ctx, page)
+		acknowledged, err := r.send(ctx, p.batches)
 		if sent = append(sent, acknowledged...); err != nil {
 			return sent, err
 		}
@@ -71,14 +72,14 @@ func (r *Round) SendThrough(ctx context.Context, payer string, sequence int64) (
 // SendAgain sends one batch whatever its status, after any earlier ones of its
 // payer that are unsent.
 func (r *Round) SendAgain(ctx context.Context, batchID string) error {
-	batch, err := readBatch(ctx, r.p.pool, batchID)
+	p, err := r.vetted(ctx, func() (page, error) { return readBatch(ctx, r.p.pool, batchID) })
 	if err != nil {
 		return err
 	}
-	if _, err := r.SendThrough(ctx, batch.Payer, batch.Sequence-1); err != nil {
+	if _, err := r.SendThrough(ctx, p.batches[0].Payer, p.batches[0].Sequence-1); err != nil {
 		return err
 	}
-	_, err = r.send(ctx, []stored{batch})
+	_, err = r.send(ctx, p.batches)
 	return err
 }
 
@@ -91,6 +92,7 @@ func (r *Round) send(ctx context.Context, batches []stored) (sent []string, err 
 		if a, failure = r.sendOne(ctx, batch); failure != nil {
 			break
 		}
+		crashpoint.Reach(crashpoint.BatchSent)
 		acks, sent = append(acks, a), append(sent, batch.ID)
 	}
 	// At shutdown too: an acknowledgment that is not recorded means a duplicate.

@@ -32,34 +32,52 @@ type ack struct {
 	offset    int64
 }
 
-func readUnsent(ctx context.Context, db postgres.DB, payer string, through int64) (page []stored, more bool, err error) {
+// page is some batches of one payer, in order.
+type page struct {
+	batches     []stored
+	more        bool
+	frozen      bool
+	incarnation string
+}
+
+// readPage takes the columns of stored from b. A null message ends the page.
+func readPage(ctx context.Context, db postgres.DB, b string, args ...any) (p page, err error) {
 	rows, _ := db.Query(ctx, `
+		select b.*, exists (select from settlement.unknown_batches u where u.payer = b.payer and dismissed_at is null), `+incarnation+`
+		from (`+b+`) b order by sequence`, args...)
+	var s stored
+	_, err = pgx.ForEachRow(rows, []any{&s.ID, &s.Payer, &s.Sequence, &s.Source, &s.SHA256, &s.Message, &p.frozen, &p.incarnation}, func() error {
+		if s.Message != nil {
+			p.batches = append(p.batches, s)
+		}
+		p.more = s.Message == nil || len(p.batches) == pageBatches
+		return nil
+	})
+	return p, err
+}
+
+func readUnsent(ctx context.Context, db postgres.DB, payer string, through int64) (page, error) {
+	p, err := readPage(ctx, db, `
 		select id, payer, sequence, source, sha256,
 		       case when sum(length(message)) over (order by sequence) - length(message) < $4 then message end
 		from (select id from settlement.batch_states
 		      where payer = $1 and sequence <= $2 and published_at is null order by sequence limit $3) s,
-		     lateral (select payer, sequence, source, sha256, message from settlement.batch_records where id = s.id limit 1) b
-		order by sequence`, payer, through, pageBatches, pageBytes)
-	if page, err = pgx.CollectRows(rows, pgx.RowToStructByPos[stored]); err != nil {
-		return nil, false, fmt.Errorf("read the unsent batches of %s: %w", payer, err)
+		     lateral (select payer, sequence, source, sha256, message from settlement.batch_records where id = s.id limit 1) b`,
+		payer, through, pageBatches, pageBytes)
+	if err != nil {
+		return p, fmt.Errorf("read the unsent batches of %s: %w", payer, err)
 	}
-	for i, batch := range page {
-		if batch.Message == nil {
-			return page[:i], true, nil
-		}
-	}
-	return page, len(page) == pageBatches, nil
+	return p, nil
 }
 
-func readBatch(ctx context.Context, db postgres.DB, id string) (stored, error) {
-	rows, _ := db.Query(ctx, "select id, payer, sequence, source, sha256, message from settlement.batch_records where id = $1", id)
-	batch, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[stored])
-	if errors.Is(err, pgx.ErrNoRows) {
-		return batch, fmt.Errorf("%w: %.60q", ErrUnknownBatch, id)
-	} else if err != nil {
-		return batch, fmt.Errorf("read batch %s: %w", id, err)
+func readBatch(ctx context.Context, db postgres.DB, id string) (page, error) {
+	p, err := readPage(ctx, db, "select id, payer, sequence, source, sha256, message from settlement.batch_records where id = $1", id)
+	if err != nil {
+		return p, fmt.Errorf("read batch %s: %w", id, err)
+	} else if len(p.batches) == 0 {
+		return p, fmt.Errorf("%w: %.60q", ErrUnknownBatch, id)
 	}
-	return batch, nil
+	return p, nil
 }
 
 func recordAcks(ctx context.Context, db postgres.DB, acks []ack) error {

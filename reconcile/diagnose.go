@@ -8,6 +8,7 @@ import (
 
 const (
 	stepReachKafka = "Bring Kafka back, or check SETTLEBATCH_KAFKA_BROKERS, and run reconcile again; serve also retries by itself."
+	stepRestore    = "Run `settlebatch restore check`, and follow docs/restore.md."
 	stepMendTopic  = "Mend what the broker names (a missing topic, its max.message.bytes, or a permission) and run reconcile again."
 )
 
@@ -17,7 +18,9 @@ func (p *pass) diagnose(found []*candidate) {
 	var head *candidate // the payer's first unsent batch
 	for _, c := range found {
 		switch {
-		case p.BatchID != "":
+		case p.frozen[c.Payer]:
+			c.freeze()
+		case len(p.BatchIDs) > 0:
 			c.Cause, c.Why, c.Action = Requested, "asked for", WouldRepublish
 		case !c.unsent:
 			p.diagnoseUnconfirmed(c)
@@ -28,6 +31,10 @@ func (p *pass) diagnose(found []*candidate) {
 			p.diagnoseUnsent(c)
 		}
 	}
+}
+
+func (c *candidate) freeze() {
+	c.Cause, c.Why, c.Action, c.NextStep = PayerFrozen, "its payer is frozen", None, stepRestore
 }
 
 func (p *pass) diagnoseUnsent(c *candidate) {
@@ -58,7 +65,7 @@ func (p *pass) diagnoseUnconfirmed(c *candidate) {
 		return
 	case len(c.deadLettered) > 0:
 		c.Cause, c.Why = DeadLettered, "dead-lettered by "+strings.Join(c.deadLettered, ", ")
-		c.NextStep = "Read the error on " + p.settings.DeadLetterTopic + ", mend its cause, then run " + resend + "."
+		c.NextStep = "Read the error with `settlebatch dead-letters list`, mend its cause, then run `settlebatch dead-letters replay`."
 		return
 	case p.topic.err != nil:
 		c.Cause, c.Why, c.Error, c.NextStep = BrokerUnreachable, "no receipt, and Kafka can't be read", p.topic.err.Error(), stepReachKafka

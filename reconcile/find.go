@@ -57,6 +57,10 @@ func (p *pass) find(ctx context.Context) (found []*candidate, err error) {
 		return err
 	}
 	if p.job {
+		// Unless the database has restarted, this asks Kafka only once.
+		if err := p.publisher.CheckTopic(ctx); err != nil {
+			p.log.DebugContext(ctx, "the first send will try again", "error", err)
+		}
 		err := postgres.InTx(ctx, p.pool, query)
 		if err != nil || !slices.ContainsFunc(found, func(c *candidate) bool { return !c.unsent }) {
 			return found, err
@@ -65,6 +69,9 @@ func (p *pass) find(ctx context.Context) (found []*candidate, err error) {
 	// Offsets first: a consumer sends its receipt before it moves its offset.
 	p.readTopic(ctx)
 	if !p.DryRun {
+		if p.topic.err == nil {
+			p.topic.err = p.publisher.CheckTopic(ctx)
+		}
 		p.catchUp(ctx, p.pool)
 		err = postgres.InTx(ctx, p.pool, query)
 		return found, err
@@ -108,17 +115,17 @@ func (p *pass) catchUp(ctx context.Context, db postgres.DB) {
 // A payer's later batches are stuck with its first, unless an age was asked for.
 const findStuck = `
 	with chosen as (
-		select id from settlement.batch_states where id = $1
+		select id from settlement.batch_states where id = any ($1::text[])
 		union all
 		(select id from (
 			select s.id, s.payer, s.sequence, bool_or(b.batched_at <= clock_timestamp() - $2::interval or s.failure is not null and not $5)
 				over (partition by s.payer order by s.sequence) and (not $5 or b.batched_at <= clock_timestamp() - $2::interval) as stuck
 			from settlement.batch_states s, lateral (select batched_at from settlement.batch_records where id = s.id limit 1) b
-			where $1 = '' and s.published_at is null) unsent
+			where cardinality($1) = 0 and s.published_at is null) unsent
 		 where stuck order by payer, sequence limit $6)
 		union all
 		(select id from settlement.batch_states s
-		 where $1 = '' and cardinality($4::text[]) > 0 and published_at is not null and consumed_at is null
+		 where cardinality($1) = 0 and cardinality($4::text[]) > 0 and published_at is not null and consumed_at is null
 		   and (sent_at <= clock_timestamp() - $3::interval or (
 			select true from settlement.receipts r
 			where r.batch_id = s.id and r.consumer_group = any ($4) and not r.confirms
@@ -145,7 +152,7 @@ func (p *pass) query(ctx context.Context, db postgres.DB) ([]*candidate, error) 
 	if p.OlderThan != nil {
 		unsentFor, unconfirmedFor = *p.OlderThan, *p.OlderThan
 	}
-	rows, _ := db.Query(ctx, findStuck, p.BatchID, unsentFor, unconfirmedFor, p.settings.RequiredGroups, p.OlderThan != nil, maxPerRun)
+	rows, _ := db.Query(ctx, findStuck, append([]string{}, p.BatchIDs...), unsentFor, unconfirmedFor, p.settings.RequiredGroups, p.OlderThan != nil, maxPerRun)
 	found, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*candidate, error) {
 		var c candidate
 		var batchedAt time.Time
@@ -159,4 +166,22 @@ func (p *pass) query(ctx context.Context, db postgres.DB) ([]*candidate, error) 
 		return nil, fmt.Errorf("find the stuck batches: %w", err)
 	}
 	return found, nil
+}
+
+// findUnknown lists the batches that freeze their payers.
+func (p *pass) findUnknown(ctx context.Context) ([]*candidate, error) {
+	p.frozen = map[string]bool{}
+	rows, _ := p.pool.Query(ctx, `
+		select id, payer, order_count, currency, total_minor, extract(epoch from clock_timestamp() - found_at)::bigint
+		from settlement.unknown_batches where dismissed_at is null order by payer, sequence limit $1`, maxPerRun)
+	unknown, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*candidate, error) {
+		c := candidate{Stuck: Stuck{Status: settlement.Published, Cause: UnknownToBook, Why: "on the topic, but not in the book", Action: None, NextStep: stepRestore}}
+		err := row.Scan(&c.ID, &c.Payer, &c.Orders, &c.total.Currency, &c.total.Minor, &c.AgeSeconds)
+		c.Currency, c.Amount, p.frozen[c.Payer] = c.total.Currency, c.total.Decimal(), true
+		return &c, err
+	})
+	if err != nil {
+		return nil, fmt.Errorf("find the frozen payers: %w", err)
+	}
+	return unknown, nil
 }

@@ -10,7 +10,6 @@ import (
 	"example.com/settlebatch/internal/kafka"
 	"example.com/settlebatch/internal/postgres"
 	"example.com/settlebatch/internal/receipts"
-	"example.com/settlebatch/settlement"
 	"example.com/settlebatch/settlement/book"
 )
 
@@ -48,16 +47,13 @@ func (r *Reconciler) readReceipts(ctx context.Context, db postgres.DB, settings 
 }
 
 func (r *Reconciler) recordReceipts(ctx context.Context, tx pgx.Tx, settings book.Settings, records []kafka.Record) error {
-	var ours []settlement.Receipt
 	next := map[int32]int64{}
 	for _, record := range records {
 		next[record.Partition] = record.Offset + 1
-		receipt, err := settlement.DecodeReceipt(record.Value)
-		if err != nil {
-			r.log.Warn("a message on the receipts topic is not a receipt", "partition", record.Partition, "offset", record.Offset, "error", err)
-		} else if receipt.Source == settings.Source {
-			ours = append(ours, receipt)
-		}
+	}
+	ours, unreadable := receipts.Decode(records, settings.Source)
+	if unreadable != nil {
+		r.log.Warn("a message on the receipts topic is not a receipt", "error", unreadable)
 	}
 	unknown, err := receipts.Record(ctx, tx, ours, receipts.FromTopic)
 	if err != nil {

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"slices"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -68,8 +69,10 @@ type Options struct {
 	Actor string
 	// OlderThan, when set, replaces both thresholds.
 	OlderThan *time.Duration
-	// BatchID re-sends that one batch, whatever its status or its count of re-sends.
-	BatchID string
+	// BatchIDs re-sends just these batches, whatever their status or their count of re-sends.
+	BatchIDs []string
+	// Reason is optional, for the audit record.
+	Reason string
 	// DryRun sends nothing and changes nothing but the audit record.
 	DryRun bool
 }
@@ -81,14 +84,23 @@ func (r *Reconciler) Once(ctx context.Context, options Options) (Report, error) 
 	if options.OlderThan != nil {
 		detail["older_than"] = options.OlderThan.String()
 	}
-	if options.BatchID != "" {
-		detail["batch"] = options.BatchID
+	if len(options.BatchIDs) > 0 {
+		detail["batches"] = options.BatchIDs
 	}
-	entry := audit.Entry{Actor: options.Actor, Action: "reconcile.run", Subject: "book", Detail: detail}
+	entry := audit.Entry{Actor: options.Actor, Action: "reconcile.run", Subject: "book", Reason: options.Reason, Detail: detail}
 	if err := audit.Record(ctx, r.pool, entry); err != nil {
 		return Report{}, err
 	}
 	return r.run(ctx, pass{Options: options})
+}
+
+// ReadReceipts takes in the receipts that are waiting, as Once and Run do.
+func (r *Reconciler) ReadReceipts(ctx context.Context) error {
+	settings, err := book.New(r.pool).Settings(ctx)
+	if err != nil {
+		return err
+	}
+	return r.readReceipts(ctx, r.pool, settings, false)
 }
 
 // pass is one run, by an operator or by the job.
@@ -98,6 +110,7 @@ type pass struct {
 	job      bool
 	settings book.Settings
 	topic    topicState
+	frozen   map[string]bool
 }
 
 func (r *Reconciler) run(ctx context.Context, p pass) (report Report, err error) {
@@ -109,12 +122,18 @@ func (r *Reconciler) run(ctx context.Context, p pass) (report Report, err error)
 	if err != nil {
 		return Report{}, err
 	}
-	if p.BatchID != "" && len(found) == 0 {
-		return Report{}, fmt.Errorf("%w: %.60q", publisher.ErrUnknownBatch, p.BatchID)
+	unknown, err := p.findUnknown(ctx)
+	if err != nil {
+		return Report{}, err
+	}
+	for _, id := range p.BatchIDs {
+		if !slices.ContainsFunc(found, func(c *candidate) bool { return c.ID == id }) {
+			return Report{}, fmt.Errorf("%w: %.60q", publisher.ErrUnknownBatch, id)
+		}
 	}
 	p.diagnose(found)
 	if !p.DryRun {
 		err = p.repair(ctx, found)
 	}
-	return p.report(found), err
+	return p.report(append(found, unknown...)), err
 }

@@ -179,7 +179,7 @@ func TestBatchIsConsumedOnceEveryRequiredGroupConfirms(t *testing.T) {
 	f.expectRun(atOnce, "")
 	f.Expect("A-1 CONSUMED", statuses)
 
-	f.expectRun(reconcile.Options{BatchID: "A-1"}, "A-1 requested republished")
+	f.expectRun(reconcile.Options{BatchIDs: []string{"A-1"}}, "A-1 requested republished")
 	f.expectCopies(2)
 	f.Expect("A-1 CONSUMED", statuses)
 }
@@ -207,7 +207,7 @@ func TestReceiptThatDisagreesOrIsDeadLetteredNeedsAPerson(t *testing.T) {
 	f.expectRun(reconcile.Options{}, "A-1 dead_lettered none!")
 	f.expectCopies(1)
 
-	f.expectRun(reconcile.Options{BatchID: "A-1"}, "A-1 requested republished")
+	f.expectRun(reconcile.Options{BatchIDs: []string{"A-1"}}, "A-1 requested republished")
 	f.expectRun(reconcile.Options{}, "")
 	f.sendReceipt(asIs)
 	f.expectRun(atOnce, "")

@@ -11,6 +11,7 @@ import (
 	"example.com/settlebatch/internal/audit"
 	"example.com/settlebatch/internal/postgres"
 	"example.com/settlebatch/publisher"
+	"example.com/settlebatch/settlement/book"
 )
 
 // repairWorkers is how many payers are re-published at once.
@@ -44,6 +45,10 @@ func (p *pass) repairPayer(ctx context.Context, round *publisher.Round, batches 
 				_, err = round.SendThrough(ctx, c.Payer, c.sequence)
 			} else {
 				err = round.SendAgain(ctx, c.ID)
+			}
+			if errors.Is(err, book.ErrFrozen) {
+				c.freeze()
+				continue
 			}
 			if err != nil && !errors.As(err, &failure) {
 				return err

@@ -28,6 +28,13 @@ const (
 	ReceiptDisagrees Cause = "receipt_disagrees"
 )
 
+// Causes after a restore from a backup.
+const (
+	// UnknownToBook is on the topic but not in the book. It freezes its payer.
+	UnknownToBook Cause = "unknown_to_book"
+	PayerFrozen   Cause = "payer_frozen"
+)
+
 // Requested is the cause given for a batch that an operator named.
 const Requested Cause = "requested"
 

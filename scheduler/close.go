@@ -11,6 +11,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"example.com/settlebatch/internal/crashpoint"
 	"example.com/settlebatch/publisher"
 	"example.com/settlebatch/settlement/book"
 )
@@ -48,8 +49,12 @@ func (s *Scheduler) closePayer(ctx context.Context, window *book.Closing, round 
 			return fmt.Errorf("batch orders of %s: %w", payer, err)
 		}
 		if len(batches) > 0 {
-			// A crash from here on leaves the rows BATCHED, which is what reconcile looks for.
-			tx.AfterCommit(func(ctx context.Context) { round.Publish(ctx, payer) })
+			tx.AfterCommit(func(ctx context.Context) {
+				// A crash here leaves the rows BATCHED, which is what reconcile looks for.
+				crashpoint.Reach(crashpoint.BatchCommitted)
+				round.Publish(ctx, payer)
+			})
+			crashpoint.Reach(crashpoint.BatchWritten)
 		}
 		return nil
 	})
@@ -73,6 +78,7 @@ func (c *closer) close(ctx context.Context, w Window) (Result, error) {
 	if err != nil {
 		return Result{}, err
 	}
+	crashpoint.Reach(crashpoint.WindowSealed)
 	left := map[string]error{}
 	complete := false
 	for pause := time.Millisecond; ; pause = min(2*pause, 200*time.Millisecond) {

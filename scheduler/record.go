@@ -13,6 +13,9 @@ import (
 	"example.com/settlebatch/settlement/book"
 )
 
+// ErrOpenOrders is wrapped by the error for a schedule that can't be removed yet.
+var ErrOpenOrders = errors.New("has open orders and can't be removed")
+
 // Record makes definitions the book's schedules; the first takes the orders that
 // name none. With no definitions the book keeps those it has, and a new one gets
 // DefaultDefinition. It refuses to remove a schedule that has open orders.
@@ -82,8 +85,8 @@ func removeOthers(ctx context.Context, tx pgx.Tx, keep []string) error {
 			return fmt.Errorf("remove schedule %s: %w", name, err)
 		}
 		if open {
-			return fmt.Errorf("schedule %s has open orders and can't be removed; keep it in the settings until they are batched"+
-				" (`settlebatch close --schedule %s --reason …` batches those that are due)", name, name)
+			return fmt.Errorf("schedule %s %w; keep it in the settings until they are batched"+
+				" (`settlebatch close --schedule %s --reason …` batches those that are due)", name, ErrOpenOrders, name)
 		}
 		if err := closeWindowsThrough(ctx, tx, name, time.Date(9999, 1, 1, 0, 0, 0, 0, time.UTC)); err != nil {
 			return err

@@ -9,6 +9,7 @@ import (
 	"os"
 	"os/user"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -61,6 +62,15 @@ func (a *app) close() {
 		cleanup()
 	}
 	a.cleanups, a.pool = nil, nil
+}
+
+// limitShutdown ends the process if a silent server holds it past the limit. That is as safe as any crash.
+func (a *app) limitShutdown(ctx context.Context) {
+	context.AfterFunc(ctx, func() {
+		time.Sleep(a.config.ShutdownTimeout)
+		a.log.Error("stopped without waiting for work in hand; the next start takes it up", "after", a.config.ShutdownTimeout)
+		os.Exit(exitFailed)
+	})
 }
 
 // database connects to PostgreSQL, whatever the state of its tables.

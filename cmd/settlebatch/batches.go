@@ -4,14 +4,16 @@ import (
 	"context"
 	"strings"
 
+	"example.com/settlebatch/internal/byhand"
 	"example.com/settlebatch/internal/lookup"
 	"example.com/settlebatch/internal/render"
 	"example.com/settlebatch/settlement"
 )
 
 type batchesCmd struct {
-	Show batchesShowCmd `cmd:"" help:"Show one batch and its receipts."`
-	List batchesListCmd `cmd:"" help:"List batches, the newest window's first."`
+	Show    batchesShowCmd    `cmd:"" help:"Show one batch and its receipts."`
+	List    batchesListCmd    `cmd:"" help:"List batches, the newest window's first."`
+	Deliver batchesDeliverCmd `cmd:"" help:"Write a batch's file without Kafka, through the consumer's inbox."`
 }
 
 type batchesShowCmd struct {
@@ -69,6 +71,35 @@ func (c *batchesListCmd) Run(ctx context.Context, a *app) error {
 			p.Linef("There is no such batch yet.")
 		} else if page.Next != "" {
 			p.Linef("There are more; pass --cursor %s", page.Next)
+		}
+	})
+}
+
+type batchesDeliverCmd struct {
+	ID     string `arg:"" help:"The batch's id."`
+	Out    string `required:"" placeholder:"DIR" help:"The group's folder."`
+	Reason reason `required:"" placeholder:"TEXT" help:"Why, for the audit record."`
+	fileFlags
+}
+
+func (c *batchesDeliverCmd) Run(ctx context.Context, a *app) error {
+	pool, err := a.book(ctx)
+	if err != nil {
+		return err
+	}
+	batch, err := lookup.FindBatch(ctx, pool, c.ID)
+	if err != nil {
+		return err
+	}
+	written, err := byhand.Delivery{BatchID: batch.ID, Out: c.Out, Group: c.Group, Format: c.Format, Actor: actor(), Reason: string(c.Reason)}.Deliver(ctx, pool, a.log)
+	if err != nil {
+		return err
+	}
+	return a.print(map[string]any{"id": batch.ID, "written": written}, func(p *render.Page) {
+		if written {
+			p.Linef("Wrote %s to %s: %s, %s. Its copy on the topic will be a duplicate.", batch.ID, c.Out, render.Count(batch.OrderCount, "order", "orders"), batch.Amount)
+		} else {
+			p.Linef("Group %s has had %s already, so no second file was written.", c.Group, batch.ID)
 		}
 	})
 }

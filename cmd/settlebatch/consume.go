@@ -3,7 +3,10 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"log/slog"
 
+	"github.com/IBM/sarama"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/redis/go-redis/v9"
 
@@ -13,10 +16,14 @@ import (
 	"example.com/settlebatch/settlement/book"
 )
 
-type consumeFlags struct {
+type fileFlags struct {
 	Group  string `default:"settlement-files" help:"Consumer group. Its consumers share one folder."`
-	From   string `enum:",earliest,now" default:"" placeholder:"earliest|now" help:"Where a new group starts."`
-	Format string `default:"csv" help:"File format: csv."`
+	Format string `enum:"csv" default:"csv" help:"File format: ${enum}."`
+}
+
+type consumeFlags struct {
+	fileFlags
+	From string `enum:",earliest,now" default:"" placeholder:"earliest|now" help:"Where a new group starts."`
 }
 
 type consumeCmd struct {
@@ -29,6 +36,7 @@ func (c *consumeCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
+	a.limitShutdown(ctx)
 	return files.Run(ctx)
 }
 
@@ -54,7 +62,10 @@ func (c *consumeCmd) consumer(ctx context.Context, a *app, observe func(consumer
 		return nil, err
 	}
 	limits := a.config.Consumer
-	return dir.Consumer(consumer.Config{Brokers: cluster.Brokers, Kafka: cluster.Configure, From: consumer.Start(c.From),
+	tune := func(c *sarama.Config) {
+		c.Consumer.Group.Session.Timeout, c.Consumer.Group.Heartbeat.Interval = limits.SessionTimeout, limits.SessionTimeout/10
+	}
+	return dir.Consumer(consumer.Config{Brokers: cluster.Brokers, Kafka: tune, MessageInDeadLetter: limits.MessageInDeadLetter, From: consumer.Start(c.From),
 		Topic: settings.Topic, ReceiptsTopic: settings.ReceiptsTopic, DeadLetterTopic: settings.DeadLetterTopic,
 		DB: pool, Redis: cache, MaxAttempts: limits.MaxAttempts, Backoff: limits.Backoff, Lease: limits.Lease, DoneTTL: limits.DoneTTL,
 		ShutdownTimeout: a.config.ShutdownTimeout, Logger: a.log, Observe: observe})
@@ -78,6 +89,14 @@ func (a *app) redis() (*redis.Client, error) {
 	if err != nil {
 		return nil, usagef("SETTLEBATCH_REDIS_URL: %w", err)
 	}
+	redis.SetLogger(redisLog{a.log})
 	a.onClose(func() { _ = client.Close() }) // Nothing is buffered in it.
 	return client, nil
+}
+
+// redisLog takes go-redis's own lines. The consumer reports the same failures as warnings.
+type redisLog struct{ *slog.Logger }
+
+func (l redisLog) Printf(ctx context.Context, format string, args ...any) {
+	l.DebugContext(ctx, fmt.Sprintf(format, args...))
 }

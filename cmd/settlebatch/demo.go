@@ -66,6 +66,13 @@ func (c *demoCmd) moveInto(ctx context.Context, a *app, sandbox *demo.Sandbox) e
 		a.log = newLogger(a.stderr, slog.LevelError, a.JSON)
 	}
 
+	cache, err := a.redis()
+	if err != nil {
+		return err
+	}
+	if err := cache.Ping(ctx).Err(); err != nil {
+		return fmt.Errorf("SETTLEBATCH_REDIS_URL: %w; unset it to use a local server", err)
+	}
 	cluster, err := a.cluster()
 	if err != nil {
 		return err

@@ -240,7 +240,7 @@ func (s *show) sendAgain(ctx context.Context, want consumer.EventOutcome) error 
 		return s.count(consumer.DuplicateInRedis) + s.count(consumer.DuplicateInInbox) + s.count(consumer.Done)
 	}
 	copiesBefore, wantBefore := copies(), s.count(want)
-	if _, err := s.engine.reconciler.Once(ctx, reconcile.Options{Actor: actor(), BatchID: s.batchID}); err != nil {
+	if _, err := s.engine.reconciler.Once(ctx, reconcile.Options{Actor: actor(), BatchIDs: []string{s.batchID}}); err != nil {
 		return err
 	}
 	if err := await(ctx, "the consumer to read the copy", func() (bool, error) { return copies() > copiesBefore, nil }); err != nil {

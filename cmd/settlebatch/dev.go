@@ -19,6 +19,7 @@ import (
 	"example.com/settlebatch/internal/keys"
 	"example.com/settlebatch/internal/local"
 	"example.com/settlebatch/internal/render"
+	"example.com/settlebatch/scheduler"
 )
 
 type devCmd struct {
@@ -69,7 +70,9 @@ func (c *devCmd) Run(ctx context.Context, a *app) (err error) {
 }
 
 func (c *devCmd) setUp(ctx context.Context, a *app) (map[string]string, error) {
-	if _, err := new(migrateCmd).migrate(ctx, a); err != nil {
+	if _, err := new(migrateCmd).migrate(ctx, a); errors.Is(err, scheduler.ErrOpenOrders) {
+		return nil, fmt.Errorf("%w; for that, first start dev with the settings that it had", err)
+	} else if err != nil {
 		return nil, err
 	}
 	key, err := c.apiKey(ctx, a)
@@ -112,7 +115,7 @@ func (c *devCmd) loops(ctx context.Context, a *app, env map[string]string, resul
 	}
 	address := service.listener.Addr().String()
 	env["SETTLEBATCH_LISTEN"], result.URL, result.Out = address, "http://"+address, filepath.Join(c.DataDir, "out")
-	files, err := (&consumeCmd{result.Out, consumeFlags{Group: consumer.DefaultGroup, Format: "csv"}}).consumer(ctx, a, nil)
+	files, err := (&consumeCmd{result.Out, consumeFlags{fileFlags: fileFlags{Group: consumer.DefaultGroup, Format: "csv"}}}).consumer(ctx, a, nil)
 	if err != nil {
 		return nil, err
 	}

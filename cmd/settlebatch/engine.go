@@ -14,6 +14,7 @@ import (
 // engine is the parts that work on both the book and Kafka.
 type engine struct {
 	pool       *pgxpool.Pool
+	cluster    kafka.Cluster
 	publisher  *publisher.Publisher
 	scheduler  *scheduler.Scheduler
 	reconciler *reconcile.Reconciler
@@ -44,5 +45,5 @@ func (a *app) engineOn(ctx context.Context, cluster kafka.Cluster) (*engine, err
 	if err != nil {
 		return nil, err
 	}
-	return &engine{pool: pool, publisher: p, scheduler: scheduler.New(pool, p, a.log), reconciler: r}, nil
+	return &engine{pool: pool, cluster: cluster, publisher: p, scheduler: scheduler.New(pool, p, a.log), reconciler: r}, nil
 }

@@ -107,6 +107,7 @@ func TestOrdersByEveryRouteComeOutOfDevAndSurviveARestart(t *testing.T) {
 	if conn, err := net.Dial("tcp", conn.PgConn().Conn().RemoteAddr().String()); err == nil {
 		t.Errorf("PostgreSQL outlived dev (%v)", conn.Close())
 	}
+	base = sh // A shell that has read the env file.
 	again, _ := dev()
 	if status := again.with("SETTLEBATCH_API_KEY="+sh.getenv("SETTLEBATCH_API_KEY")).post("/v1/orders", order("single")); status != 200 {
 		t.Fatalf("the same order and key after a restart: got %d", status)

@@ -97,8 +97,11 @@ func (r importResult) describe(p *render.Page) {
 	default:
 		p.Linef("Read %s, %s in all. Nothing was stored.", orders, r.Totals)
 	}
+	if r.DryRun {
+		p.Linef("A dry run doesn't look in the book, so it can't tell which of these are there already.")
+	}
 	if r.Duplicates > 0 {
-		p.Linef("%s the same as an order in the book or earlier in the file, and will not be paid twice.", render.Count(r.Duplicates, "row is", "rows are"))
+		p.Linef("%s the same as an earlier order, and will not be paid twice.", render.Count(r.Duplicates, "row is", "rows are"))
 	}
 	if r.SameRowsAs != "" && r.New > 0 {
 		p.Linef("Take care: the very same rows were imported under --id-prefix %s. Both sets will be paid.", r.SameRowsAs)

@@ -13,25 +13,28 @@ import (
 
 	"github.com/alecthomas/kong"
 
+	"example.com/settlebatch/consumer"
 	"example.com/settlebatch/internal/lookup"
 )
 
 type commands struct {
 	globals
 
-	Demo      demoCmd      `cmd:"" help:"Show the whole flow, with failures, on local services."`
-	Dev       devCmd       `cmd:"" help:"Run local services, serve and consume, with data kept in a folder."`
-	Migrate   migrateCmd   `cmd:"" help:"Create or upgrade the tables and topics."`
-	Serve     serveCmd     `cmd:"" help:"Run the API, the scheduler, the receipt reader and the reconcile job."`
-	Consume   consumeCmd   `cmd:"" help:"Write each batch to a file, once."`
-	Import    importCmd    `cmd:"" help:"Take in the orders of a file."`
-	Close     closeCmd     `cmd:"" help:"Close a window now."`
-	Reconcile reconcileCmd `cmd:"" help:"Find stuck batches, say why, and re-publish them."`
-	Schedule  scheduleCmd  `cmd:"" help:"Show the next cutoffs."`
-	Status    statusCmd    `cmd:"" help:"Show what is pending, on its way and in need of a person."`
-	Orders    ordersCmd    `cmd:"" help:"Look up orders."`
-	Batches   batchesCmd   `cmd:"" help:"Look up batches."`
-	Keys      keysCmd      `cmd:"" help:"Manage API keys."`
+	Demo        demoCmd        `cmd:"" help:"Show the whole flow, with failures, on local services."`
+	Dev         devCmd         `cmd:"" help:"Run local services, serve and consume, with data kept in a folder."`
+	Migrate     migrateCmd     `cmd:"" help:"Create or upgrade the tables and topics."`
+	Serve       serveCmd       `cmd:"" help:"Run the API, the scheduler, the receipt reader and the reconcile job."`
+	Consume     consumeCmd     `cmd:"" help:"Write each batch to a file, once."`
+	Import      importCmd      `cmd:"" help:"Take in the orders of a file."`
+	Close       closeCmd       `cmd:"" help:"Close a window now."`
+	Reconcile   reconcileCmd   `cmd:"" help:"Find stuck batches, say why, and re-publish them."`
+	Schedule    scheduleCmd    `cmd:"" help:"Show the next cutoffs."`
+	Status      statusCmd      `cmd:"" help:"Show what is pending, on its way and in need of a person."`
+	Orders      ordersCmd      `cmd:"" help:"Look up orders."`
+	Batches     batchesCmd     `cmd:"" help:"Look up batches, or deliver one by hand."`
+	DeadLetters deadLettersCmd `cmd:"" help:"List and replay the batches that consumers gave up."`
+	Restore     restoreCmd     `cmd:"" help:"Mend a book that was restored from a backup."`
+	Keys        keysCmd        `cmd:"" help:"Manage API keys."`
 }
 
 const (
@@ -65,7 +68,7 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 		return exitNeedsPerson
 	}
 	_, _ = fmt.Fprintln(stderr, "settlebatch:", err) // There is nowhere left to report a failure.
-	if _, ok := errors.AsType[usageError](err); ok || errors.Is(err, lookup.ErrBadQuery) {
+	if _, ok := errors.AsType[usageError](err); ok || errors.Is(err, lookup.ErrBadQuery) || errors.Is(err, consumer.ErrNewGroup) {
 		return exitUsage
 	}
 	return exitFailed

@@ -72,6 +72,7 @@ func (c *migrateCmd) migrate(ctx context.Context, a *app) (migrateResult, error)
 		topics = append(topics, kafka.Topic{Name: name, Partitions: a.config.Kafka.Partitions,
 			Replicas: a.config.Kafka.ReplicationFactor, MaxMessageBytes: settings.MaxBatchBytes})
 	}
+	topics[2].MaxMessageBytes *= 2 // A dead letter may hold its message, in base64.
 	ctx, cancel := context.WithTimeout(ctx, topicsTimeout)
 	defer cancel()
 	created, err := cluster.EnsureTopics(ctx, topics...)

@@ -35,7 +35,7 @@ func (c *reconcileCmd) Run(ctx context.Context, a *app) error {
 	}
 	options := reconcile.Options{Actor: actor(), OlderThan: c.OlderThan, DryRun: c.DryRun}
 	if c.Batch != nil {
-		options.BatchID = strings.ToUpper(strings.TrimSpace(*c.Batch))
+		options.BatchIDs = []string{strings.ToUpper(strings.TrimSpace(*c.Batch))}
 	}
 	report, err := e.reconciler.Once(ctx, options)
 	if err != nil {
@@ -94,7 +94,7 @@ func reconcileHeadline(report reconcile.Report) string {
 	sum, sent := strings.Join(totals, " and "), report.Count(reconcile.Republished)
 	found := render.Count(n, "batch was", "batches were") + " stuck, " + sum + " in all. "
 	if report.Batches[0].Cause == reconcile.Requested {
-		found = "Batch " + report.Batches[0].ID + " is for " + sum + ". "
+		found = render.Count(n, "batch was", "batches were") + " asked for, " + sum + " in all. "
 	}
 	switch {
 	case report.DryRun:
@@ -104,6 +104,6 @@ func reconcileHeadline(report reconcile.Report) string {
 	case sent == n:
 		return found + "All are now published."
 	default:
-		return found + "Re-published: " + render.Number(sent) + ". Still stuck: " + render.Number(n-sent) + "."
+		return found + "Re-published: " + render.Number(sent) + ". Not sent: " + render.Number(n-sent) + "."
 	}
 }

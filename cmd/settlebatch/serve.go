@@ -24,6 +24,7 @@ func (c *serveCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
+	a.limitShutdown(ctx)
 	return s.run(ctx)
 }
 

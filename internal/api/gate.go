@@ -120,7 +120,11 @@ type answer struct {
 func (a *answer) WriteHeader(status int) {
 	a.status, a.replaced = status, !a.routed && status >= http.StatusBadRequest
 	if a.replaced {
-		writeProblem(a.ResponseWriter, newProblem(status, "there is no such route; /openapi.json lists them"))
+		p := newProblem(status, "there is no such route; /openapi.json lists them")
+		if allowed := a.Header().Get("Allow"); allowed != "" {
+			p.Detail = "this route takes only " + allowed
+		}
+		writeProblem(a.ResponseWriter, p)
 		return
 	}
 	a.ResponseWriter.WriteHeader(status)

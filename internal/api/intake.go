@@ -14,6 +14,7 @@ import (
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
+	"example.com/settlebatch/internal/crashpoint"
 	"example.com/settlebatch/internal/lookup"
 	"example.com/settlebatch/internal/tally"
 	"example.com/settlebatch/settlement"
@@ -82,6 +83,7 @@ func (s *server) submitOne(w http.ResponseWriter, r *http.Request) {
 		writeProblem(w, s.refusal(r.Context(), "body", err))
 		return
 	}
+	crashpoint.Reach(crashpoint.OrderStored)
 	result := results[0]
 	w.Header().Set("Location", "/v1/orders/"+order.Payer+"/"+url.PathEscape(order.ID))
 	writeJSON(w, storedStatus(result.New), acceptedOrder{lookup.FieldsOf(result.Order), result.ReceivedAt})

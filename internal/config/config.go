@@ -77,6 +77,9 @@ type Consumer struct {
 	Backoff     time.Duration
 	Lease       time.Duration
 	DoneTTL     time.Duration
+	// SessionTimeout is how long Kafka waits for a silent member before it moves its partitions.
+	SessionTimeout      time.Duration
+	MessageInDeadLetter bool
 }
 
 func defaults() Config {
@@ -100,7 +103,7 @@ func defaults() Config {
 			RequiredGroups: []string{"settlement-files"},
 		},
 		API:             API{MaxBodyBytes: 16 << 20, MaxBulkOrders: 10_000, RequestsPerSecond: 50_000},
-		Consumer:        Consumer{MaxAttempts: 5, Backoff: time.Second, Lease: 10 * time.Second, DoneTTL: 24 * time.Hour},
+		Consumer:        Consumer{MaxAttempts: 5, Backoff: time.Second, Lease: 10 * time.Second, DoneTTL: 24 * time.Hour, SessionTimeout: 10 * time.Second},
 		ShutdownTimeout: 20 * time.Second,
 	}
 }

@@ -77,7 +77,7 @@ func TestNoFileGivesTheDefaults(t *testing.T) {
 		Kafka:           Kafka{"settlement.batches", "settlement.receipts", "settlement.batches.DLT", 12, 0, 10 * time.Second},
 		Reconcile:       Reconcile{5 * time.Second, 10 * time.Second, 5 * time.Minute, 10 * time.Minute, 10, []string{"settlement-files"}},
 		API:             API{16777216, 10000, 50000},
-		Consumer:        Consumer{5, time.Second, 10 * time.Second, 24 * time.Hour},
+		Consumer:        Consumer{5, time.Second, 10 * time.Second, 24 * time.Hour, 10 * time.Second, false},
 		ShutdownTimeout: 20 * time.Second,
 	}
 	if got, err := Load(""); err != nil || !reflect.DeepEqual(got, want) {
@@ -109,7 +109,7 @@ func TestEverySettingIsReadAsWrittenWhateverTheLineEndings(t *testing.T) {
 		Kafka:           Kafka{"out", "back", "dead", 3, 2, 1500 * time.Millisecond},
 		Reconcile:       Reconcile{time.Second, 2 * time.Second, 3 * time.Second, 4 * time.Second, 6, []string{"ledger", "files"}},
 		API:             API{2048, 7, 8},
-		Consumer:        Consumer{9, 10 * time.Millisecond, 11 * time.Second, 12 * time.Hour},
+		Consumer:        Consumer{9, 10 * time.Millisecond, 11 * time.Second, 12 * time.Hour, 10 * time.Second, false},
 		ShutdownTimeout: 13 * time.Second,
 	}
 	checkLoads(t, everySetting, want)

@@ -47,10 +47,12 @@ func (c *Config) settings() setter {
 			"requests_per_second": integer(&c.API.RequestsPerSecond, 1, 10_000_000),
 		}),
 		"consumer": section(fields{
-			"max_attempts": integer(&c.Consumer.MaxAttempts, 1, 1000),
-			"backoff":      duration(&c.Consumer.Backoff, time.Millisecond, time.Hour),
-			"lease":        duration(&c.Consumer.Lease, 100*time.Millisecond, time.Hour),
-			"done_ttl":     duration(&c.Consumer.DoneTTL, time.Second, 365*day),
+			"max_attempts":           integer(&c.Consumer.MaxAttempts, 1, 1000),
+			"backoff":                duration(&c.Consumer.Backoff, time.Millisecond, time.Hour),
+			"lease":                  duration(&c.Consumer.Lease, 100*time.Millisecond, time.Hour),
+			"done_ttl":               duration(&c.Consumer.DoneTTL, time.Second, 365*day),
+			"session_timeout":        duration(&c.Consumer.SessionTimeout, time.Second, 5*time.Minute),
+			"message_in_dead_letter": boolean(&c.Consumer.MessageInDeadLetter),
 		}),
 		"shutdown_timeout": duration(&c.ShutdownTimeout, time.Millisecond, time.Hour),
 	})

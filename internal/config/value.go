@@ -162,6 +162,19 @@ func integer[T int | int64](target *T, lowest, highest T) setter {
 	}
 }
 
+func boolean(target *bool) setter {
+	return func(v value) error {
+		written, err := v.scalar()
+		if err != nil {
+			return err
+		}
+		if *target, err = strconv.ParseBool(written); err != nil {
+			return v.errorf("%.40q must be true or false", written)
+		}
+		return nil
+	}
+}
+
 func duration(target *time.Duration, lowest, highest time.Duration) setter {
 	return func(v value) error {
 		written, err := v.scalar()

@@ -41,16 +41,21 @@ func Start(ctx context.Context, dir string, durable bool, given Addresses) (*Sta
 	}
 	s := &Stack{Addresses: given, lock: lock}
 	for _, part := range []struct {
-		name    string
-		addr    *string
-		service **Service
-		start   func(context.Context, Options) (*Service, error)
+		name, folder string
+		addr         *string
+		service      **Service
+		start        func(context.Context, Options) (*Service, error)
 	}{
-		{"PostgreSQL", &s.DatabaseURL, &s.Postgres, StartPostgres},
-		{"Kafka", &s.KafkaBrokers, &s.Kafka, StartKafka},
-		{"Redis", &s.RedisURL, &s.Redis, StartRedis},
+		{"PostgreSQL", "postgres", &s.DatabaseURL, &s.Postgres, StartPostgres},
+		{"Kafka", "kafka", &s.KafkaBrokers, &s.Kafka, StartKafka},
+		{"Redis", "redis", &s.RedisURL, &s.Redis, StartRedis},
 	} {
-		if *part.addr != "" {
+		// An address that this folder's own server had is left over from its env file.
+		port, err := recallPort(&home{path: filepath.Join(dir, part.folder)})
+		if err != nil {
+			return nil, errors.Join(err, s.Stop())
+		}
+		if *part.addr != "" && !strings.Contains(*part.addr+"/", hostPort(port)+"/") {
 			s.Descriptions = append(s.Descriptions, fmt.Sprintf("%s from the environment, at %s", part.name, withoutSecrets(*part.addr)))
 			continue
 		}

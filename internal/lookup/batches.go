@@ -3,6 +3,8 @@ package lookup
 import (
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -92,7 +94,7 @@ func Batches(ctx context.Context, pool *pgxpool.Pool, q BatchQuery) (BatchPage, 
 	if condition, known := batchStatuses[q.Status]; known {
 		f.add(condition)
 	} else if q.Status != "" {
-		return BatchPage{}, fmt.Errorf("%w: %.40q is not a status of a batch", ErrBadQuery, q.Status)
+		return BatchPage{}, fmt.Errorf("%w: %.40q is not a status of a batch; those are %s", ErrBadQuery, q.Status, slices.Sorted(maps.Keys(batchStatuses)))
 	}
 	if q.Cursor != "" {
 		window, id, _ := strings.Cut(q.Cursor, ".")

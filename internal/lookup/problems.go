@@ -17,7 +17,7 @@ type Patience struct{ Close, Publish, Receipt time.Duration }
 
 // Problem is something that needs a person.
 type Problem struct {
-	// Kind is one of overdue_orders, close_failed, unpublished_batches and unconfirmed_batches.
+	// Kind is one of frozen_payers, overdue_orders, close_failed, unpublished_batches and unconfirmed_batches.
 	Kind     string `json:"kind"`
 	Summary  string `json:"summary"`
 	NextStep string `json:"next_step"`
@@ -32,7 +32,7 @@ type inspector struct {
 
 func (in inspector) problems(ctx context.Context) ([]Problem, error) {
 	all := []Problem{}
-	for _, find := range []func(context.Context) ([]Problem, error){in.failedCloses, in.overdueOrders, in.stuckBatches} {
+	for _, find := range []func(context.Context) ([]Problem, error){in.frozenPayers, in.failedCloses, in.overdueOrders, in.stuckBatches} {
 		found, err := find(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("look for what needs a person: %w", err)
@@ -40,6 +40,15 @@ func (in inspector) problems(ctx context.Context) ([]Problem, error) {
 		all = append(all, found...)
 	}
 	return all, nil
+}
+
+func (in inspector) frozenPayers(ctx context.Context) ([]Problem, error) {
+	return collect(ctx, in.pool, func(row pgx.CollectableRow) (Problem, error) {
+		var payers int
+		err := row.Scan(&payers)
+		return Problem{"frozen_payers", render.Count(payers, "payer is", "payers are") + " frozen: the topic has batches that the book doesn't know.",
+			"Run `settlebatch restore check`."}, err
+	}, "select count(distinct payer) from settlement.unknown_batches where dismissed_at is null having count(*) > 0")
 }
 
 func (in inspector) failedCloses(ctx context.Context) ([]Problem, error) {

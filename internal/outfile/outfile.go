@@ -19,6 +19,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/settlebatch/consumer"
+	"example.com/settlebatch/settlement"
 )
 
 // writeTimeout is far more than a file takes, and short so that a frozen consumer soon loses its batch.
@@ -64,6 +65,12 @@ func (d *Dir) Consumer(cfg consumer.Config) (*consumer.Consumer, error) {
 	}
 	cfg.HandlerTimeout = cmp.Or(cfg.HandlerTimeout, writeTimeout)
 	return consumer.NewStaged(cfg, d.effect(cfg.DB, cfg.Logger))
+}
+
+// Deliver writes one batch's file by hand. See consumer.Deliver.
+func (d *Dir) Deliver(ctx context.Context, db *pgxpool.Pool, log *slog.Logger, message []byte) (settlement.Receipt, bool, error) {
+	cfg := consumer.Config{DB: db, Group: d.group, Source: d.source, HandlerTimeout: writeTimeout, MaxAttempts: 1, Logger: log}
+	return consumer.Deliver(ctx, cfg, d.effect(db, log), message)
 }
 
 func (d *Dir) effect(db *pgxpool.Pool, log *slog.Logger) consumer.Effect {

@@ -4,10 +4,12 @@ package receipts
 
 import (
 	"context"
+	"errors"
 	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/settlebatch/internal/kafka"
 	"example.com/settlebatch/internal/postgres"
 	"example.com/settlebatch/settlement"
 )
@@ -21,6 +23,19 @@ const (
 	// ByHand leaves the batch to be published, for other groups.
 	ByHand Route = false
 )
+
+// Decode gives the receipts of one book among a topic's records, and says where those are that are no receipts.
+func Decode(records []kafka.Record, source string) (ours []settlement.Receipt, unreadable error) {
+	for _, record := range records {
+		receipt, err := settlement.DecodeReceipt(record.Value)
+		if err != nil {
+			unreadable = errors.Join(unreadable, fmt.Errorf("partition %d, offset %d: %w", record.Partition, record.Offset, err))
+		} else if receipt.Source == source {
+			ours = append(ours, receipt)
+		}
+	}
+	return ours, unreadable
+}
 
 // Record stores receipts, in order, and marks CONSUMED the batches that every
 // required group has confirmed. It returns the ids that the book doesn't have.

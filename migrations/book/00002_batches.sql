@@ -76,8 +76,12 @@ create table settlement.batch_records (
 create index batch_window on settlement.batch_records (window_id, payer, sequence);
 -- The default compression takes longer than writing the bytes.
 alter table settlement.batch_records alter message set storage external;
-create trigger batch_is_immutable before update or delete or truncate on settlement.batch_records
+create trigger batch_is_immutable before update or truncate on settlement.batch_records
     for each statement execute function settlement.refuse_change();
+-- Only taking batches back in after a restore removes any: the unsent ones that are in their place.
+create trigger batch_is_kept before delete on settlement.batch_records
+    for each statement when (current_setting('settlement.taking_back', true) is distinct from 'on')
+    execute function settlement.refuse_change();
 
 -- What has become of each batch.
 create table settlement.batch_states (

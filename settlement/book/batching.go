@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"example.com/settlebatch/internal/locks"
 	"example.com/settlebatch/settlement"
 )
 
@@ -28,7 +29,7 @@ type lane struct {
 // stored with the exact bytes of its message, and returns their ids. It returns
 // ErrBusy rather than wait for another transaction.
 func (tx *Tx) BatchOrders(ctx context.Context, window *Closing, payer string) ([]string, error) {
-	if window.busy[allPayers] || window.busy[payerLock(intakeLockClass, payer)] {
+	if window.busy[locks.AllIntake] || window.busy[locks.Intake(payer)] {
 		return nil, ErrBusy
 	}
 	b := batcher{tx: tx.pg, window: window, payer: payer}
@@ -56,11 +57,12 @@ type batcher struct {
 // lock takes the payer's batching lock and then, in later statements, reads where
 // its batches have got to.
 func (b *batcher) lock(ctx context.Context) (lanes []lane, err error) {
-	var locked bool
+	var locked, frozen bool
 	var batch pgx.Batch
-	key := payerLock(batchingLockClass, b.payer)
-	batch.Queue("select pg_try_advisory_xact_lock($1, $2)", key.class, key.object).
-		QueryRow(func(row pgx.Row) error { return row.Scan(&locked) })
+	key := locks.Batching(b.payer)
+	batch.Queue(`select pg_try_advisory_xact_lock($1, $2),
+		exists (select from settlement.unknown_batches where payer = $3 and dismissed_at is null)`, key.Class, key.Object, b.payer).
+		QueryRow(func(row pgx.Row) error { return row.Scan(&locked, &frozen) })
 	batch.Queue(`
 		with recursive lane (currency) as (
 			select ''::text collate "C"
@@ -86,6 +88,9 @@ func (b *batcher) lock(ctx context.Context) (lanes []lane, err error) {
 		})
 	if err := b.tx.SendBatch(ctx, &batch).Close(); err != nil {
 		return nil, fmt.Errorf("find the last batches: %w", err)
+	}
+	if frozen {
+		return nil, ErrFrozen
 	}
 	if !locked {
 		return nil, ErrBusy

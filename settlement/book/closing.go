@@ -8,11 +8,17 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+
+	"example.com/settlebatch/internal/locks"
 )
 
 // ErrBusy means that a payer can't be batched just now: a transaction that may
 // add orders to the window is still open, or another process is batching it.
 var ErrBusy = errors.New("another transaction is at work on this payer's orders")
+
+// ErrFrozen means that the topic has batches of the payer that the book doesn't know,
+// so orders that look pending may have been paid.
+var ErrFrozen = errors.New("the payer is frozen, as the topic has batches that the book doesn't know; run `settlebatch restore check`")
 
 // Closing is a window that is being closed. BatchOrders may be called for
 // several payers at once, but not during a call of one of Closing's methods.
@@ -25,7 +31,7 @@ type Closing struct {
 	settings     Settings
 	// inFlight may still add orders from before the cutoff. It only shrinks.
 	inFlight map[holder]bool
-	busy     map[lockKey]bool
+	busy     map[locks.Key]bool
 }
 
 // BeginClose starts, or takes up again, the close of a recorded window.
@@ -67,7 +73,7 @@ func (c *Closing) IntakeEnded(ctx context.Context) (bool, error) {
 }
 
 func (c *Closing) markBusy() {
-	c.busy = make(map[lockKey]bool, len(c.inFlight))
+	c.busy = make(map[locks.Key]bool, len(c.inFlight))
 	for h := range c.inFlight {
 		c.busy[h.lock] = true
 	}

@@ -3,10 +3,10 @@ package book
 import (
 	"context"
 	"fmt"
-	"hash/fnv"
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/settlebatch/internal/locks"
 	"example.com/settlebatch/internal/postgres"
 )
 
@@ -22,12 +22,6 @@ import (
 // block all of the payer's intake behind one open transaction, and would need a
 // row for the payer, which a payer's first order doesn't have.
 const (
-	intakeLockClass     int32 = 0x53420001
-	wideIntakeLockClass int32 = 0x53420002
-	// batchingLockClass lets one transaction at a time decide which of a payer's
-	// orders are in a batch.
-	batchingLockClass int32 = 0x53420003
-
 	// PostgreSQL's lock table holds a few thousand locks for the whole server. Past
 	// maxPayerLocks, a transaction of ours takes one lock that stands for all payers.
 	maxPayerLocks = 200
@@ -35,16 +29,6 @@ const (
 	// transaction can stay open for long, so it never gets the lock for all payers.
 	MaxPayersInCallersTx = 1000
 )
-
-type lockKey struct{ class, object int32 }
-
-var allPayers = lockKey{class: wideIntakeLockClass}
-
-func payerLock(class int32, payer string) lockKey {
-	h := fnv.New32a()
-	h.Write([]byte(payer))
-	return lockKey{class, int32(h.Sum32() >> 1)}
-}
 
 // intakeLocks is what one transaction holds.
 type intakeLocks struct {
@@ -62,14 +46,14 @@ func (l *intakeLocks) queue(batch *pgx.Batch, results []Result) error {
 		payer := results[i].Order.Payer
 		if _, held := l.payers[payer]; !held && len(l.payers) <= MaxPayersInCallersTx {
 			l.payers[payer] = struct{}{}
-			objects = append(objects, payerLock(intakeLockClass, payer).object)
+			objects = append(objects, locks.Intake(payer).Object)
 		}
 	}
-	class := intakeLockClass
+	class := locks.IntakeClass
 	if l.callers && len(l.payers) > MaxPayersInCallersTx {
 		return fmt.Errorf("the orders have more than %d payers; submit them in several transactions", MaxPayersInCallersTx)
 	} else if !l.callers && len(l.payers) > maxPayerLocks {
-		class, objects = allPayers.class, []int32{allPayers.object}
+		class, objects = locks.AllIntake.Class, []int32{locks.AllIntake.Object}
 	}
 	batch.Queue("select count(pg_advisory_xact_lock_shared($1, object)) from unnest($2::int[]) object", class, objects)
 	return nil
@@ -77,7 +61,7 @@ func (l *intakeLocks) queue(batch *pgx.Batch, results []Result) error {
 
 // holder is one transaction's hold on one intake lock.
 type holder struct {
-	lock        lockKey
+	lock        locks.Key
 	transaction string
 }
 
@@ -90,10 +74,10 @@ func intakeHolders(ctx context.Context, db postgres.DB) (map[holder]bool, error)
 		select classid::int, objid::int, case when pid is null then $3 else virtualtransaction end from pg_locks
 		where locktype = 'advisory' and objsubid = 2 and classid in ($1::int::oid, $2::int::oid)
 		  and database = (select oid from pg_database where datname = current_database())`,
-		intakeLockClass, wideIntakeLockClass, preparedTransaction)
+		locks.IntakeClass, locks.WideIntakeClass, preparedTransaction)
 	holders := map[holder]bool{}
 	var h holder
-	_, err := pgx.ForEachRow(rows, []any{&h.lock.class, &h.lock.object, &h.transaction}, func() error {
+	_, err := pgx.ForEachRow(rows, []any{&h.lock.Class, &h.lock.Object, &h.transaction}, func() error {
 		holders[h] = true
 		return nil
 	})

@@ -1,0 +1,35 @@
+// Package crashpoint names the narrow gaps that a random kill would rarely hit.
+// Only a build with the tag crashpoints can be stopped in them.
+package crashpoint
+
+// Point is the gap just after a step.
+type Point string
+
+// The points of serve.
+const (
+	OrderStored    Point = "order-stored"
+	WindowSealed   Point = "window-sealed"
+	BatchWritten   Point = "batch-written"
+	BatchCommitted Point = "batch-committed"
+	BatchSent      Point = "batch-sent"
+)
+
+// The points of a consumer.
+const (
+	Claimed         Point = "claimed"
+	EffectStaged    Point = "effect-staged"
+	EffectCommitted Point = "effect-committed"
+	EffectFinished  Point = "effect-finished"
+	MarkedDone      Point = "marked-done"
+	ReceiptSent     Point = "receipt-sent"
+	OffsetMarked    Point = "offset-marked"
+)
+
+var hook func(Point)
+
+// Reach does nothing in a normal build.
+func Reach(p Point) {
+	if hook != nil {
+		hook(p)
+	}
+}
