@@ -31,7 +31,10 @@ type fixture struct {
 
 func newFixture(t *testing.T, changes ...func(*book.Settings)) *fixture {
 	t.Parallel()
-	f := booktest.New(t, changes...)
+	return newFixtureOn(t, booktest.New(t, changes...))
+}
+
+func newFixtureOn(t *testing.T, f *booktest.Fixture) *fixture {
 	return &fixture{f, t, reconcile.Config{Brokers: f.Cluster().Brokers, Logger: f.Log, Every: 20 * time.Millisecond,
 		StuckAfter: time.Hour, ReceiptTimeout: time.Hour, MaxBackoff: 10 * time.Hour, MaxResends: 2}}
 }
@@ -257,9 +260,12 @@ func TestBatchThatAgedOffOrWasLostIsSentAgain(t *testing.T) {
 	f.expectCopies(1)
 
 	// A log that ends before the acknowledged offset has been cut short.
-	f.Exec("update settlement.batch_states set kafka_offset = kafka_offset + 1")
+	f = newFixtureOn(t, booktest.New(t))
+	f.Submit(booktest.Orders("A", "x", 2)...)
+	f.CloseOffline()
+	f.Exec("update settlement.batch_states set published_at = now(), sent_at = now(), kafka_partition = 0, kafka_offset = 0")
 	f.expectRun(atOnce, "A-1 lost_by_kafka republished")
-	f.expectCopies(2)
+	f.expectCopies(1)
 }
 
 func TestWithNoRequiredGroupPublishedIsNeverResentUnasked(t *testing.T) {

@@ -127,8 +127,7 @@ func TestFileThatWasTakenAwayIsNotWrittenAgainAfterARepair(t *testing.T) {
 	sh.start("consume", "--out", out, "--group", group, "--from", "earliest")
 	file := filepath.Join(out, "A-1.csv")
 	sh.awaitFile(file)
-	receipts := func(n int) func() bool { return func() bool { return len(f.Records(f.Settings.ReceiptsTopic)) == n } }
-	testkit.Eventually(t, "the receipt", receipts(1))
+	awaitReceipts(t, f, 1)
 	cache, err := consumer.NewRedis(sh.getenv("SETTLEBATCH_REDIS_URL"))
 	f.Must(err)
 	f.Must(cache.FlushAll(t.Context()).Err())
@@ -136,9 +135,7 @@ func TestFileThatWasTakenAwayIsNotWrittenAgainAfterARepair(t *testing.T) {
 	f.Must(os.Remove(file))
 
 	sh.expect(0, "re-published", "reconcile", "--batch", "a-1")
-	testkit.Eventually(t, "the duplicate's receipt", receipts(2))
+	awaitReceipts(t, f, 2)
 	f.Expect("CONSUMED", "select status from settlement.batches")
-	if files, _ := filepath.Glob(filepath.Join(out, "*.csv")); len(files) > 0 {
-		t.Fatalf("a second file appeared: %v", files)
-	}
+	expectNoFile(t, out)
 }

@@ -201,3 +201,15 @@ func (f *Fixture) Go(loop func(context.Context)) (stop func()) {
 	f.t.Cleanup(stop)
 	return stop
 }
+
+// Backup copies the book as it is now, and returns that copy with the same topics. Nothing else
+// may be connected to the book.
+func (f *Fixture) Backup() *Fixture {
+	f.t.Helper()
+	f.Pool.Reset()
+	restored := *f
+	restored.URL = testkit.CopyOf(f.t, f.URL)
+	restored.Pool = testkit.Pool(f.t, restored.URL)
+	restored.Book = book.New(restored.Pool)
+	return &restored
+}

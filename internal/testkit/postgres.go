@@ -43,6 +43,16 @@ func EmptyDatabase(t testing.TB) string {
 	return postgresFor(t).databaseFor(t, "template0")
 }
 
+// CopyOf returns the URL of a copy of a test's database, which must have no connections.
+func CopyOf(t testing.TB, databaseURL string) string {
+	t.Helper()
+	u, err := url.Parse(databaseURL)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return postgresFor(t).databaseFor(t, u.Path[1:])
+}
+
 // Pool returns a pool that is closed when the test ends. A pool_max_conns in the URL is honoured.
 func Pool(t testing.TB, databaseURL string) *pgxpool.Pool {
 	t.Helper()

@@ -1,0 +1,104 @@
+package main
+
+import (
+	"bytes"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"testing"
+
+	"example.com/settlebatch/internal/booktest"
+	"example.com/settlebatch/internal/testkit"
+)
+
+func awaitReceipts(t *testing.T, f *booktest.Fixture, n int) {
+	t.Helper()
+	testkit.Eventually(t, "the receipts", func() bool { return len(f.Records(f.Settings.ReceiptsTopic)) >= n })
+}
+
+func expectNoFile(t *testing.T, out string) {
+	t.Helper()
+	if files, err := filepath.Glob(filepath.Join(out, "*.csv")); len(files) > 0 || err != nil {
+		t.Fatalf("a second file appeared: %v, %v", files, err)
+	}
+}
+
+func TestBatchDeliveredByHandIsADuplicateOnTheTopic(t *testing.T) {
+	sh, f := newBookShell(t)
+	out, group := t.TempDir(), f.Settings.RequiredGroups[0]
+	f.Submit(booktest.Orders("A", "x", 3)...)
+	f.CloseOffline()
+	offline := sh.with("SETTLEBATCH_KAFKA_BROKERS=", "SETTLEBATCH_REDIS_URL=")
+	deliver := []string{"batches", "deliver", "a-1", "--out", out, "--reason", "Kafka is down", "--group"}
+	offline.expect(1, "is its name right?", append(deliver, "typo")...)
+	offline.expect(0, "Wrote A-1", append(deliver, group)...)
+	f.Must(os.Remove(filepath.Join(out, "A-1.csv")))
+	offline.expect(0, "no second file", append(deliver, group)...)
+	f.Expect("CONSUMED", "select status from settlement.batches")
+	f.Expect("Kafka is down", "select distinct reason from settlement.audit where action = 'batch.deliver'")
+
+	sh.expect(0, "re-published", "reconcile")
+	sh.start("consume", "--out", out, "--group", group, "--from", "earliest")
+	awaitReceipts(t, f, 1)
+	expectNoFile(t, out)
+}
+
+func TestDeadLetterIsListedAndReplayed(t *testing.T) {
+	sh, f := newBookShell(t)
+	inTheWay := sh.file("A-1.csv", "something else")
+	f.Submit(booktest.Orders("A", "x", 3)...)
+	f.Close()
+	sh.with("SETTLEBATCH_CONFIG="+sh.file("c.yaml", "consumer: {max_attempts: 1}")).
+		start("consume", "--out", filepath.Dir(inTheWay), "--group", f.Settings.RequiredGroups[0], "--from", "earliest")
+	awaitReceipts(t, f, 1)
+	sh.expect(3, "a different file is in the way", "dead-letters", "list")
+	sh.expect(3, "dead-lettered by", "reconcile")
+	sh.expect(1, "no open dead letter", "dead-letters", "replay", "A-2")
+
+	f.Must(os.Remove(inTheWay))
+	sh.expect(0, "re-published", "dead-letters", "replay", "--all")
+	awaitReceipts(t, f, 2)
+	sh.expect(0, "0 dead letters are open", "dead-letters", "list")
+	sh.expect(0, "resolved", "dead-letters", "list", "--all")
+	f.Expect("CONSUMED", "select status from settlement.batches")
+}
+
+func TestRestoredBookAndInboxWriteNoFileAgain(t *testing.T) {
+	sh, f := newBookShell(t)
+	out := t.TempDir()
+	consume := []string{"consume", "--out", out, "--group", f.Settings.RequiredGroups[0], "--from", "earliest"}
+	pay := func(batch string) {
+		stop := sh.start(consume...)
+		f.Close()
+		sh.awaitFile(filepath.Join(out, batch+".csv"))
+		stop()
+		f.Must(os.Remove(filepath.Join(out, batch+".csv")))
+	}
+	f.Submit(booktest.Order("A", "1", 1))
+	pay("A-1")
+	f.Submit(booktest.Order("A", "2", 2))
+	restored := f.Backup()
+	pay("A-2")
+
+	sh = sh.with("SETTLEBATCH_DATABASE_URL="+restored.URL, "SETTLEBATCH_REDIS_URL="+testkit.Redis(t))
+	sh.expect(3, "BATCHED", "close", "--reason", "the order looks pending")
+	sh.expect(3, "1 payer is frozen", "status")
+	sh.expect(3, "on the topic, but not in the book", "reconcile")
+	sh.expect(3, "A-2", "restore", "check")
+	sh.expect(0, "Thawed 1 payer, and gave the inbox back 1 row.", "restore", "take-back", "--reason", "restored")
+	restored.Expect("1 CONSUMED A-1, 2 CONSUMED A-2", "select id, status, batch_id from settlement.orders order by id")
+	sh.expect(0, "Nothing needs a person.", "status")
+
+	sh.start(consume...)
+	sh.expect(0, "re-published", "reconcile", "--batch", "A-2")
+	awaitReceipts(t, f, 3)
+	expectNoFile(t, out)
+}
+
+func TestNormalBuildHasNoCrashPoints(t *testing.T) {
+	t.Parallel()
+	files, err := exec.CommandContext(t.Context(), "go", "list", "-f", "{{.GoFiles}}", "../../internal/crashpoint").Output()
+	if err != nil || !bytes.Equal(files, []byte("[crashpoint.go]\n")) {
+		t.Fatalf("a normal build has %s, %v", files, err)
+	}
+}

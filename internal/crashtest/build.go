@@ -1,0 +1,67 @@
+package crashtest
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strconv"
+	"strings"
+)
+
+// edit puts text in front of a line of the product.
+type edit struct{ file, before, text string }
+
+// sabotages are applied to a copy of the source as it is compiled, so no build of the product has a switch for them.
+var sabotages = map[string][]edit{
+	"dedup-first": {{"consumer/settle.go", "crashpoint.Reach(crashpoint.Claimed)", "c.dedup.markDone(ctx, d.SHA256)"}},
+	"no-inbox": {{"consumer/inbox.go", "a, err := c.admit(ctx, tx, d)",
+		`_ = exec(ctx, tx, "DELETE FROM settlement_consumer.inbox WHERE "+whereBatch, c.cfg.Group, d.Source, d.BatchID)`}},
+	"publish-first": {
+		{"scheduler/close.go", "crashpoint.Reach(crashpoint.BatchWritten)", "round.SendUncommitted(ctx, tx, payer)"},
+		{"publisher/store.go", "func readBatch(", `func (r *Round) SendUncommitted(ctx context.Context, tx postgres.DB, payer string) {
+			p, _ := readUnsent(ctx, tx, payer, 1<<62)
+			for _, batch := range p.batches { r.sendOne(ctx, batch) }
+		}`},
+	},
+}
+
+func (w *world) binary() string { return filepath.Join(w.Dir, "settlebatch") }
+
+func (w *world) build(ctx context.Context) error {
+	edits, known := sabotages[w.Sabotage]
+	if !known && w.Sabotage != "" {
+		return fmt.Errorf("there is no sabotage named %q", w.Sabotage)
+	}
+	replace := map[string]string{}
+	for i, e := range edits {
+		original, edited := filepath.Join(w.Root, e.file), filepath.Join(w.Dir, "sabotage"+strconv.Itoa(i)+".go")
+		source, err := os.ReadFile(original)
+		if err != nil {
+			return err
+		}
+		if strings.Count(string(source), e.before) != 1 {
+			return fmt.Errorf("sabotage %s: %s no longer has %q once", w.Sabotage, e.file, e.before)
+		}
+		if err := os.WriteFile(edited, []byte(strings.Replace(string(source), e.before, e.text+"\n"+e.before, 1)), 0o600); err != nil {
+			return err
+		}
+		replace[original] = edited
+	}
+	overlay, err := json.Marshal(map[string]any{"Replace": replace})
+	if err != nil {
+		return err
+	}
+	overlayPath := filepath.Join(w.Dir, "overlay.json")
+	if err := os.WriteFile(overlayPath, overlay, 0o600); err != nil {
+		return err
+	}
+	build := exec.CommandContext(ctx, "go", "build", "-buildvcs=false", "-tags", "crashpoints", "-overlay", overlayPath, "-o", w.binary(), "./cmd/settlebatch")
+	build.Dir = w.Root
+	if out, err := build.CombinedOutput(); err != nil {
+		return fmt.Errorf("build settlebatch: %w\n%s", err, out)
+	}
+	return nil
+}
