@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"strings"
 	"time"
 
@@ -52,29 +53,57 @@ func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
 // ErrCommitUnknown marks a COMMIT that got no answer: it may have taken effect.
 var ErrCommitUnknown = errors.New("the outcome of COMMIT is unknown")
 
-// Begin starts a transaction of ours.
+// Beginning is the SQL that starts a transaction.
+type Beginning string
+
+// Usual starts most of our transactions.
+var Usual = Begin(20 * time.Second)
+
+// Begin makes the start of a transaction that waits up to lockTimeout for each lock.
 //
 // The timeouts free the locks of a process that freezes or is cut off. The
 // planner's settings keep key and range look-ups on their indexes: just after a
 // large import the statistics still describe an empty table, and sorting a whole
 // lane for each page would make a close quadratic.
-const Begin = `begin isolation level read committed;
-	select set_config('idle_in_transaction_session_timeout', '20s', true), set_config('lock_timeout', '20s', true),
-		set_config('tcp_user_timeout', '20s', true), set_config('jit', 'off', true),
-		set_config('enable_seqscan', 'off', true), set_config('enable_bitmapscan', 'off', true),
-		set_config('enable_sort', 'off', true)`
+func Begin(lockTimeout time.Duration) Beginning {
+	return Beginning(fmt.Sprintf(`begin isolation level read committed;
+		set local idle_in_transaction_session_timeout = '20s'; set local lock_timeout = %d; set local tcp_user_timeout = '20s';
+		set local jit = off; set local enable_seqscan = off; set local enable_bitmapscan = off; set local enable_sort = off`,
+		lockTimeout.Milliseconds()))
+}
 
 // InTx commits what fn did, or rolls it back if fn fails or panics.
 func InTx(ctx context.Context, pool *pgxpool.Pool, fn func(pgx.Tx) error) error {
-	tx, err := pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: Begin})
+	return Usual.InTx(ctx, pool, fn)
+}
+
+// InTx is the package's InTx, with this beginning.
+func (b Beginning) InTx(ctx context.Context, pool *pgxpool.Pool, fn func(pgx.Tx) error) error {
+	tx, err := pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: string(b)})
 	if err != nil {
 		return fmt.Errorf("begin a transaction: %w", err)
 	}
-	return Finish(ctx, tx, fn)
+	return finish(ctx, tx, fn)
 }
 
-// Finish is InTx for a transaction or savepoint that has begun.
-func Finish(ctx context.Context, tx pgx.Tx, fn func(pgx.Tx) error) error {
+// InSavepoint is InTx within tx, which can go on after an error.
+func InSavepoint(ctx context.Context, tx pgx.Tx, fn func(pgx.Tx) error) error {
+	savepoint, err := tx.Begin(ctx)
+	if err != nil {
+		return fmt.Errorf("begin a savepoint: %w", err)
+	}
+	return finish(ctx, savepoint, fn)
+}
+
+// Copy runs a COPY FROM STDIN with data that is encoded already.
+func Copy(ctx context.Context, tx pgx.Tx, sql string, data io.Reader) error {
+	ctx = bound(ctx)
+	defer release(ctx)
+	_, err := tx.Conn().PgConn().CopyFrom(ctx, data, sql)
+	return err
+}
+
+func finish(ctx context.Context, tx pgx.Tx, fn func(pgx.Tx) error) error {
 	defer func() {
 		// With a cancelled context pgx would close the connection instead. It does so
 		// too if the rollback fails, and that rolls back just as well.

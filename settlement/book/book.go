@@ -13,24 +13,35 @@ import (
 )
 
 // Book is safe for concurrent use, by any number of processes.
-type Book struct{ pool *pgxpool.Pool }
+type Book struct {
+	pool    *pgxpool.Pool
+	singles gatherer
+}
 
 // New returns the book in a database that `settlebatch migrate` has set up.
-func New(pool *pgxpool.Pool) *Book { return &Book{pool: pool} }
+func New(pool *pgxpool.Pool) *Book {
+	return &Book{pool: pool, singles: gatherer{turn: make(chan struct{}, 1)}}
+}
 
 // Tx is a transaction on the book.
 type Tx struct {
 	pg          pgx.Tx
 	intake      intakeLocks
 	afterCommit []func(context.Context)
+	// sawRepeat is set once an order turns out to be in the book already.
+	sawRepeat bool
 }
 
 // InTx runs fn in a transaction, and then the hooks that fn registered. They run
 // only when the commit is known to have succeeded: a rollback runs none, and nor
 // does a COMMIT whose reply was lost.
 func (b *Book) InTx(ctx context.Context, fn func(*Tx) error) error {
+	return b.inTx(ctx, postgres.Usual, fn)
+}
+
+func (b *Book) inTx(ctx context.Context, begin postgres.Beginning, fn func(*Tx) error) error {
 	var tx Tx
-	err := postgres.InTx(ctx, b.pool, func(pg pgx.Tx) error {
+	err := begin.InTx(ctx, b.pool, func(pg pgx.Tx) error {
 		tx.pg = pg
 		return fn(&tx)
 	})

@@ -57,7 +57,7 @@ func (s *submission) begin(ctx context.Context, tx *Tx) error {
 // store inserts the orders that the book admits, and compares the rest with what
 // it has. An order that the book no longer admits may be in it from before, and
 // then gets its first answer.
-func (s *submission) store(ctx context.Context, tx pgx.Tx) error {
+func (s *submission) store(ctx context.Context, tx *Tx) error {
 	admitted := make([]placed, 0, len(s.results))
 	var doubtful []int
 	for i := range s.results {
@@ -85,7 +85,7 @@ func (s *submission) store(ctx context.Context, tx pgx.Tx) error {
 		r := &s.results[p.index]
 		r.Order.Schedule, r.ReceivedAt, r.New = s.scheduleOf(r.Order), s.now, true
 	}
-	return s.compare(ctx, tx, doubtful)
+	return s.compare(ctx, tx.pg, doubtful)
 }
 
 func (s *submission) scheduleOf(order settlement.Order) string {

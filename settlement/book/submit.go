@@ -2,6 +2,7 @@ package book
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"time"
 
@@ -51,7 +52,14 @@ func (e *OrderError) Unwrap() error { return e.Err }
 
 // Submit stores all of the orders or none. A refusal is an *OrderError. After any
 // other error the orders may be stored or not, and it is safe to submit them again.
+//
+// Concurrent calls with one order each share their commits.
 func (b *Book) Submit(ctx context.Context, orders ...settlement.Order) (results []Result, err error) {
+	if len(orders) == 1 {
+		if results, err = b.submitInGroup(ctx, orders[0]); !errors.Is(err, errAlone) {
+			return results, err
+		}
+	}
 	err = b.InTx(ctx, func(tx *Tx) error {
 		results, err = allOrNone(tx.SubmitEach(ctx, orders))
 		return err
@@ -67,11 +75,7 @@ func (b *Book) Submit(ctx context.Context, orders ...settlement.Order) (results 
 // stored, and the transaction can go on. While it stays open it delays the close
 // of these payers' windows, and nothing else.
 func SubmitTx(ctx context.Context, tx pgx.Tx, orders ...settlement.Order) (results []Result, err error) {
-	savepoint, err := tx.Begin(ctx)
-	if err != nil {
-		return nil, fmt.Errorf("begin a savepoint: %w", err)
-	}
-	err = postgres.Finish(ctx, savepoint, func(pg pgx.Tx) error {
+	err = postgres.InSavepoint(ctx, tx, func(pg pgx.Tx) error {
 		inner := Tx{pg: pg, intake: intakeLocks{callers: true}}
 		results, err = allOrNone(inner.SubmitEach(ctx, orders))
 		return err
@@ -104,7 +108,7 @@ func (tx *Tx) SubmitEach(ctx context.Context, orders []settlement.Order) ([]Resu
 	if err := s.begin(ctx, tx); err != nil {
 		return nil, fmt.Errorf("submit orders: %w", err)
 	}
-	if err := s.store(ctx, tx.pg); err != nil {
+	if err := s.store(ctx, tx); err != nil {
 		return nil, fmt.Errorf("store orders: %w", err)
 	}
 	return s.results, nil

@@ -10,40 +10,6 @@ import (
 	"example.com/settlebatch/settlement"
 )
 
-// insert goes in order of key, so that two calls that share orders can't deadlock.
-func (s *submission) insert(ctx context.Context, tx pgx.Tx, orders []placed) (inserted int, err error) {
-	n := len(orders)
-	if n == 0 {
-		return 0, nil
-	}
-	seq, amount, digits := make([]int64, n), make([]int64, n), make([]int16, n)
-	readyAt, scheduleSent := make([]time.Time, n), make([]bool, n)
-	var text [10][]string
-	for c := range text {
-		text[c] = make([]string, n)
-	}
-	for i, p := range orders {
-		o := s.results[p.index].Order
-		seq[i], amount[i], digits[i] = s.firstSeq+int64(p.index), o.Amount.Minor, int16(o.Amount.Digits())
-		readyAt[i], scheduleSent[i] = p.readyAt, p.scheduleSent
-		for c, value := range [...]string{s.scheduleOf(o), o.Payer, o.Amount.Currency, o.ID, o.Payee,
-			o.Reference, o.Type, o.PayeeAccount, o.PayeeAgent, o.SettleOn} {
-			text[c][i] = value
-		}
-	}
-	const columns = `seq, ready_at, amount_minor, digits, schedule_sent,
-		schedule, payer, currency, id, payee, reference, type, payee_account, payee_agent, settle_on`
-	tag, err := tx.Exec(ctx, `
-		insert into settlement.order_records (received_at, `+columns+`)
-		select $1, * from unnest($2::bigint[], $3::timestamptz[], $4::bigint[], $5::smallint[], $6::bool[], $7::text[], $8::text[],
-			$9::text[], $10::text[], $11::text[], $12::text[], $13::text[], $14::text[], $15::text[], $16::text[]) o (`+columns+`)
-		order by payer collate "C", id collate "C", seq
-		on conflict on constraint order_key do nothing`,
-		s.now, seq, readyAt, amount, digits, scheduleSent,
-		text[0], text[1], text[2], text[3], text[4], text[5], text[6], text[7], text[8], text[9])
-	return int(tag.RowsAffected()), err
-}
-
 // compare answers orders from the rows that the book has under their keys.
 func (s *submission) compare(ctx context.Context, tx pgx.Tx, indexes []int) error {
 	if len(indexes) == 0 {
