@@ -65,7 +65,7 @@ func (p *pass) diagnoseUnconfirmed(c *candidate) {
 		return
 	case len(c.deadLettered) > 0:
 		c.Cause, c.Why = DeadLettered, "dead-lettered by "+strings.Join(c.deadLettered, ", ")
-		c.NextStep = "Read the error with `settlebatch dead-letters list`, mend its cause, then run `settlebatch dead-letters replay`."
+		c.NextStep = "Read the error with `settlebatch dead-letters list`, mend its cause, then run `settlebatch dead-letters replay --all`."
 		return
 	case p.topic.err != nil:
 		c.Cause, c.Why, c.Error, c.NextStep = BrokerUnreachable, "no receipt, and Kafka can't be read", p.topic.err.Error(), stepReachKafka

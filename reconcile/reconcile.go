@@ -73,7 +73,7 @@ type Options struct {
 	BatchIDs []string
 	// Reason is optional, for the audit record.
 	Reason string
-	// DryRun sends nothing and changes nothing but the audit record.
+	// DryRun sends nothing and only records what the topics show.
 	DryRun bool
 }
 
@@ -121,6 +121,10 @@ func (r *Reconciler) run(ctx context.Context, p pass) (report Report, err error)
 	found, err := p.find(ctx)
 	if err != nil {
 		return Report{}, err
+	}
+	// Sending looks at the topic first, but a run that sends nothing must not call a restored book sound either.
+	if !p.job && p.topic.err == nil && (p.DryRun || len(found) == 0) {
+		p.topic.err = r.publisher.CheckTopic(ctx)
 	}
 	unknown, err := p.findUnknown(ctx)
 	if err != nil {

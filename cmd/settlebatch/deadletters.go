@@ -10,6 +10,7 @@ import (
 
 	"example.com/settlebatch/consumer"
 	"example.com/settlebatch/internal/deadletters"
+	"example.com/settlebatch/internal/lookup"
 	"example.com/settlebatch/internal/render"
 	"example.com/settlebatch/migrations"
 	"example.com/settlebatch/reconcile"
@@ -62,6 +63,10 @@ func (c *deadLettersListCmd) Run(ctx context.Context, a *app) error {
 	for _, l := range letters {
 		if l.State == deadletters.Open {
 			result.Open++
+		}
+		holding := slices.ContainsFunc(result.Holds, func(h consumer.Hold) bool { return h.Group == l.Group && h.BatchID == l.BatchID })
+		if holding && l.State == deadletters.Resolved {
+			l.State, result.Open = deadletters.Open, result.Open+1
 		}
 		if c.All || l.State != deadletters.Resolved {
 			result.Letters = append(result.Letters, l)
@@ -120,6 +125,17 @@ func (c *deadLettersReplayCmd) Run(ctx context.Context, a *app) error {
 	if len(ids) == 0 {
 		return a.print(reconcile.Report{Batches: []reconcile.Stuck{}, Totals: []reconcile.Total{}}, func(p *render.Page) { p.Linef("No dead letter is open.") })
 	}
+	holds, err := consumer.Holds(ctx, e.pool)
+	if err != nil {
+		return err
+	}
+	for _, id := range ids {
+		payer, _, _ := lookup.SplitBatchID(id)
+		if i := slices.IndexFunc(holds, func(h consumer.Hold) bool { return h.Payer == payer }); i >= 0 {
+			return fmt.Errorf("nothing was sent: group %s holds payer %s, and would give %s up again; first run `settlebatch dead-letters release %[2]s --group %[1]s --reason …`",
+				holds[i].Group, payer, id)
+		}
+	}
 	report, err := e.reconciler.Once(ctx, reconcile.Options{Actor: actor(), BatchIDs: ids, Reason: c.Reason})
 	if err != nil {
 		return err
@@ -156,6 +172,6 @@ func (c *deadLettersReleaseCmd) Run(ctx context.Context, a *app) error {
 		}
 	}
 	return a.print(holds, func(p *render.Page) {
-		p.Linef("Released %s. Run `settlebatch dead-letters replay --all` for the batches that were held.", c.Payer)
+		p.Linef("Released %s. Run `settlebatch dead-letters replay --all` for the batches that were held, then `settlebatch status`: the book may have frozen it too.", c.Payer)
 	})
 }

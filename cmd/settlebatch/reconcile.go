@@ -98,12 +98,12 @@ func reconcileHeadline(report reconcile.Report) string {
 	}
 	switch {
 	case report.DryRun:
-		return found + "This dry run sent nothing; a real one would re-publish " + render.Number(report.Count(reconcile.WouldRepublish)) + "."
+		return found + "This dry run sent nothing; a real one would try to re-publish " + render.Number(report.Count(reconcile.WouldRepublish)) + "."
 	case sent == n && n == 1:
 		return found + "It is now published."
 	case sent == n:
 		return found + "All are now published."
 	default:
-		return found + "Re-published: " + render.Number(sent) + ". Not sent: " + render.Number(n-sent) + "."
+		return found + "Re-published: " + render.Number(sent) + ". Left as they are: " + render.Number(n-sent) + "."
 	}
 }

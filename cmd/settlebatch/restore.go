@@ -92,6 +92,7 @@ func (r takeBackResult) describe(p *render.Page) {
 		rows = append(rows, []string{t.Payer, render.Number(len(t.Batches)), render.Number(len(t.Voided))})
 		if len(t.Held) > 0 {
 			p.Linef("Held, as %s has paid other orders under these ids: %s", t.Payer, strings.Join(t.Held, ", "))
+			p.Linef("  Next: ask the payer, then run `settlebatch orders release` or `orders cancel` for each.")
 		}
 	}
 	for _, failure := range r.Errors {
@@ -114,5 +115,7 @@ func (c *restoreDismissCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	return a.print(map[string]string{"id": id}, func(p *render.Page) { p.Linef("Dismissed that copy of %s.", id) })
+	return a.print(map[string]string{"id": id}, func(p *render.Page) {
+		p.Linef("Dismissed that copy of %s. A consumer that met it holds the payer; see `settlebatch dead-letters list`.", id)
+	})
 }
