@@ -10,6 +10,8 @@ import (
 	_ "time/tzdata" // a minimal container image has no zone files
 
 	"github.com/robfig/cron/v3"
+
+	"example.com/settlebatch/internal/iso20022"
 )
 
 const (
@@ -50,6 +52,9 @@ type Definition struct {
 	// LateLimit is how long after a cutoff its window may still close, up to 31 days.
 	// Zero means one hour.
 	LateLimit time.Duration `json:"late_limit"`
+	// Format is that of the files that its batches become: csv, pacs.009, pacs.008 or pain.001.
+	// Intake refuses an order that a bank could not pay from such a file. Empty means any.
+	Format string `json:"format,omitempty"`
 }
 
 // DefaultDefinition is the schedule of a book that was given none: every hour, in UTC.
@@ -102,7 +107,7 @@ func Parse(definition Definition) (*Schedule, error) {
 }
 
 func newSchedule(d Definition) (*Schedule, error) {
-	d.Calendar = strings.ToUpper(d.Calendar)
+	d.Calendar, d.Format = strings.ToUpper(d.Calendar), strings.ToLower(d.Format)
 	if d.LateLimit == 0 {
 		d.LateLimit = defaultLateLimit
 	}
@@ -121,6 +126,9 @@ func newSchedule(d Definition) (*Schedule, error) {
 	var err error
 	if s.location, err = loadTimezone(d.Timezone); err != nil {
 		return nil, &FieldError{Field: "timezone", Err: err}
+	}
+	if !slices.Contains([]string{"", "csv", iso20022.Pacs009, iso20022.Pacs008, iso20022.Pain001}, d.Format) {
+		return nil, fieldErrorf("format", "%.40q is not csv, pacs.009, pacs.008 or pain.001", d.Format)
 	}
 	if s.calendar, err = newCalendar(d.Calendar, d.Holidays); err != nil {
 		return nil, err

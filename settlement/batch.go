@@ -18,12 +18,31 @@ type Batch struct {
 	// ID is BatchID(Payer, Sequence): unique within Source, and safe as a file name.
 	ID    string
 	Payer string
+	// PayerDetails are those of the directory of participants at the close, if there is one.
+	PayerDetails Party
 	// Sequence counts the payer's batches from 1, without gaps.
 	Sequence int64
 	Window   Window
 	// Total is the sum of Orders.
 	Total  Money
 	Orders []Line
+}
+
+// Party is what a bank needs to know of a participant. Each field may be empty.
+type Party struct {
+	// Name has up to 140 characters.
+	Name string `json:"name"`
+	// Account is an IBAN or account number, up to 34 characters.
+	Account string `json:"account"`
+	// Agent is the code of the participant's bank, up to 35 characters.
+	Agent string `json:"agent"`
+}
+
+// Normalize checks the details and returns them trimmed. The error is a *FieldError.
+func (p Party) Normalize() (Party, error) {
+	var c checker
+	p = Party{c.text("name", p.Name, maxPayeeLength, false), c.text("account", p.Account, maxAccountLength, false), c.text("agent", p.Agent, maxAgentLength, false)}
+	return p, c.err
 }
 
 // BatchID is the id of a payer's n-th batch: "60701190-42".
@@ -68,7 +87,7 @@ func Digest(message []byte) string {
 type Status string
 
 // An order is Pending, Held or Cancelled until a batch takes it, and then has
-// its batch's status. A batch's status only moves forward.
+// its batch's status until the bank answers for it. A batch's status only moves forward.
 const (
 	// Pending orders wait for a cutoff.
 	Pending Status = "PENDING"
@@ -82,4 +101,10 @@ const (
 	Published Status = "PUBLISHED"
 	// Consumed is reported done by every required group, with totals that match.
 	Consumed Status = "CONSUMED"
+	// Settled is paid, by the bank's final word. Of a batch: all of its orders are.
+	Settled Status = "SETTLED"
+	// Rejected is refused by the bank, or come back. Of a batch: all of its orders are.
+	Rejected Status = "REJECTED"
+	// PartlyRejected is a batch with some orders Settled and the others Rejected.
+	PartlyRejected Status = "PARTLY_REJECTED"
 )

@@ -15,16 +15,17 @@ const MaxMessageBytes = 64 << 20
 var sourcePattern = regexp.MustCompile(`^[A-Za-z0-9._-]{1,64}$`)
 
 type wireBatch struct {
-	Schema   string     `json:"schema"`
-	Source   string     `json:"source"`
-	ID       string     `json:"id"`
-	Payer    string     `json:"payer"`
-	Sequence int64      `json:"sequence"`
-	Window   Window     `json:"window"`
-	Currency string     `json:"currency"`
-	Count    int        `json:"count"`
-	Total    string     `json:"total"`
-	Orders   []wireLine `json:"orders"`
+	Schema       string     `json:"schema"`
+	Source       string     `json:"source"`
+	ID           string     `json:"id"`
+	Payer        string     `json:"payer"`
+	PayerDetails Party      `json:"payer_details"`
+	Sequence     int64      `json:"sequence"`
+	Window       Window     `json:"window"`
+	Currency     string     `json:"currency"`
+	Count        int        `json:"count"`
+	Total        string     `json:"total"`
+	Orders       []wireLine `json:"orders"`
 }
 
 type wireLine struct {
@@ -62,7 +63,7 @@ func DecodeBatch(message []byte) (Batch, error) {
 	if err != nil {
 		return Batch{}, err
 	}
-	return Batch{Source: w.Source, ID: w.ID, Payer: w.Payer, Sequence: w.Sequence, Window: w.Window, Total: total, Orders: lines}, nil
+	return Batch{Source: w.Source, ID: w.ID, Payer: w.Payer, PayerDetails: w.PayerDetails, Sequence: w.Sequence, Window: w.Window, Total: total, Orders: lines}, nil
 }
 
 // unmarshal refuses repeated names and bytes that are not UTF-8, so that two
@@ -86,6 +87,7 @@ func (w *wireBatch) checkHead() error {
 	c.text("window.schedule", w.Window.Schedule, maxScheduleLength, true)
 	c.date("window.business_date", w.Window.BusinessDate)
 	payer, payerErr := NormalizePayer(w.Payer)
+	_, detailsErr := w.PayerDetails.Normalize()
 	switch {
 	case w.Schema != BatchSchema:
 		return fmt.Errorf("schema is %.40q, not %q", w.Schema, BatchSchema)
@@ -93,6 +95,8 @@ func (w *wireBatch) checkHead() error {
 		return errors.New("source must be 1 to 64 of A-Z a-z 0-9 . _ -")
 	case payerErr != nil || payer != w.Payer:
 		return errors.New("payer must be 1 to 20 of A-Z 0-9 _ -")
+	case detailsErr != nil:
+		return errors.New("payer_details is not valid")
 	case w.Sequence < 1 || w.ID != BatchID(w.Payer, w.Sequence):
 		return errors.New("id must be the payer, a hyphen and a sequence of 1 or more")
 	case c.err != nil:

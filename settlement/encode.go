@@ -54,6 +54,10 @@ func (e *Encoder) Finish(head Batch) []byte {
 	out = appendField(out, "source", head.Source)
 	out = appendField(out, "id", head.ID)
 	out = appendField(out, "payer", head.Payer)
+	if details := head.PayerDetails; details != (Party{}) {
+		out = appendString(append(out, `,"payer_details":{"name":`...), details.Name)
+		out = append(appendField(appendField(out, "account", details.Account), "agent", details.Agent), '}')
+	}
 	out = strconv.AppendInt(append(out, `,"sequence":`...), head.Sequence, 10)
 	out = appendString(append(out, `,"window":{"schedule":`...), head.Window.Schedule)
 	out = appendField(out, "cutoff", head.Window.Cutoff.UTC().Format(time.RFC3339Nano))

@@ -18,7 +18,7 @@ import (
 
 type fileFlags struct {
 	Group  string `default:"settlement-files" help:"Consumer group. Its consumers share one folder."`
-	Format string `enum:"csv" default:"csv" help:"File format: ${enum}."`
+	Format string `enum:"csv,pacs.009,pacs.008,pain.001" default:"csv" help:"File format: ${enum}."`
 }
 
 type consumeFlags struct {

@@ -3,36 +3,52 @@ package main
 import (
 	"context"
 	"errors"
+	"fmt"
+	"os"
 	"strconv"
 	"strings"
+	"time"
 
 	"example.com/settlebatch/internal/importer"
 	"example.com/settlebatch/internal/orderfile"
 	"example.com/settlebatch/internal/render"
+	"example.com/settlebatch/internal/table"
 	"example.com/settlebatch/settlement/book"
 )
 
+// savingFlags say how any file was saved.
+type savingFlags struct {
+	Encoding  string `placeholder:"NAME" help:"Encoding of a file that is not UTF-8, such as windows-1252."`
+	Delimiter string `placeholder:"CHAR" help:"Column separator, where the file leaves it in doubt."`
+	Sheet     string `placeholder:"NAME" help:"Sheet of a workbook that has several with a header."`
+}
+
+// readingFlags are for a file with amounts and dates.
+type readingFlags struct {
+	savingFlags
+	Decimal   string `placeholder:"MARK" help:"Decimal mark, . or , where the file leaves it in doubt."`
+	DateOrder string `placeholder:"ORDER" help:"dmy, mdy or ymd, where the file leaves it in doubt."`
+}
+
 type importFlags struct {
-	Payer       string   `placeholder:"CODE" help:"Payer of the rows that name none."`
-	Currency    string   `placeholder:"CODE" help:"Currency of the rows that name none."`
-	Map         []string `sep:"none" placeholder:"FIELD=COLUMN" help:"Column of a field; repeat for each field."`
-	IDPrefix    string   `placeholder:"X" help:"For a file with no id column: the n-th row gets the id X-n."`
-	Encoding    string   `placeholder:"NAME" help:"Encoding of a file that is not UTF-8, such as windows-1252."`
-	Delimiter   string   `placeholder:"CHAR" help:"Column separator, where the file leaves it in doubt."`
-	Decimal     string   `placeholder:"MARK" help:"Decimal mark, . or , where the file leaves it in doubt."`
-	DateOrder   string   `placeholder:"ORDER" help:"dmy, mdy or ymd, where the file leaves it in doubt."`
-	SkipInvalid bool     `help:"Store the valid rows of a file that has invalid ones."`
+	Payer    string   `placeholder:"CODE" help:"Payer of the rows that name none."`
+	Currency string   `placeholder:"CODE" help:"Currency of the rows that name none."`
+	Map      []string `sep:"none" placeholder:"FIELD=COLUMN" help:"Column of a field; repeat for each field."`
+	IDPrefix string   `placeholder:"X" help:"For a file with no id column: the n-th row gets the id X-n."`
+	readingFlags
+	SkipInvalid bool `help:"Store the valid rows of a file that has invalid ones."`
 }
 
 type importCmd struct {
-	File string `arg:"" help:"CSV file of orders."`
+	File string `arg:"" help:"File of orders: CSV, XLSX or pain.001."`
 	importFlags
-	DryRun bool `help:"Show the mapping, count and totals, and store nothing. Needs no services."`
+	InvalidOut string `placeholder:"FILE" help:"Write the invalid rows, with their reasons, to this new CSV file."`
+	DryRun     bool   `help:"Show the mapping, count and totals, and store nothing. Needs no services."`
 }
 
 func (f importFlags) open(a *app, path string) (importer.Import, error) {
 	options := orderfile.Options{Payer: f.Payer, Currency: f.Currency, Map: map[string]string{}, IDPrefix: strings.TrimSpace(f.IDPrefix),
-		Encoding: f.Encoding, Delimiter: f.Delimiter, Decimal: f.Decimal, DateOrder: f.DateOrder}
+		Options: table.Options(f.savingFlags), Decimal: f.Decimal, DateOrder: f.DateOrder}
 	for _, pair := range f.Map {
 		field, column, ok := strings.Cut(pair, "=")
 		if !ok {
@@ -53,6 +69,8 @@ func (f importFlags) open(a *app, path string) (importer.Import, error) {
 	return importer.Import{File: file, Name: path, IDPrefix: options.IDPrefix, SkipInvalid: f.SkipInvalid, Actor: actor()}, nil
 }
 
+const progressEvery = 2 * time.Second
+
 type importResult struct {
 	// Stored is false after a dry run, and for a file that was refused.
 	Stored bool `json:"stored"`
@@ -67,7 +85,24 @@ func (c *importCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
+	invalid := importer.InvalidFile{Path: c.InvalidOut, Header: im.File.Header()}
+	if c.InvalidOut != "" {
+		if _, err := os.Lstat(c.InvalidOut); err == nil {
+			return usagef("--invalid-out %s exists; name a new file", c.InvalidOut)
+		}
+		im.OnInvalid = invalid.Add
+	}
+	told := time.Now()
+	im.OnProgress = func(rows int) {
+		if time.Since(told) >= progressEvery && !a.JSON {
+			fmt.Fprintf(a.stderr, "%s of %s rows…\n", render.Number(rows), render.Number(im.File.DataRows()))
+			told = time.Now()
+		}
+	}
 	summary, err := c.take(ctx, a, im)
+	if closeErr := invalid.Close(); closeErr != nil {
+		return errors.Join(err, closeErr)
+	}
 	if err != nil && !errors.Is(err, importer.ErrInvalidRows) {
 		return err
 	}

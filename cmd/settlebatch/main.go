@@ -15,26 +15,33 @@ import (
 
 	"example.com/settlebatch/consumer"
 	"example.com/settlebatch/internal/lookup"
+	"example.com/settlebatch/internal/table"
 )
 
 type commands struct {
 	globals
 
-	Demo        demoCmd        `cmd:"" help:"Show the whole flow, with failures, on local services."`
-	Dev         devCmd         `cmd:"" help:"Run local services, serve and consume, with data kept in a folder."`
-	Migrate     migrateCmd     `cmd:"" help:"Create or upgrade the tables and topics."`
-	Serve       serveCmd       `cmd:"" help:"Run the API, the scheduler, the receipt reader and the reconcile job."`
-	Consume     consumeCmd     `cmd:"" help:"Write each batch to a file, once."`
-	Import      importCmd      `cmd:"" help:"Take in the orders of a file."`
-	Close       closeCmd       `cmd:"" help:"Close a window now."`
-	Reconcile   reconcileCmd   `cmd:"" help:"Find stuck batches, say why, and re-publish them."`
-	Schedule    scheduleCmd    `cmd:"" help:"Show the next cutoffs."`
-	Status      statusCmd      `cmd:"" help:"Show what is pending, on its way and in need of a person."`
-	Orders      ordersCmd      `cmd:"" help:"Look up orders."`
-	Batches     batchesCmd     `cmd:"" help:"Look up batches, or deliver one by hand."`
-	DeadLetters deadLettersCmd `cmd:"" help:"List and replay the batches that consumers gave up."`
-	Restore     restoreCmd     `cmd:"" help:"Mend a book that was restored from a backup."`
-	Keys        keysCmd        `cmd:"" help:"Manage API keys."`
+	Demo         demoCmd         `cmd:"" help:"Show the whole flow, with failures, on local services."`
+	Dev          devCmd          `cmd:"" help:"Run local services, serve and consume, with data kept in a folder."`
+	Migrate      migrateCmd      `cmd:"" help:"Create or upgrade the tables and topics."`
+	Serve        serveCmd        `cmd:"" help:"Run the API, the scheduler, the receipt reader and the reconcile job."`
+	Consume      consumeCmd      `cmd:"" help:"Write each batch to a file, once."`
+	Import       importCmd       `cmd:"" help:"Take in the orders of a file."`
+	Close        closeCmd        `cmd:"" help:"Close a window now."`
+	Reconcile    reconcileCmd    `cmd:"" help:"Find stuck batches, say why, and re-publish them."`
+	Schedule     scheduleCmd     `cmd:"" help:"Show the next cutoffs."`
+	Status       statusCmd       `cmd:"" help:"Show what is pending, on its way and in need of a person."`
+	Orders       ordersCmd       `cmd:"" help:"Look up, cancel, hold, release or requeue orders."`
+	Batches      batchesCmd      `cmd:"" help:"Look up batches, or deliver one by hand."`
+	Bank         bankCmd         `cmd:"" help:"Take in the bank's status reports and statements."`
+	Breaks       breaksCmd       `cmd:"" help:"List and resolve what the bank said that the book can't square."`
+	Report       reportCmd       `cmd:"" help:"Prove a business date to the cent."`
+	Verify       verifyCmd       `cmd:"" help:"Check every hash, total and sequence against the orders."`
+	Audit        auditCmd        `cmd:"" help:"Show who did what, when and why."`
+	Participants participantsCmd `cmd:"" help:"Keep the directory of who may pay."`
+	DeadLetters  deadLettersCmd  `cmd:"" help:"List and replay the batches that consumers gave up."`
+	Restore      restoreCmd      `cmd:"" help:"Mend a book that was restored from a backup."`
+	Keys         keysCmd         `cmd:"" help:"Manage API keys."`
 }
 
 const (
@@ -68,7 +75,8 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 		return exitNeedsPerson
 	}
 	_, _ = fmt.Fprintln(stderr, "settlebatch:", err) // There is nowhere left to report a failure.
-	if _, ok := errors.AsType[usageError](err); ok || errors.Is(err, lookup.ErrBadQuery) || errors.Is(err, consumer.ErrNewGroup) {
+	_, badOption := errors.AsType[*table.OptionError](err)
+	if _, ok := errors.AsType[usageError](err); ok || badOption || errors.Is(err, lookup.ErrBadQuery) || errors.Is(err, consumer.ErrNewGroup) {
 		return exitUsage
 	}
 	return exitFailed

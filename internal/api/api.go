@@ -6,6 +6,7 @@ import (
 	"context"
 	"log/slog"
 	"net/http"
+	"reflect"
 	"time"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -15,6 +16,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
 	"example.com/settlebatch/internal/keys"
+	"example.com/settlebatch/internal/tally"
 	"example.com/settlebatch/settlement/book"
 )
 
@@ -50,9 +52,11 @@ func New(pool *pgxpool.Pool, config Config) http.Handler {
 	spec.Security = []map[string][]string{{"key": {}}}
 	// huma's own page of docs loads a script from elsewhere, and its hook adds $schema to every answer.
 	spec.DocsPath, spec.SchemasPath, spec.CreateHooks = "", "", nil
+	spec.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[tally.Totals](), reflect.TypeFor[[]tally.Total]())
 	api := humago.New(routes, spec)
 	s.addIntake(api, routes)
 	s.addLookups(api)
+	s.addFinance(api)
 
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, health{"ok"}) })
 	routes.HandleFunc("GET /readyz", s.ready)

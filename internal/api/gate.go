@@ -20,18 +20,27 @@ const public keys.Permission = ""
 
 // access says who may use each route. A route that is not here can't be added.
 var access = map[string]keys.Permission{
-	"POST /v1/orders":             keys.Submit,
-	"POST /v1/orders/bulk":        keys.Submit,
-	"GET /v1/orders/{payer}/{id}": keys.Read,
-	"GET /v1/batches":             keys.Read,
-	"GET /v1/batches/{id}":        keys.Read,
-	"GET /healthz":                public,
-	"GET /readyz":                 public,
-	"GET /metrics":                public,
-	"GET /openapi.json":           public,
-	"GET /openapi.yaml":           public,
-	"GET /openapi-3.0.json":       public,
-	"GET /openapi-3.0.yaml":       public,
+	"POST /v1/orders":                      keys.Submit,
+	"POST /v1/orders/bulk":                 keys.Submit,
+	"GET /v1/orders/{payer}/{id}":          keys.Read,
+	"GET /v1/batches":                      keys.Read,
+	"GET /v1/batches/{id}":                 keys.Read,
+	"POST /v1/orders/{payer}/{id}/cancel":  keys.Operate,
+	"POST /v1/orders/{payer}/{id}/hold":    keys.Operate,
+	"POST /v1/orders/{payer}/{id}/release": keys.Operate,
+	"POST /v1/orders/{payer}/{id}/requeue": keys.Operate,
+	"POST /v1/bank/status":                 keys.Operate,
+	"POST /v1/bank/statements":             keys.Operate,
+	"POST /v1/breaks/{id}/resolve":         keys.Operate,
+	"GET /v1/breaks":                       keys.Inspect,
+	"GET /v1/report":                       keys.Inspect,
+	"GET /healthz":                         public,
+	"GET /readyz":                          public,
+	"GET /metrics":                         public,
+	"GET /openapi.json":                    public,
+	"GET /openapi.yaml":                    public,
+	"GET /openapi-3.0.json":                public,
+	"GET /openapi-3.0.yaml":                public,
 }
 
 // gate is a mux that checks each request's key, role and rate, and counts its answer.
@@ -105,6 +114,8 @@ func (g *gate) limiter(name string) *rate.Limiter {
 type callerKey struct{}
 
 func caller(ctx context.Context) keys.Key { return ctx.Value(callerKey{}).(keys.Key) }
+
+func actor(ctx context.Context) string { return "key:" + caller(ctx).Name }
 
 func notYourPayer(payer string) *problem {
 	return newProblem(http.StatusForbidden, "this key may not act for payer %s", payer)

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"example.com/settlebatch/internal/lookup"
 	"example.com/settlebatch/settlement"
@@ -18,10 +19,23 @@ var commonErrors = []int{http.StatusUnauthorized, http.StatusForbidden, http.Sta
 
 type reply[T any] struct{ Body T }
 
-// get adds a route whose handler returns its body, a problem, or an error of package lookup.
-func get[In, Out any](s *server, api huma.API, id, path, summary string, handler func(context.Context, *In) (Out, error)) {
-	operation := huma.Operation{OperationID: id, Method: http.MethodGet, Path: path, Summary: summary,
+// add adds a route whose handler returns its body, a problem, or an error of the book.
+func add[In, Out any](s *server, api huma.API, id, route, summary string, handler func(context.Context, *In) (Out, error)) {
+	method, path, _ := strings.Cut(route, " ")
+	operation := huma.Operation{OperationID: id, Method: method, Path: path, Summary: summary, MaxBodyBytes: maxOrderBytes, BodyReadTimeout: -1,
 		RejectUnknownQueryParameters: true, Errors: append([]int{http.StatusNotFound}, commonErrors...)}
+	if method == http.MethodPost {
+		operation.Errors = append(operation.Errors, http.StatusBadRequest, http.StatusConflict, http.StatusRequestEntityTooLarge)
+	}
+	if strings.HasPrefix(path, "/v1/bank/") {
+		operation.MaxBodyBytes = s.MaxBodyBytes
+	}
+	// As at intake, a body is JSON whatever its Content-Type, so that a plain `curl -d` works.
+	operation.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
+		r, _ := humago.Unwrap(ctx)
+		r.Header.Del("Content-Type")
+		next(ctx)
+	}}
 	huma.Register(api, operation, func(ctx context.Context, in *In) (*reply[Out], error) {
 		body, err := handler(ctx, in)
 		if _, isProblem := errors.AsType[*problem](err); isProblem {
@@ -30,6 +44,8 @@ func get[In, Out any](s *server, api huma.API, id, path, summary string, handler
 		switch {
 		case errors.Is(err, lookup.ErrNotFound):
 			return nil, newProblem(http.StatusNotFound, "%v", err)
+		case refused(err):
+			return nil, newProblem(http.StatusConflict, "%v", err)
 		case errors.Is(err, lookup.ErrBadQuery):
 			return nil, newProblem(http.StatusUnprocessableEntity, "%v", err)
 		case err != nil:
@@ -40,21 +56,29 @@ func get[In, Out any](s *server, api huma.API, id, path, summary string, handler
 }
 
 func (s *server) addLookups(api huma.API) {
-	get(s, api, "get-order", "/v1/orders/{payer}/{id}", "Look up an order", s.getOrder)
-	get(s, api, "list-batches", "/v1/batches", "List batches, the newest window's first", s.listBatches)
-	get(s, api, "get-batch", "/v1/batches/{id}", "Look up a batch and its receipts", s.getBatch)
+	add(s, api, "get-order", "GET /v1/orders/{payer}/{id}", "Look up an order", s.getOrder)
+	add(s, api, "list-batches", "GET /v1/batches", "List batches, the newest window's first", s.listBatches)
+	add(s, api, "get-batch", "GET /v1/batches/{id}", "Look up a batch and its receipts", s.getBatch)
 }
 
-type orderPath struct {
+// OrderPath names an order. Like the other parts that requests share, it is exported so that huma sees its fields.
+type OrderPath struct {
 	Payer string `path:"payer"`
 	ID    string `path:"id"`
 }
 
-func (s *server) getOrder(ctx context.Context, in *orderPath) (lookup.Order, error) {
+func (in OrderPath) allow(ctx context.Context) error {
 	if payer, err := settlement.NormalizePayer(in.Payer); err == nil && !caller(ctx).Covers(payer) {
-		return lookup.Order{}, notYourPayer(payer)
+		return notYourPayer(payer)
 	}
-	return lookup.FindOrder(ctx, s.pool, in.Payer, in.ID)
+	return nil
+}
+
+func (s *server) getOrder(ctx context.Context, in *OrderPath) (lookup.Story, error) {
+	if err := in.allow(ctx); err != nil {
+		return lookup.Story{}, err
+	}
+	return lookup.Tell(ctx, s.pool, in.Payer, in.ID)
 }
 
 type batchPath struct {

@@ -20,6 +20,9 @@ type Entry struct {
 	Detail map[string]any
 }
 
+// Order is the subject of what is done to an order.
+func Order(payer, id string) string { return "order:" + payer + "/" + id }
+
 // Record writes the entry. Pass the transaction of the change that it describes.
 func Record(ctx context.Context, db postgres.DB, e Entry) error {
 	if e.Detail == nil {

@@ -213,3 +213,9 @@ func (f *Fixture) Backup() *Fixture {
 	restored.Book = book.New(restored.Pool)
 	return &restored
 }
+
+// Do carries out an operator's action on an order.
+func (f *Fixture) Do(action book.Action, payer, id string) error {
+	_, err := f.Book.Do(f.t.Context(), book.Command{Action: action, Payer: payer, ID: id, Actor: "tester", Reason: "testing"})
+	return err
+}

@@ -150,6 +150,7 @@ func readSchedule(v value) (scheduler.Definition, error) {
 		"name":       text(&d.Name),
 		"timezone":   text(&d.Timezone),
 		"calendar":   text(&d.Calendar),
+		"format":     text(&d.Format),
 		"holidays":   texts(&d.Holidays),
 		"cutoffs":    texts(&d.Cutoffs),
 		"late_limit": duration(&d.LateLimit, time.Second, 31*day),

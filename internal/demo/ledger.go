@@ -1,6 +1,7 @@
 package demo
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/binary"
@@ -15,8 +16,10 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/settlebatch/internal/csvtext"
+	"example.com/settlebatch/internal/lookup"
 	"example.com/settlebatch/internal/postgres"
 	"example.com/settlebatch/internal/tally"
+	"example.com/settlebatch/internal/xmlread"
 	"example.com/settlebatch/settlement"
 )
 
@@ -64,17 +67,22 @@ func (l *Ledger) AddDatedLater(ctx context.Context, db postgres.DB) error {
 	return err
 }
 
-// AddFiles counts the orders in a folder's CSV files, and returns how many files there are.
+// AddFiles counts the orders in a folder's files, and returns how many files there are.
 func (l *Ledger) AddFiles(dir string) (files int, err error) {
 	entries, err := os.ReadDir(dir)
 	if err != nil {
 		return 0, err
 	}
 	for _, entry := range entries {
-		if filepath.Ext(entry.Name()) != ".csv" {
+		read := map[string]func(io.Reader) error{".csv": l.addCSV, ".xml": l.addXML}[filepath.Ext(entry.Name())]
+		if read == nil {
 			continue
 		}
-		if err := l.addFile(filepath.Join(dir, entry.Name())); err != nil {
+		file, err := os.Open(filepath.Join(dir, entry.Name()))
+		if err != nil {
+			return 0, err
+		}
+		if err := errors.Join(read(file), file.Close()); err != nil {
 			return 0, fmt.Errorf("read %s back: %w", entry.Name(), err)
 		}
 		files++
@@ -82,12 +90,37 @@ func (l *Ledger) AddFiles(dir string) (files int, err error) {
 	return files, nil
 }
 
-func (l *Ledger) addFile(path string) (err error) {
-	file, err := os.Open(path)
+// addXML finds each field wherever one of the three ISO 20022 formats has it.
+func (l *Ledger) addXML(file io.Reader) error {
+	type amount struct {
+		Value    string `xml:",chardata"`
+		Currency string `xml:"Ccy,attr"`
+	}
+	type transfer struct {
+		ID         string `xml:"PmtId>EndToEndId"`
+		Interbank  amount `xml:"IntrBkSttlmAmt"`
+		Instructed amount `xml:"Amt>InstdAmt"`
+		Name       string `xml:"Cdtr>Nm"`
+		BankName   string `xml:"Cdtr>FinInstnId>Nm"`
+		BankCode   string `xml:"Cdtr>FinInstnId>ClrSysMmbId>MmbId"`
+	}
+	var batchID string
+	document := xmlread.New(file, false)
+	start, err := document.Next("MsgId")
+	if err == nil {
+		err = document.DecodeElement(&batchID, &start)
+	}
 	if err != nil {
 		return err
 	}
-	defer func() { err = errors.Join(err, file.Close()) }()
+	payer, _, _ := lookup.SplitBatchID(batchID)
+	return xmlread.Each(document, "CdtTrfTxInf", func(t *transfer) error {
+		paid := cmp.Or(t.Interbank, t.Instructed)
+		return l.addText(payer, t.ID, t.Name+t.BankName+t.BankCode, paid.Value, paid.Currency)
+	})
+}
+
+func (l *Ledger) addCSV(file io.Reader) error {
 	reader := csv.NewReader(file)
 	header, err := reader.Read()
 	if err != nil {

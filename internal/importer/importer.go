@@ -32,6 +32,10 @@ type Import struct {
 	Actor       string
 	// OnNew, if set, is told of each order that is new, before the commit.
 	OnNew func(settlement.Order)
+	// OnInvalid, if set, is given every invalid row, with its Err set.
+	OnInvalid func(orderfile.Row) error
+	// OnProgress, if set, is told now and then how many rows are done.
+	OnProgress func(rows int)
 }
 
 // Summary is what a file held.
@@ -122,6 +126,9 @@ func (im Import) read(ctx context.Context, submit submit) (Summary, error) {
 			if err := im.take(ctx, rows, submit, &summary); err != nil {
 				return err
 			}
+			if im.OnProgress != nil {
+				im.OnProgress(summary.Orders + summary.Invalid)
+			}
 		}
 		return nil
 	})
@@ -151,7 +158,9 @@ func (im Import) chunk(ctx context.Context, chunks chan<- []orderfile.Row) error
 		if err != nil {
 			return err
 		}
-		row.Cells = nil
+		if im.OnInvalid == nil {
+			row.Cells = nil
+		}
 		if rows = append(rows, row); len(rows) == book.MaxOrdersPerCall {
 			if err := send(); err != nil {
 				return err
@@ -174,7 +183,9 @@ func (im Import) take(ctx context.Context, rows []orderfile.Row, submit submit, 
 	}
 	for _, row := range rows {
 		if row.Err != nil {
-			summary.addInvalid(row.Number, row.Err)
+			if err := im.refuse(row, summary); err != nil {
+				return err
+			}
 			continue
 		}
 		result := &results[0]
@@ -184,7 +195,10 @@ func (im Import) take(ctx context.Context, rows []orderfile.Row, submit submit, 
 		}
 		switch {
 		case result.Err != nil:
-			summary.addInvalid(row.Number, fmt.Errorf("row %d: %w", row.Number, result.Err))
+			row.Err = fmt.Errorf("row %d: %w", row.Number, result.Err)
+			if err := im.refuse(row, summary); err != nil {
+				return err
+			}
 		case result.New:
 			summary.Orders, summary.New = summary.Orders+1, summary.New+1
 			summary.Totals.Add(1, result.Order.Amount)
@@ -198,8 +212,12 @@ func (im Import) take(ctx context.Context, rows []orderfile.Row, submit submit, 
 	return nil
 }
 
-func (s *Summary) addInvalid(row int, err error) {
+func (im Import) refuse(row orderfile.Row, s *Summary) error {
 	if s.Invalid++; s.Invalid <= maxListed {
-		s.InvalidRows = append(s.InvalidRows, InvalidRow{row, err.Error()})
+		s.InvalidRows = append(s.InvalidRows, InvalidRow{row.Number, row.Err.Error()})
 	}
+	if im.OnInvalid == nil {
+		return nil
+	}
+	return im.OnInvalid(row)
 }

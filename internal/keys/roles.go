@@ -18,15 +18,17 @@ type Permission string
 
 // The permissions.
 const (
-	Read   Permission = "read"
-	Submit Permission = "submit orders"
+	Read    Permission = "read"
+	Submit  Permission = "submit orders"
+	Inspect Permission = "read finance's records"
+	Operate Permission = "steer orders or answer for the bank"
 )
 
 var permissions = map[Role][]Permission{
 	Submitter: {Read, Submit},
-	Operator:  {Read},
-	Auditor:   {Read},
-	Admin:     {Read, Submit},
+	Operator:  {Read, Inspect, Operate},
+	Auditor:   {Read, Inspect},
+	Admin:     {Read, Submit, Inspect, Operate},
 }
 
 // May reports whether the role has a permission.

@@ -8,6 +8,7 @@ const (
 	IntakeClass     int32 = 0x53420001
 	WideIntakeClass int32 = 0x53420002
 	batchingClass   int32 = 0x53420003
+	bankClass       int32 = 0x53420004
 )
 
 // Key is the two arguments of PostgreSQL's advisory lock functions.
@@ -15,6 +16,9 @@ type Key struct{ Class, Object int32 }
 
 // AllIntake stands for the intake locks of all payers.
 var AllIntake = Key{Class: WideIntakeClass}
+
+// Bank is held by whoever takes in the bank's answers, and shared by a requeue.
+var Bank = Key{Class: bankClass}
 
 // Intake is held, shared, by a transaction that may add orders of the payer.
 func Intake(payer string) Key { return Key{IntakeClass, hash(payer)} }

@@ -17,21 +17,23 @@ import (
 
 // Batch is a batch without its orders.
 type Batch struct {
-	ID           string            `json:"id"`
-	Payer        string            `json:"payer"`
-	Sequence     int64             `json:"sequence"`
-	Currency     string            `json:"currency"`
-	OrderCount   int               `json:"order_count"`
-	Total        string            `json:"total"`
-	Status       settlement.Status `json:"status"`
-	SHA256       string            `json:"sha256"`
-	Schedule     string            `json:"schedule"`
-	Cutoff       time.Time         `json:"cutoff"`
-	BusinessDate string            `json:"business_date"`
-	Part         int               `json:"part"`
-	BatchedAt    time.Time         `json:"batched_at"`
-	PublishedAt  *time.Time        `json:"published_at,omitempty"`
-	ConsumedAt   *time.Time        `json:"consumed_at,omitempty"`
+	ID             string            `json:"id"`
+	Payer          string            `json:"payer"`
+	Sequence       int64             `json:"sequence"`
+	Currency       string            `json:"currency"`
+	OrderCount     int               `json:"order_count"`
+	Total          string            `json:"total"`
+	Status         settlement.Status `json:"status"`
+	SHA256         string            `json:"sha256"`
+	Schedule       string            `json:"schedule"`
+	Cutoff         time.Time         `json:"cutoff"`
+	BusinessDate   string            `json:"business_date"`
+	Part           int               `json:"part"`
+	BatchedAt      time.Time         `json:"batched_at"`
+	PublishedAt    *time.Time        `json:"published_at,omitempty"`
+	ConsumedAt     *time.Time        `json:"consumed_at,omitempty"`
+	SettledOrders  int               `json:"settled_orders"`
+	RejectedOrders int               `json:"rejected_orders"`
 
 	Amount   settlement.Money `json:"-"`
 	windowID int64
@@ -39,12 +41,13 @@ type Batch struct {
 
 const selectBatches = `
 	select b.id, b.payer, b.sequence, b.currency, b.order_count, b.total_minor, s.status, b.sha256, b.schedule,
-	       w.cutoff, to_char(w.business_date, 'YYYY-MM-DD'), b.part, b.batched_at, s.published_at, s.consumed_at, b.window_id
+	       w.cutoff, to_char(w.business_date, 'YYYY-MM-DD'), b.part, b.batched_at, s.published_at, s.consumed_at,
+	       s.settled_orders, s.rejected_orders, b.window_id
 	from settlement.batch_records b join settlement.batch_states s using (id) join settlement.windows w on w.id = b.window_id`
 
 func scanBatch(row pgx.CollectableRow) (b Batch, err error) {
 	err = row.Scan(&b.ID, &b.Payer, &b.Sequence, &b.Currency, &b.OrderCount, &b.Amount.Minor, &b.Status, &b.SHA256, &b.Schedule,
-		&b.Cutoff, &b.BusinessDate, &b.Part, &b.BatchedAt, &b.PublishedAt, &b.ConsumedAt, &b.windowID)
+		&b.Cutoff, &b.BusinessDate, &b.Part, &b.BatchedAt, &b.PublishedAt, &b.ConsumedAt, &b.SettledOrders, &b.RejectedOrders, &b.windowID)
 	b.Amount.Currency = b.Currency
 	b.Total = b.Amount.Decimal()
 	inUTC(&b.Cutoff, &b.BatchedAt, b.PublishedAt, b.ConsumedAt)
@@ -77,9 +80,12 @@ type BatchPage struct {
 
 // batchStatuses has the conditions that the partial indexes know.
 var batchStatuses = map[settlement.Status]string{
-	settlement.Batched:   "s.status = 'BATCHED' and s.published_at is null",
-	settlement.Published: "s.status = 'PUBLISHED' and s.published_at is not null and s.consumed_at is null",
-	settlement.Consumed:  "s.status = 'CONSUMED'",
+	settlement.Batched:        "s.status = 'BATCHED' and s.published_at is null",
+	settlement.Published:      "s.status = 'PUBLISHED' and s.published_at is not null and s.consumed_at is null",
+	settlement.Consumed:       "s.status = 'CONSUMED' and s.answered_at is null",
+	settlement.Settled:        "s.status = 'SETTLED'",
+	settlement.PartlyRejected: "s.status = 'PARTLY_REJECTED'",
+	settlement.Rejected:       "s.status = 'REJECTED'",
 }
 
 // Batches lists a page of batches.

@@ -8,19 +8,19 @@ import (
 	"fmt"
 	"strings"
 	"time"
-	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/settlebatch/internal/postgres"
+	"example.com/settlebatch/settlement/book"
 )
 
 // MaxLimit is the most rows on one page of a list.
 const MaxLimit = 1000
 
 // ErrNotFound is wrapped by the error for an order or batch that the book doesn't have.
-var ErrNotFound = errors.New("not found")
+var ErrNotFound = book.ErrNotFound
 
 // ErrBadQuery is wrapped by the error for a filter or cursor that makes no sense.
 var ErrBadQuery = errors.New("bad query")
@@ -60,9 +60,6 @@ func checkLimit(limit int) error {
 	}
 	return nil
 }
-
-// storable reports whether PostgreSQL can take s as text. What it can't take, it doesn't have.
-func storable(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune(s, 0) }
 
 func inUTC(times ...*time.Time) {
 	for _, t := range times {

@@ -10,6 +10,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"example.com/settlebatch/internal/postgres"
 	"example.com/settlebatch/settlement"
 )
 
@@ -50,18 +51,17 @@ type Order struct {
 	Status     settlement.Status `json:"status"`
 	BatchID    string            `json:"batch_id,omitempty"`
 	ReceivedAt time.Time         `json:"received_at"`
+	Reason     string            `json:"reason,omitempty" doc:"Why the bank rejected it."`
 }
 
-// selectOrders reads from o. An order's batch is the first of its lane that ends at or after it.
+// selectOrders reads from o, a query for whole rows of order_records.
 const selectOrders = `
 	select o.id, o.payer, o.payee, settlement.major_units(o.amount_minor, o.digits)::text, o.currency, o.reference, o.type,
 	       o.payee_account, o.payee_agent, o.settle_on, o.schedule, o.attempt,
-	       coalesce(o.withdrawn, (select status from settlement.batch_states where id = b.id), 'PENDING'), coalesce(b.id, ''), o.received_at
-	from (%s) o left join lateral (
-		select id from settlement.batch_records b
-		where o.withdrawn is null and (b.payer, b.schedule, b.currency) = (o.payer, o.schedule, o.currency)
-		  and (b.through_at, b.through_seq) >= (o.ready_at, o.seq)
-		order by b.through_at, b.through_seq limit 1) b on true`
+	       coalesce(o.withdrawn, e.status, (select status from settlement.batch_states where id = b.id), 'PENDING'), coalesce(b.id, ''), o.received_at,
+	       case when e.status = 'REJECTED' then e.reason else '' end
+	from (%s) o cross join lateral (select settlement.batch_of(row(o.*)::settlement.order_records) as id offset 0) b
+	left join settlement.outcome(o.payer, o.id, o.attempt) e on true`
 
 func scanOrder(row pgx.CollectableRow) (Order, error) {
 	o, err := pgx.RowToStructByPos[Order](row)
@@ -72,7 +72,7 @@ func scanOrder(row pgx.CollectableRow) (Order, error) {
 // FindOrder looks up an order's latest attempt.
 func FindOrder(ctx context.Context, pool *pgxpool.Pool, payer, id string) (Order, error) {
 	var orders []Order
-	if code, err := settlement.NormalizePayer(payer); err == nil && storable(id) {
+	if code, err := settlement.NormalizePayer(payer); err == nil && postgres.Storable(id) {
 		const latest = "select * from settlement.order_records where payer = $1 and id = $2 order by attempt desc limit 1"
 		if orders, err = collect(ctx, pool, scanOrder, fmt.Sprintf(selectOrders, latest), code, strings.TrimSpace(id)); err != nil {
 			return Order{}, fmt.Errorf("look up the order: %w", err)
@@ -87,7 +87,9 @@ func FindOrder(ctx context.Context, pool *pgxpool.Pool, payer, id string) (Order
 // OrderQuery chooses the orders of one batch, or else those that wait for a cutoff.
 type OrderQuery struct {
 	BatchID string
-	// Payer, in its normal form, narrows the orders that wait.
+	// Status is HELD, CANCELLED or REJECTED, in place of the orders that wait. The last gives those that are not requeued.
+	Status settlement.Status
+	// Payer, in its normal form, narrows the orders of no one batch.
 	Payer string
 	Limit int
 }
@@ -105,19 +107,29 @@ func Orders(ctx context.Context, pool *pgxpool.Pool, q OrderQuery) (OrderPage, e
 		return OrderPage{}, err
 	}
 	limit := " limit " + strconv.Itoa(q.Limit+1)
-	ranges, arg := `(select *, timestamptz 'infinity' as through_at, 0 as through_seq from settlement.open_lanes() where $1 in ('', payer))`, q.Payer
-	if q.BatchID != "" {
+	chosen, arg := "", q.Payer
+	switch {
+	case q.BatchID != "":
 		batch, err := FindBatch(ctx, pool, q.BatchID)
 		if err != nil {
 			return OrderPage{}, err
 		}
-		ranges, arg = "(select * from settlement.batch_records where id = $1)", batch.ID
+		chosen, arg = "select o.* from settlement.batch_records b, settlement.orders_in(b) o where b.id = $1", batch.ID
+	case q.Status == "" || q.Status == settlement.Pending:
+		chosen = `select o.* from settlement.open_lanes() l, lateral (
+			select * from settlement.order_records o
+			where (o.payer, o.schedule, o.currency) = (l.payer, l.schedule, l.currency) and o.withdrawn is null
+			  and (o.ready_at, o.seq) > (l.after_at, l.after_seq) order by o.ready_at, o.seq` + limit + ") o where $1 in ('', l.payer)"
+	case q.Status == settlement.Held || q.Status == settlement.Cancelled:
+		chosen = "select * from settlement.order_records where withdrawn = '" + string(q.Status) + "' and $1 in ('', payer)"
+	case q.Status == settlement.Rejected:
+		chosen = `select o.* from (select * from settlement.order_events where status = 'REJECTED' and $1 in ('', payer) order by n desc) e, lateral (
+			select * from settlement.order_records where (payer, id) = (e.payer, e.id) order by attempt desc limit 1) o
+			where o.attempt = e.attempt and e.n = (select n from settlement.outcome(e.payer, e.id, e.attempt))`
+	default:
+		return OrderPage{}, fmt.Errorf("%w: orders can be listed as PENDING, HELD, CANCELLED or REJECTED; the others by their batch", ErrBadQuery)
 	}
-	orders, err := collect(ctx, pool, scanOrder, fmt.Sprintf(selectOrders, `select o.* from `+ranges+` r, lateral (
-		select * from settlement.order_records o
-		where (o.payer, o.schedule, o.currency) = (r.payer, r.schedule, r.currency) and o.withdrawn is null
-		  and (o.ready_at, o.seq) > (r.after_at, r.after_seq) and (o.ready_at, o.seq) <= (r.through_at, r.through_seq)
-		order by o.ready_at, o.seq`+limit+") o"+limit), arg)
+	orders, err := collect(ctx, pool, scanOrder, fmt.Sprintf(selectOrders, chosen+limit), arg)
 	if err != nil {
 		return OrderPage{}, fmt.Errorf("list the orders: %w", err)
 	}

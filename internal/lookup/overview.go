@@ -42,6 +42,8 @@ const selectStages = `
 			where (o.payer, o.schedule, o.currency) = (l.payer, l.schedule, l.currency) and o.withdrawn is null
 			  and (o.ready_at, o.seq) > (l.after_at, l.after_seq)) o
 		union all
+		select 2, 'HELD', currency, max(digits), count(*), sum(amount_minor) from settlement.order_records where withdrawn = 'HELD' group by currency
+		union all
 		select s.rank, s.status, b.* from (
 			select 3 as rank, status, id from settlement.batch_states where published_at is null and status = 'BATCHED'
 			union all

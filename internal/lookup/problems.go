@@ -10,6 +10,7 @@ import (
 
 	"example.com/settlebatch/internal/render"
 	"example.com/settlebatch/scheduler"
+	"example.com/settlebatch/settlement/book"
 )
 
 // Patience is how long each step may take before it is a problem.
@@ -17,7 +18,7 @@ type Patience struct{ Close, Publish, Receipt time.Duration }
 
 // Problem is something that needs a person.
 type Problem struct {
-	// Kind is one of frozen_payers, overdue_orders, close_failed, unpublished_batches and unconfirmed_batches.
+	// Kind is one of frozen_payers, held_payers, overdue_orders, close_failed, unpublished_batches, unconfirmed_batches and open_breaks.
 	Kind     string `json:"kind"`
 	Summary  string `json:"summary"`
 	NextStep string `json:"next_step"`
@@ -32,7 +33,7 @@ type inspector struct {
 
 func (in inspector) problems(ctx context.Context) ([]Problem, error) {
 	all := []Problem{}
-	for _, find := range []func(context.Context) ([]Problem, error){in.frozenPayers, in.failedCloses, in.overdueOrders, in.stuckBatches} {
+	for _, find := range []func(context.Context) ([]Problem, error){in.frozenPayers, in.heldPayers, in.failedCloses, in.overdueOrders, in.stuckBatches, in.openBreaks} {
 		found, err := find(ctx)
 		if err != nil {
 			return nil, fmt.Errorf("look for what needs a person: %w", err)
@@ -51,6 +52,27 @@ func (in inspector) frozenPayers(ctx context.Context) ([]Problem, error) {
 	}, "select count(distinct payer) from settlement.unknown_batches where dismissed_at is null having count(*) > 0")
 }
 
+// heldPayers sees only the consumers whose inbox is in the book's database.
+func (in inspector) heldPayers(ctx context.Context) ([]Problem, error) {
+	return collect(ctx, in.pool, func(row pgx.CollectableRow) (Problem, error) {
+		var payers int
+		err := row.Scan(&payers)
+		return Problem{"held_payers", render.Count(payers, "payer is", "payers are") + " held by a consumer: a batch came twice, with different bytes.",
+			"Run `settlebatch dead-letters list`."}, err
+	}, "select count(distinct payer) from settlement_consumer.holds where released_at is null having count(*) > 0")
+}
+
+func (in inspector) openBreaks(ctx context.Context) ([]Problem, error) {
+	return collect(ctx, in.pool, func(row pgx.CollectableRow) (Problem, error) {
+		var breaks int
+		var since time.Time
+		err := row.Scan(&breaks, &since)
+		return Problem{"open_breaks", fmt.Sprintf("%s open, the oldest for %s.", render.Count(breaks, "break is", "breaks are"), render.Age(in.now.Sub(since))),
+			"Run `settlebatch breaks list`."}, err
+	}, "select count(*), min(opened_at) from settlement.breaks where resolved_at is null having count(*) > 0")
+}
+
+// failedCloses leaves frozen payers to frozenPayers, which knows when they thaw.
 func (in inspector) failedCloses(ctx context.Context) ([]Problem, error) {
 	return collect(ctx, in.pool, func(row pgx.CollectableRow) (Problem, error) {
 		var schedule, payer, cause string
@@ -60,7 +82,7 @@ func (in inspector) failedCloses(ctx context.Context) ([]Problem, error) {
 			fmt.Sprintf("The close of schedule %s has left %s out. %s: %s", schedule, render.Count(payers, "payer", "payers"), payer, cause),
 			"Mend the cause; serve tries again by itself."}, err
 	}, `select distinct on (schedule) schedule, count(*) over (partition by schedule), payer, error
-		from settlement.close_failures order by schedule, first_at, payer`)
+		from settlement.close_failures where strpos(error, $1) = 0 order by schedule, first_at, payer`, book.ErrFrozen.Error())
 }
 
 // overdueOrders finds orders that a cutoff has passed by, whether or not a scheduler was there to see it.

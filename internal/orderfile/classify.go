@@ -76,7 +76,7 @@ func (f *File) lines() iter.Seq2[line, error] {
 				yield(line{}, err)
 				return
 			}
-			l := line{Record: record, part: part, amount: table.ReadNumber(f.cell(record, fieldAmount))}
+			l := line{Record: record, part: part, amount: record.ReadNumber(f.layout[fieldAmount])}
 			switch l.kind = f.classify(l); {
 			case l.kind == filler:
 			case l.kind == header && !f.sameLayout(record):
@@ -119,7 +119,7 @@ func (f *File) classify(l line) kind {
 		return header
 	case isNumber:
 		return f.classifyWithAmount(l)
-	case !slices.ContainsFunc(l.Cells, hasContent):
+	case !slices.ContainsFunc(l.Cells, table.HasContent):
 		return filler
 	case f.options.isHeader(l.Cells):
 		return header
@@ -127,18 +127,14 @@ func (f *File) classify(l line) kind {
 	return f.classifyWithoutAmount(l.Record)
 }
 
-// hasContent is false for an empty cell, a rule such as "-----", and the
-// end-of-file mark of DOS.
-func hasContent(cell string) bool { return strings.Trim(cell, "-=_*~.+#`—– \x1a") != "" }
-
 func (f *File) classifyWithAmount(l line) kind {
 	id, payee := f.cell(l.Record, fieldID), f.cell(l.Record, fieldPayee)
 	switch {
-	case hasContent(id) && !isLabelNotID(id):
+	case table.HasContent(id) && !isLabelNotID(id):
 		return payment
-	case !hasContent(payee) || rowCount.MatchString(payee):
+	case !table.HasContent(payee) || rowCount.MatchString(payee):
 		return f.classifyWithoutPayee(l)
-	case hasContent(id):
+	case table.HasContent(id):
 		return totalOrPayment
 	case isLikeTotal(payee):
 		// An exact label, no details and an empty id cell each point to a total. It takes two.
@@ -195,11 +191,11 @@ func (f *File) hasDetails(r table.Record) bool {
 		switch field(slices.Index(f.layout[:], i)) {
 		case fieldID, fieldPayer, fieldPayee, fieldAmount, fieldCurrency:
 		case noColumn:
-			if hasContent(cell) && !table.ReadNumber(cell).Readings.Any() {
+			if table.HasContent(cell) && !table.ReadNumber(cell).Readings.Any() {
 				return true
 			}
 		default:
-			if hasContent(cell) {
+			if table.HasContent(cell) {
 				return true
 			}
 		}
@@ -208,7 +204,7 @@ func (f *File) hasDetails(r table.Record) bool {
 }
 
 func (f *File) classifyWithoutAmount(r table.Record) kind {
-	first := r.Cells[slices.IndexFunc(r.Cells, hasContent)]
+	first := r.Cells[slices.IndexFunc(r.Cells, table.HasContent)]
 	id, payee, amount := f.cell(r, fieldID), f.cell(r, fieldPayee), f.cell(r, fieldAmount)
 	alone := r.Filled() == 1
 	switch {

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"math"
 
+	"example.com/settlebatch/internal/iso20022"
 	"example.com/settlebatch/internal/table"
 )
 
@@ -16,8 +17,12 @@ const maxIgnored = 100
 // File is an open file of orders.
 type File struct {
 	options Options
-	table   *table.Table
-	layout  layout
+	input   *table.Input
+	// transfers are those of a pain.001. The fields below are for a table.
+	transfers []iso20022.Transfer
+
+	table  *table.Table
+	layout layout
 	// headerUnit is the currency that the amount's header names, if any.
 	headerUnit table.Unit
 
@@ -27,6 +32,7 @@ type File struct {
 	narrowest int
 	hasTotals bool
 	ignored   []Ignored
+	dataRows  int
 }
 
 // Ignored is a row that has text but is not a header or a data row.
@@ -51,34 +57,45 @@ func Open(path string, options Options) (*File, error) {
 	if f.dates, err = table.NewDateConvention(fieldNames[fieldSettleOn], options.DateOrder); err != nil {
 		return nil, asUsage(err)
 	}
-	f.table, err = table.Open(path, table.Options{Encoding: options.Encoding, Delimiter: options.Delimiter}, options.isHeader)
-	if missing, ok := errors.AsType[*table.NoHeaderError](err); ok {
-		if _, why := options.layoutOf(missing.Closest.Cells); why != nil {
-			return nil, table.At(missing.Name, missing.Closest.Number, why)
-		}
-	}
-	if err != nil {
+	if f.input, err = table.OpenInput(path, options.Options); err != nil {
 		return nil, asUsage(err)
 	}
-	if err := f.prepare(); err != nil {
-		return nil, errors.Join(err, f.Close())
+	document, err := f.input.XML()
+	if document != nil {
+		err = f.prepareInitiation(*document)
+	} else if err == nil {
+		err = f.prepareTable()
+	}
+	if err == nil && f.GeneratedIDs() {
+		err = checkIDPrefix(f.options.IDPrefix, f.dataRows)
+	}
+	if err != nil {
+		return nil, errors.Join(asUsage(err), f.Close())
 	}
 	return f, nil
 }
 
-func (f *File) prepare() (err error) {
+func (f *File) prepareTable() (err error) {
+	f.table, err = f.input.Table(f.options.isHeader)
+	if missing, ok := errors.AsType[*table.NoHeaderError](err); ok {
+		if _, why := f.options.layoutOf(missing.Closest.Cells); why != nil {
+			return table.At(missing.Name, missing.Closest.Number, why)
+		}
+	}
+	if err != nil {
+		return err
+	}
 	header := f.table.Header
 	if f.layout, err = f.options.layoutOf(header.Cells); err != nil {
 		return f.at(header.Number, err)
 	}
 	_, f.headerUnit = cutUnit(f.cell(header, fieldAmount))
-	dataRows := 0
 	for l, err := range f.lines() {
 		if err != nil {
 			return err
 		}
 		if l.kind != note && l.kind != total {
-			dataRows++
+			f.dataRows++
 		}
 		if err := f.observe(l); err != nil {
 			return f.at(l.Number, err)
@@ -88,9 +105,6 @@ func (f *File) prepare() (err error) {
 		if row, err := convention.Settle(); err != nil {
 			return f.at(row, err)
 		}
-	}
-	if f.GeneratedIDs() {
-		return checkIDPrefix(f.options.IDPrefix, dataRows)
 	}
 	return nil
 }
@@ -123,7 +137,15 @@ func (f *File) observe(l line) error {
 }
 
 // Header gives the names of the file's columns, which go with each Row's Cells.
-func (f *File) Header() []string { return f.table.Header.Trimmed() }
+func (f *File) Header() []string {
+	if f.table == nil {
+		return fieldNames[:fieldSchedule]
+	}
+	return f.table.Header.Trimmed()
+}
+
+// DataRows is how many rows Rows gives.
+func (f *File) DataRows() int { return f.dataRows }
 
 // Ignored gives the first hundred totals, titles and notes, so that a
 // person can see that no payment is among them.
@@ -133,7 +155,7 @@ func (f *File) Ignored() []Ignored { return f.ignored }
 func (f *File) GeneratedIDs() bool { return f.options.IDPrefix != "" }
 
 // Close releases the file.
-func (f *File) Close() error { return f.table.Close() }
+func (f *File) Close() error { return f.input.Close() }
 
 func (f *File) cell(r table.Record, fld field) string { return r.Cell(f.layout[fld]) }
 

@@ -11,6 +11,7 @@ import (
 	"testing"
 
 	"example.com/settlebatch/internal/orderfile"
+	"example.com/settlebatch/internal/table"
 	"example.com/settlebatch/settlement"
 )
 
@@ -190,8 +191,8 @@ func TestWrongOptionIsAUsageError(t *testing.T) {
 		`--map "sum" is not a field`:     {Map: map[string]string{"sum": "amount"}},
 		`--map amount=Value names no`:    {Map: map[string]string{"amount": "Value"}},
 		`--map type=Kind names no`:       {Map: map[string]string{"type": "Kind"}},
-		`--encoding "klingon"`:           {Encoding: "klingon"},
-		`--delimiter "ab"`:               {Delimiter: "ab"},
+		`--encoding "klingon"`:           {Options: table.Options{Encoding: "klingon"}},
+		`--delimiter "ab"`:               {Options: table.Options{Delimiter: "ab"}},
 		`--decimal ";"`:                  {Decimal: ";"},
 		`--date-order "dym"`:             {DateOrder: "dym"},
 		`--id-prefix is for a file with`: {IDPrefix: "X"},

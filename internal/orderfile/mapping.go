@@ -63,7 +63,9 @@ func (f *File) Mapping() []Column {
 	var mapping []Column
 	for fld := range fieldCount {
 		var sources []string
-		if f.layout.has(fld) {
+		if f.table == nil && elements[fld] != "" && flags[fld] == "" {
+			sources = append(sources, elements[fld])
+		} else if f.table != nil && f.layout.has(fld) {
 			sources = append(sources, f.table.Header.Cell(f.layout[fld]))
 		}
 		if flags[fld] != "" {

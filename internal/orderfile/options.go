@@ -19,8 +19,8 @@ type Options struct {
 	// Map gives the column of a field. An empty column leaves the field out.
 	Map map[string]string
 	// IDPrefix makes the ids of a file that has none: and so on.
-	IDPrefix            string
-	Encoding, Delimiter string
+	IDPrefix string
+	table.Options
 	// Decimal is "." or ",".
 	Decimal string
 	// DateOrder is dmy, mdy or ymd.

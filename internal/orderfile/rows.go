@@ -27,6 +27,9 @@ type Row struct {
 // for the whole file, the rows already given included: a total is checked only
 // when it is reached.
 func (f *File) Rows() iter.Seq2[Row, error] {
+	if f.table == nil {
+		return f.transferRows
+	}
 	return func(yield func(Row, error) bool) {
 		sums, position := totals{file: f}, 0
 		for l, err := range f.lines() {
@@ -140,8 +143,10 @@ var (
 	scientific  = regexp.MustCompile(`^\d([.,]\d+)?E\+\d\d$`)
 )
 
-// overflows reports whether a row has a value to the right of the last header.
-func (f *File) overflows(r table.Record) bool { return len(r.Trimmed()) > len(f.Header()) }
+// overflows reports whether a row has a value to the right of the last header. In a workbook that is only a remark.
+func (f *File) overflows(r table.Record) bool {
+	return !f.table.Workbook && len(r.Trimmed()) > len(f.Header())
+}
 
 // checkShape refuses a row whose cells may not be what their headers say. A
 // surplus cell counts even when it is empty, since an unquoted 1,234.50 pushes
@@ -153,9 +158,9 @@ func (f *File) checkShape(l line) error {
 	switch {
 	case l.kind == aboveHeader:
 		return fmt.Errorf("looks like a payment, but stands above the header in row %d", f.table.Header.Number)
-	case f.overflows(l.Record) || cells > max(columns, f.narrowest):
+	case f.overflows(l.Record) || !f.table.Workbook && cells > max(columns, f.narrowest):
 		return fmt.Errorf("has %d cells, but the header has %d; %s", cells, len(f.Header()), advice)
-	case cells > min(columns, f.narrowest) && splitAmount.MatchString(amount+","+next) && !isCents(amount):
+	case !f.table.Workbook && cells > min(columns, f.narrowest) && splitAmount.MatchString(amount+","+next) && !isCents(amount):
 		return fmt.Errorf("amount %.40q and the next cell %.40q may be one number; %s", amount, next, advice)
 	case amount == "" && l.Filled() == 1:
 		return fmt.Errorf("amount is required; the row has only %.60q", strings.Join(l.Cells, ""))

@@ -53,7 +53,7 @@ func (t *totals) take(l line) error {
 func (t *totals) mayBeTotal(l line) bool {
 	f := t.file
 	switch {
-	case hasContent(f.cell(l.Record, fieldID)):
+	case table.HasContent(f.cell(l.Record, fieldID)):
 		return true
 	case isLikeTotal(f.cell(l.Record, fieldPayee)):
 		return !f.hasDetails(l.Record) || t.agrees(l)

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"example.com/settlebatch/internal/csvtext"
+	"example.com/settlebatch/internal/iso20022"
 	"example.com/settlebatch/settlement"
 )
 
@@ -21,7 +22,14 @@ type format struct {
 }
 
 var formats = map[string]format{
-	"csv": {extension: "csv", write: writeCSV},
+	"csv":            {extension: "csv", write: writeCSV},
+	iso20022.Pacs009: iso(iso20022.Pacs009),
+	iso20022.Pacs008: iso(iso20022.Pacs008),
+	iso20022.Pain001: iso(iso20022.Pain001),
+}
+
+func iso(name string) format {
+	return format{extension: "xml", write: func(w io.Writer, batch settlement.Batch) error { return iso20022.Write(w, name, batch) }}
 }
 
 func formatNamed(name string) (format, error) {

@@ -8,6 +8,7 @@ import (
 	"io"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
@@ -58,6 +59,10 @@ type Beginning string
 
 // Usual starts most of our transactions.
 var Usual = Begin(20 * time.Second)
+
+// Snapshot starts a long reading that sees the book as it was at one moment.
+const Snapshot Beginning = `begin isolation level repeatable read read only;
+	set local idle_in_transaction_session_timeout = '60s'; set local jit = off; set local work_mem = '64MB'; set local random_page_cost = 1.1`
 
 // Begin makes the start of a transaction that waits up to lockTimeout for each lock.
 //
@@ -122,6 +127,9 @@ func finish(ctx context.Context, tx pgx.Tx, fn func(pgx.Tx) error) error {
 	}
 	return nil
 }
+
+// Storable reports whether PostgreSQL can take s as text. What it can't take, it doesn't have.
+func Storable(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune(s, 0) }
 
 // The SQLSTATE codes that callers tell apart.
 const (

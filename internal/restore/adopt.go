@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
 
+	"example.com/settlebatch/internal/checksum"
 	"example.com/settlebatch/settlement"
 	"example.com/settlebatch/settlement/book"
 )
@@ -103,9 +104,9 @@ const paidLines = `
 func (a *adoption) moveOrders(ctx context.Context, lines []settlement.Line) error {
 	var text [7][]string
 	var attempts []int
-	var amounts []int64
+	var amounts, checksums []int64
 	for _, l := range lines {
-		attempts, amounts = append(attempts, l.Attempt), append(amounts, l.Amount.Minor)
+		attempts, amounts, checksums = append(attempts, l.Attempt), append(amounts, l.Amount.Minor), append(checksums, checksum.Of(a.batch.Payer, l))
 		for c, value := range [...]string{l.ID, l.Payee, l.Reference, l.Type, l.PayeeAccount, l.PayeeAgent, l.SettleOn} {
 			text[c] = append(text[c], value)
 		}
@@ -137,12 +138,12 @@ func (a *adoption) moveOrders(ctx context.Context, lines []settlement.Line) erro
 	a.lastSeq = firstSeq + int64(len(lines)) - 1
 	_, err = a.tx.Exec(ctx, paidLines+`
 		insert into settlement.order_records (payer, currency, id, attempt, amount_minor, payee, reference, type, payee_account, payee_agent, settle_on,
-			seq, ready_at, received_at, digits, schedule, schedule_sent)
+			checksum, seq, ready_at, received_at, digits, schedule, schedule_sent)
 		select $1, $2, id, attempt, amount_minor, payee, reference, type, payee_account, payee_agent, settle_on,
-			$12::bigint + n - 1, $13, $14, $15, $16, $16 <> (select name from settlement.schedules order by position limit 1)
+			($17::bigint[])[n], $12::bigint + n - 1, $13, $14, $15, $16, $16 <> (select name from settlement.schedules order by position limit 1)
 		from paid
 		on conflict on constraint order_key do update
 		set seq = excluded.seq, ready_at = excluded.ready_at, schedule = excluded.schedule, withdrawn = null`,
-		append(args, firstSeq, a.at, b.Window.Cutoff, b.Total.Digits(), b.Window.Schedule)...)
+		append(args, firstSeq, a.at, b.Window.Cutoff, b.Total.Digits(), b.Window.Schedule, checksums)...)
 	return err
 }

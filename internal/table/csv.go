@@ -16,6 +16,8 @@ import (
 	"golang.org/x/text/encoding/htmlindex"
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"example.com/settlebatch/internal/csvtext"
 )
 
 const (
@@ -60,7 +62,7 @@ func (d dialect) text(r io.Reader) io.Reader {
 }
 
 // csvSources gives a source for each separator that the file may have.
-func csvSources(in *input, d dialect, head string) (sources []source) {
+func csvSources(in *Input, d dialect, head string) (sources []source) {
 	candidates := separators
 	if d.separator != 0 {
 		candidates = string(d.separator)
@@ -75,7 +77,7 @@ func csvSources(in *input, d dialect, head string) (sources []source) {
 	return sources
 }
 
-func (d dialect) records(in *input) iter.Seq2[Record, error] {
+func (d dialect) records(in *Input) iter.Seq2[Record, error] {
 	return func(yield func(Record, error) bool) {
 		lines := &lineReader{text: d.text(in.reader())}
 		// Quotes stay strict: with LazyQuotes, one stray quote in a note takes the
@@ -105,7 +107,7 @@ func (d dialect) records(in *input) iter.Seq2[Record, error] {
 				breaksInCells += breaks
 			}
 			if err != nil {
-				yield(Record{}, At(in.name, number, err))
+				yield(Record{}, At(in.Name, number, err))
 				return
 			}
 			if !yield(Record{Number: number, Cells: cells}, nil) {
@@ -136,7 +138,7 @@ func (d dialect) clean(cells []string) (breaks int, err error) {
 		if strings.HasPrefix(cell, `="`) && strings.HasSuffix(cell, `"`) && strings.Count(cell, `"`) == 2 {
 			cell = strings.TrimSpace(cell[2 : len(cell)-1])
 		}
-		cells[i] = cell
+		cells[i] = csvtext.Unescape(cell)
 	}
 	return breaks, nil
 }

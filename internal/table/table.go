@@ -4,10 +4,7 @@
 package table
 
 import (
-	"bytes"
-	"errors"
 	"fmt"
-	"io"
 	"iter"
 	"slices"
 	"strings"
@@ -27,8 +24,9 @@ const (
 )
 
 // Options say how a file was saved. The zero value is UTF-8, or what a
-// byte-order mark says, with the separator that the header shows.
-type Options struct{ Encoding, Delimiter string }
+// byte-order mark says, with the separator that the header shows, or the one
+// sheet of a workbook that has a header.
+type Options struct{ Encoding, Delimiter, Sheet string }
 
 // OptionError is an option that is wrong whatever the file holds.
 type OptionError struct{ Reason string }
@@ -52,6 +50,17 @@ type Record struct {
 	Number int
 	// Cells have no padding. The receiver may keep them.
 	Cells []string
+	// numeric marks the cells that a workbook holds as numbers.
+	numeric []bool
+}
+
+// ReadNumber reads the i-th cell. A workbook's number has one reading, however its column writes text.
+func (r Record) ReadNumber(i int) Number {
+	n := ReadNumber(r.Cell(i))
+	if i >= 0 && i < len(r.numeric) && r.numeric[i] {
+		n.Readings[1] = n.Readings[0]
+	}
+	return n
 }
 
 // Cell gives the i-th cell, or "" if the record has none there.
@@ -91,50 +100,43 @@ type Table struct {
 	Name   string
 	Header Record
 
-	input   *input
+	// Workbook is true if cells were stored apart, so that no separator can have split one.
+	Workbook bool
+
+	input   *Input
 	records source
 }
 
-// Open finds the header: the first row that isHeader accepts.
-func Open(path string, options Options, isHeader func(cells []string) bool) (*Table, error) {
-	dialect, err := parseDialect(options)
+// Table finds the header: the first row that isHeader accepts.
+func (in *Input) Table(isHeader func(cells []string) bool) (*Table, error) {
+	head, err := in.head()
 	if err != nil {
 		return nil, err
 	}
-	in, err := openInput(path)
-	if err != nil {
-		return nil, err
-	}
-	t := &Table{Name: in.name, input: in}
-	sources, err := sourcesOf(in, dialect)
-	if err == nil {
-		err = t.findHeader(sources, isHeader)
-	}
-	if err != nil {
-		return nil, errors.Join(err, t.Close())
-	}
-	return t, nil
-}
-
-// sourcesOf goes by content, because a file's extension often lies.
-func sourcesOf(in *input, d dialect) ([]source, error) {
-	head, err := io.ReadAll(io.LimitReader(d.text(in.reader()), 512))
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", in.name, err)
-	}
-	for _, format := range []struct{ magic, name string }{
-		{"PK\x03\x04", "a workbook or a ZIP archive"},
-		{"\xd0\xcf\x11\xe0", "a workbook"},
-		{"\x1f\x8b", "a gzip archive"},
-		{"%PDF-", "a PDF"},
-		{"<?xml", "XML"},
-		{"<Document", "XML"},
-	} {
-		if bytes.HasPrefix(bytes.TrimSpace(head), []byte(format.magic)) {
-			return nil, fmt.Errorf("%s is %s, and only CSV can be read; save it as CSV", in.name, format.name)
+	for magic, name := range map[string]string{"\xd0\xcf\x11\xe0": "an XLS workbook, or one with a password", "\x1f\x8b": "a gzip archive", "%PDF-": "a PDF"} {
+		if strings.HasPrefix(head, magic) {
+			return nil, fmt.Errorf("%s is %s; save it as CSV or XLSX", in.Name, name)
 		}
 	}
-	return csvSources(in, d, string(head)), nil
+	t := &Table{Name: in.Name, input: in, Workbook: strings.HasPrefix(head, "PK\x03\x04")}
+	if !t.Workbook {
+		return t, t.findHeader(csvSources(in, in.dialect, head), isHeader)
+	}
+	sheets, err := readSheets(in, in.sheet)
+	if err != nil {
+		return nil, err
+	}
+	var sources []source
+	var withHeader []string
+	for _, s := range sheets {
+		if sources = append(sources, s.records); searchHeader(s.records, isHeader).found {
+			withHeader = append(withHeader, s.name)
+		}
+	}
+	if len(withHeader) > 1 {
+		return nil, fmt.Errorf("%s: the sheets %.40q each have a header; pass --sheet, and take them one at a time", in.Name, withHeader)
+	}
+	return t, t.findHeader(sources, isHeader)
 }
 
 // findHeader takes the source in which the header comes first, and among those
@@ -206,9 +208,6 @@ func (t *Table) Records() iter.Seq2[Record, error] {
 		}
 	}
 }
-
-// Close releases the file.
-func (t *Table) Close() error { return t.input.file.Close() }
 
 // At puts a file's name and a row before an error.
 func At(name string, row int, err error) error {

@@ -24,11 +24,15 @@ func save(t *testing.T, content string) string {
 
 // read gives the header and the records below it, or the first error.
 func read(path string, o Options) (got string, err error) {
-	table, err := Open(path, o, hasName)
+	in, err := OpenInput(path, o)
 	if err != nil {
 		return "", err
 	}
-	defer func() { err = errors.Join(err, table.Close()) }()
+	defer func() { err = errors.Join(err, in.Close()) }()
+	table, err := in.Table(hasName)
+	if err != nil {
+		return "", err
+	}
 	for record, err := range table.Records() {
 		if err != nil {
 			return "", err
@@ -76,8 +80,8 @@ func TestUnreadableFileIsRefusedWithThePlaceAndCause(t *testing.T) {
 		{"name\n" + strings.Repeat("a", MaxCellBytes+1), "", "t.csv, row 2: column 1 is longer than the limit of 64 KiB"},
 		{"name,n\n" + strings.Repeat(",", MaxColumns), "", "t.csv, row 2: has 1025 columns; the limit is 1024"},
 		{strings.Repeat("title\n", MaxTitleRows+1) + "name\n", "", "t.csv: found no header in the first 101 rows"},
-		{"PK\x03\x04", "", "t.csv is a workbook"},
-		{"\uFEFF<?xml version", "", "t.csv is XML"},
+		{"PK\x03\x04", "", "t.csv is a damaged workbook"},
+		{"%PDF-1.7", "", "t.csv is a PDF"},
 	} {
 		if _, err := read(save(t, c.content), Options{Encoding: c.encoding}); err == nil || !strings.HasPrefix(err.Error(), c.want) {
 			t.Errorf("%.30q gives %v, want %s", c.content, err, c.want)
@@ -97,7 +101,11 @@ func TestOversizedFileIsRefusedUnread(t *testing.T) {
 
 func TestFileThatChangesBetweenPassesIsRefused(t *testing.T) {
 	path := save(t, "name\na\n")
-	table, err := Open(path, Options{}, hasName)
+	in, err := OpenInput(path, Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	table, err := in.Table(hasName)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -108,7 +116,7 @@ func TestFileThatChangesBetweenPassesIsRefused(t *testing.T) {
 	for _, err := range table.Records() {
 		last = err
 	}
-	if err := errors.Join(last, table.Close()); err == nil || !strings.HasPrefix(err.Error(), "t.csv changed") {
+	if err := errors.Join(last, in.Close()); err == nil || !strings.HasPrefix(err.Error(), "t.csv changed") {
 		t.Errorf("got %v", err)
 	}
 }

@@ -55,9 +55,8 @@ func (t Totals) Orders() (n int64) {
 func (t Totals) List() []Total {
 	list := make([]Total, 0, len(t.sums))
 	for _, code := range slices.Sorted(maps.Keys(t.sums)) {
-		s, digits := t.sums[code], settlement.Money{Currency: code}.Digits()
-		unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(digits)), nil)
-		list = append(list, Total{code, s.orders, new(big.Rat).SetFrac(&s.minor, unit).FloatString(digits)})
+		s := t.sums[code]
+		list = append(list, Total{code, s.orders, Decimal(&s.minor, code)})
 	}
 	return list
 }
@@ -76,3 +75,10 @@ func (t Totals) String() string {
 
 // MarshalJSON gives List.
 func (t Totals) MarshalJSON() ([]byte, error) { return json.Marshal(t.List()) }
+
+// Decimal writes any number of a currency's minor units as Money.Decimal does.
+func Decimal(minor *big.Int, currency string) string {
+	digits := settlement.Money{Currency: currency}.Digits()
+	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(digits)), nil)
+	return new(big.Rat).SetFrac(minor, unit).FloatString(digits)
+}

@@ -100,16 +100,25 @@ create table settlement.batch_states (
     -- Sends by reconcile that a broker answered; they have a back-off and a cap.
     resends         integer not null default 0,
     resent_at       timestamptz,
+    settled_orders  integer not null default 0,
+    rejected_orders integer not null default 0,
+    -- Set once the bank has answered for every order.
+    answered_at     timestamptz,
     status          text not null generated always as (case
+        when answered_at is not null and rejected_orders = 0 then 'SETTLED'
+        when answered_at is not null and settled_orders = 0 then 'REJECTED'
+        when answered_at is not null then 'PARTLY_REJECTED'
         when consumed_at is not null then 'CONSUMED'
         when published_at is not null then 'PUBLISHED'
         else 'BATCHED' end) stored
 );
 create index batch_unsent on settlement.batch_states (payer, sequence) where published_at is null;
 create index batch_unconfirmed on settlement.batch_states (sent_at) where published_at is not null and consumed_at is null;
+create index batch_answered on settlement.batch_states (answered_at);
 create trigger batch_status_only_moves_forward before update on settlement.batch_states for each row
     when (old.published_at is not null and new.published_at is distinct from old.published_at
-       or old.consumed_at is not null and new.consumed_at is distinct from old.consumed_at)
+       or old.consumed_at is not null and new.consumed_at is distinct from old.consumed_at
+       or old.answered_at is not null and new.answered_at is distinct from old.answered_at)
     execute function settlement.refuse_change();
 
 -- Each group's latest answer to a batch. One that confirms it is final.

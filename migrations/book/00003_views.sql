@@ -4,11 +4,34 @@ create function settlement.major_units(minor numeric, digits smallint) returns n
     language sql immutable parallel safe
     return minor * case digits when 0 then 1 when 1 then 0.1 when 2 then 0.01 when 3 then 0.001 else 0.0001 end;
 
+-- An order's batch is the first of its lane that ends at or after it.
+create function settlement.batch_of(o settlement.order_records) returns text language sql stable parallel safe
+    return (select id from settlement.batch_records b
+            where (o).withdrawn is null and (b.payer, b.schedule, b.currency) = ((o).payer, (o).schedule, (o).currency)
+              and (b.through_at, b.through_seq) >= ((o).ready_at, (o).seq)
+            order by b.through_at, b.through_seq limit 1);
+
+-- +goose StatementBegin
+create function settlement.orders_in(b settlement.batch_records) returns setof settlement.order_records language sql stable parallel safe
+as $$
+    select * from settlement.order_records o
+    where (o.payer, o.schedule, o.currency) = (b.payer, b.schedule, b.currency) and o.withdrawn is null
+      and (o.ready_at, o.seq) > (b.after_at, b.after_seq) and (o.ready_at, o.seq) <= (b.through_at, b.through_seq)
+    order by o.ready_at, o.seq
+$$;
+
+-- The bank's standing answer for one attempt, if it has given one.
+create function settlement.outcome(payer text, id text, attempt integer) returns setof settlement.order_events language sql stable parallel safe
+as $$
+    select * from settlement.order_events e where (e.payer, e.id, e.attempt) = ($1, $2, $3) and authority > 0 order by n desc limit 1
+$$;
+-- +goose StatementEnd
+
 create view settlement.batches as
 select b.id, b.payer, b.sequence, b.currency, b.order_count,
        settlement.major_units(b.total_minor, b.digits) as total,
        s.status, b.sha256, b.schedule, w.cutoff, w.business_date, b.part,
-       b.batched_at, s.published_at, s.consumed_at
+       b.batched_at, s.published_at, s.consumed_at, s.answered_at, s.settled_orders, s.rejected_orders
 from settlement.batch_records b
 join settlement.batch_states s using (id)
 join settlement.windows w on w.id = b.window_id;
@@ -17,8 +40,11 @@ join settlement.windows w on w.id = b.window_id;
 -- each order, asking for one batch's orders reads only its range.
 create view settlement.orders as
 select o.payer, o.id, o.payee, settlement.major_units(o.amount_minor, o.digits) as amount, o.currency,
-       s.status, b.id as batch_id, o.attempt, o.reference, o.type, o.payee_account, o.payee_agent,
-       nullif(o.settle_on, '')::date as settle_on, o.schedule, o.received_at
+       case when s.settled_orders + s.rejected_orders = 0 then s.status
+            else coalesce((select status from settlement.outcome(o.payer, o.id, o.attempt)), s.status) end as status,
+       b.id as batch_id, o.attempt, o.reference, o.type, o.payee_account, o.payee_agent,
+       nullif(o.settle_on, '')::date as settle_on, o.schedule, o.received_at,
+       case when s.rejected_orders > 0 then (select reason from settlement.outcome(o.payer, o.id, o.attempt) where status = 'REJECTED') end as reason
 from settlement.order_records o
 join settlement.batch_records b
   on (b.payer, b.schedule, b.currency) = (o.payer, o.schedule, o.currency)
@@ -28,7 +54,7 @@ where o.withdrawn is null
 union all
 select o.payer, o.id, o.payee, settlement.major_units(o.amount_minor, o.digits), o.currency,
        coalesce(o.withdrawn, 'PENDING'), null, o.attempt, o.reference, o.type, o.payee_account, o.payee_agent,
-       nullif(o.settle_on, '')::date, o.schedule, o.received_at
+       nullif(o.settle_on, '')::date, o.schedule, o.received_at, null
 from settlement.order_records o
 where o.withdrawn is not null or not exists (
     select from settlement.batch_records b
@@ -65,8 +91,3 @@ as $$
         order by o.ready_at, o.seq limit 1) first
 $$;
 -- +goose StatementEnd
-
--- The database's clock, held back from stepping behind a cutoff.
-create function settlement.book_time() returns timestamptz language sql volatile
-    return greatest(clock_timestamp(),
-        timestamptz 'epoch' + (select last_value from settlement.sealed_through) * interval '1 microsecond');

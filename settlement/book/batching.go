@@ -49,6 +49,7 @@ type batcher struct {
 	tx       pgx.Tx
 	window   *Closing
 	payer    string
+	details  settlement.Party
 	sequence int64
 	encoder  settlement.Encoder
 	ids      []string
@@ -61,8 +62,11 @@ func (b *batcher) lock(ctx context.Context) (lanes []lane, err error) {
 	var batch pgx.Batch
 	key := locks.Batching(b.payer)
 	batch.Queue(`select pg_try_advisory_xact_lock($1, $2),
-		exists (select from settlement.unknown_batches where payer = $3 and dismissed_at is null)`, key.Class, key.Object, b.payer).
-		QueryRow(func(row pgx.Row) error { return row.Scan(&locked, &frozen) })
+		exists (select from settlement.unknown_batches where payer = $3 and dismissed_at is null),
+		coalesce(name, ''), coalesce(account, ''), coalesce(agent, '') from (select) one left join settlement.participants on code = $3`, key.Class, key.Object, b.payer).
+		QueryRow(func(row pgx.Row) error {
+			return row.Scan(&locked, &frozen, &b.details.Name, &b.details.Account, &b.details.Agent)
+		})
 	batch.Queue(`
 		with recursive lane (currency) as (
 			select ''::text collate "C"
@@ -155,7 +159,7 @@ func (b *batcher) store(ctx context.Context, l lane, through position, part int,
 	b.sequence++
 	w, id := b.window, settlement.BatchID(b.payer, b.sequence)
 	count, total := b.encoder.Count(), b.encoder.Total()
-	message := b.encoder.Finish(settlement.Batch{Source: w.settings.Source, ID: id, Payer: b.payer, Sequence: b.sequence,
+	message := b.encoder.Finish(settlement.Batch{Source: w.settings.Source, ID: id, Payer: b.payer, PayerDetails: b.details, Sequence: b.sequence,
 		Window: settlement.Window{Schedule: w.schedule, Cutoff: w.cutoff, BusinessDate: w.businessDate, Part: part, Last: last}})
 	_, err := b.tx.Exec(ctx, `
 		with batch as (

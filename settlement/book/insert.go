@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/settlebatch/internal/checksum"
 	"example.com/settlebatch/internal/postgres"
 	"example.com/settlebatch/settlement"
 )
@@ -18,7 +19,7 @@ import (
 // minCopyOrders is where COPY makes up for its extra round trips.
 const minCopyOrders = 200
 
-const orderColumns = `seq, ready_at, amount_minor, digits, schedule_sent,
+const orderColumns = `seq, ready_at, amount_minor, checksum, digits, schedule_sent,
 	schedule, payer, currency, id, payee, reference, type, payee_account, payee_agent, settle_on`
 
 // textColumns gives the last of orderColumns.
@@ -54,7 +55,7 @@ func (s *submission) insert(ctx context.Context, tx *Tx, orders []placed) (inser
 
 func (s *submission) insertNew(ctx context.Context, tx pgx.Tx, orders []placed) (inserted int, err error) {
 	n := len(orders)
-	seq, amount, digits := make([]int64, n), make([]int64, n), make([]int16, n)
+	seq, amount, sum, digits := make([]int64, n), make([]int64, n), make([]int64, n), make([]int16, n)
 	readyAt, scheduleSent := make([]time.Time, n), make([]bool, n)
 	var text [10][]string
 	for c := range text {
@@ -63,25 +64,25 @@ func (s *submission) insertNew(ctx context.Context, tx pgx.Tx, orders []placed) 
 	for i, p := range orders {
 		o := &s.results[p.index].Order
 		seq[i], amount[i], digits[i] = s.firstSeq+int64(p.index), o.Amount.Minor, int16(o.Amount.Digits())
-		readyAt[i], scheduleSent[i] = p.readyAt, p.scheduleSent
+		readyAt[i], scheduleSent[i], sum[i] = p.readyAt, p.scheduleSent, checksum.OfOrder(o)
 		for c, value := range s.textColumns(o) {
 			text[c][i] = value
 		}
 	}
 	tag, err := tx.Exec(ctx, `
 		insert into settlement.order_records (received_at, `+orderColumns+`)
-		select $1, unnest($2::bigint[]), unnest($3::timestamptz[]), unnest($4::bigint[]), unnest($5::smallint[]), unnest($6::bool[]),
+		select $1, unnest($2::bigint[]), unnest($3::timestamptz[]), unnest($4::bigint[]), unnest($17::bigint[]), unnest($5::smallint[]), unnest($6::bool[]),
 			unnest($7::text[]), unnest($8::text[]), unnest($9::text[]), unnest($10::text[]), unnest($11::text[]),
 			unnest($12::text[]), unnest($13::text[]), unnest($14::text[]), unnest($15::text[]), unnest($16::text[])
 		on conflict on constraint order_key do nothing`,
 		s.now, seq, readyAt, amount, digits, scheduleSent,
-		text[0], text[1], text[2], text[3], text[4], text[5], text[6], text[7], text[8], text[9])
+		text[0], text[1], text[2], text[3], text[4], text[5], text[6], text[7], text[8], text[9], sum)
 	return int(tag.RowsAffected()), err
 }
 
 // copyAll stores all of the orders or, leaving tx fit to go on, none.
 func (s *submission) copyAll(ctx context.Context, tx pgx.Tx, orders []placed) error {
-	// pgx's CopyFrom would box sixteen values for each order.
+	// pgx's CopyFrom would box seventeen values for each order.
 	rows := append(make(copyData, 0, 200*len(orders)), "PGCOPY\n\xff\r\n\x00"+"\x00\x00\x00\x00"+"\x00\x00\x00\x00"...)
 	for _, p := range orders {
 		o := &s.results[p.index].Order
@@ -89,8 +90,8 @@ func (s *submission) copyAll(ctx context.Context, tx pgx.Tx, orders []placed) er
 		if p.scheduleSent {
 			sent = 1
 		}
-		const columns = 16
-		rows = append(rows, 0, columns).time(s.now).int64(s.firstSeq + int64(p.index)).time(p.readyAt).int64(o.Amount.Minor)
+		const columns = 17
+		rows = append(rows, 0, columns).time(s.now).int64(s.firstSeq + int64(p.index)).time(p.readyAt).int64(o.Amount.Minor).int64(checksum.OfOrder(o))
 		rows = append(rows.size(2), 0, byte(o.Amount.Digits()))
 		rows = append(rows.size(1), sent)
 		for _, value := range s.textColumns(o) {

@@ -17,7 +17,7 @@ func TestLargeAndSmallCallsStoreTheSameRow(t *testing.T) {
 	f.Submit(order)
 	order.Payer = "LARGE"
 	result := f.Submit(append(booktest.Orders("large", "o", 500), order)...)[500]
-	f.Expect("2 1", `select count(*), count(distinct to_jsonb(o) - '{payer,seq,received_at}'::text[]) from settlement.order_records o where id = 'full'`)
+	f.Expect("2 1", `select count(*), count(distinct to_jsonb(o) - '{payer,seq,received_at,checksum}'::text[]) from settlement.order_records o where id = 'full'`)
 	f.Expect("501", "select count(*) from settlement.orders where received_at = $1", result.ReceivedAt)
 }
 

@@ -1,6 +1,7 @@
 package book
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,13 +18,14 @@ import (
 type submission struct {
 	results   []Result
 	settings  Settings
-	schedules []scheduleZone
+	schedules []scheduleRules
+	directory directory
 	firstSeq  int64
 	now       time.Time
 	limits    map[string]int64
 }
 
-type scheduleZone struct{ Name, Timezone string }
+type scheduleRules struct{ Name, Timezone, Format string }
 
 // placed is an order with its place in a lane.
 type placed struct {
@@ -39,11 +41,12 @@ func (s *submission) begin(ctx context.Context, tx *Tx) error {
 		return err
 	}
 	// The row locks keep a schedule from being removed under these orders.
-	batch.Queue("select name, timezone from settlement.schedules order by position for key share").
+	batch.Queue("select name, timezone, coalesce(definition ->> 'format', '') from settlement.schedules order by position for key share").
 		Query(func(rows pgx.Rows) (err error) {
-			s.schedules, err = pgx.CollectRows(rows, pgx.RowToStructByPos[scheduleZone])
+			s.schedules, err = pgx.CollectRows(rows, pgx.RowToStructByPos[scheduleRules])
 			return err
 		})
+	s.directory.queue(&batch, s.results)
 	batch.Queue("select settings, nextval('settlement.order_numbers'), settlement.book_time() from settlement.settings").
 		QueryRow(func(row pgx.Row) error { return row.Scan(&s.settings, &s.firstSeq, &s.now) })
 	err := tx.pg.SendBatch(ctx, &batch).Close()
@@ -97,16 +100,16 @@ func (s *submission) scheduleOf(order settlement.Order) string {
 
 func (s *submission) admit(index int) (placed, error) {
 	order := s.results[index].Order
-	zone := ""
+	zone, format := "", ""
 	for _, schedule := range s.schedules {
 		if schedule.Name == s.scheduleOf(order) {
-			zone = schedule.Timezone
+			zone, format = schedule.Timezone, schedule.Format
 		}
 	}
 	if zone == "" {
 		return placed{}, &settlement.FieldError{Field: "schedule", Reason: fmt.Sprintf("%q is not one of the book's schedules", order.Schedule)}
 	}
-	if err := s.checkLimit(order.Amount); err != nil {
+	if err := cmp.Or(s.directory.check(order, format), s.checkLimit(order.Amount)); err != nil {
 		return placed{}, err
 	}
 	p := placed{index: index, readyAt: s.now, scheduleSent: order.Schedule != ""}

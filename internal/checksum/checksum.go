@@ -1,0 +1,26 @@
+// Package checksum sums up an order's content when it comes in, so that a later change shows.
+package checksum
+
+import (
+	"crypto/sha256"
+	"encoding/binary"
+
+	"example.com/settlebatch/settlement"
+)
+
+// Of is the first 64 bits of a SHA-256. It leaves out the schedule and the attempt, which a restore can move.
+// Checksums are stored, so the bytes that are hashed must never change.
+func Of(payer string, l settlement.Line) int64 {
+	data := binary.BigEndian.AppendUint64(make([]byte, 0, 256), uint64(l.Amount.Minor))
+	for _, text := range [...]string{l.Amount.Currency, payer, l.ID, l.Payee, l.Reference, l.Type, l.PayeeAccount, l.PayeeAgent, l.SettleOn} {
+		data = append(append(data, text...), 0)
+	}
+	sum := sha256.Sum256(data)
+	return int64(binary.BigEndian.Uint64(sum[:]))
+}
+
+// OfOrder is Of for an order that is in no batch yet.
+func OfOrder(o *settlement.Order) int64 {
+	return Of(o.Payer, settlement.Line{ID: o.ID, Payee: o.Payee, Amount: o.Amount, Reference: o.Reference, Type: o.Type,
+		PayeeAccount: o.PayeeAccount, PayeeAgent: o.PayeeAgent, SettleOn: o.SettleOn})
+}
