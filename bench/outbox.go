@@ -22,8 +22,17 @@ func outboxFlow(n int, inbox bool) func(context.Context, *site) (figures, error)
 			`create table inbox (id text collate "C" primary key)`); err != nil {
 			return nil, err
 		}
-		l, producer := newLedger(ctx, n), kafka.NewProducer(s.rig.kafka)
-		defer producer.Close()
+		client, err := kafka.Cluster{Brokers: s.rig.kafka.Brokers, Configure: func(c *sarama.Config) { c.ChannelBufferSize = 5000 }}.Connect(ctx)
+		if err != nil {
+			return nil, err
+		}
+		s.onClose(client.Close)
+		producer, err := sarama.NewSyncProducerFromClient(client)
+		if err != nil {
+			return nil, err
+		}
+		s.onClose(producer.Close)
+		l := newLedger(ctx, n)
 		return timeFlow(l,
 			func() error {
 				return inCalls(0, n, 100, func(orders []order) error { return storeWithMessages(ctx, s, orders) })
@@ -55,7 +64,7 @@ func storeWithMessages(ctx context.Context, s *site, orders []order) error {
 	})
 }
 
-func relay(ctx context.Context, s *site, producer *kafka.Producer) error {
+func relay(ctx context.Context, s *site, producer sarama.SyncProducer) error {
 	return postgres.InTx(ctx, s.db, func(tx pgx.Tx) error {
 		rows, _ := tx.Query(ctx, "delete from outbox where ctid = any (array(select ctid from outbox order by id limit 5000)) returning key, message")
 		messages, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*sarama.ProducerMessage, error) {
@@ -68,7 +77,7 @@ func relay(ctx context.Context, s *site, producer *kafka.Producer) error {
 			time.Sleep(10 * time.Millisecond)
 			return err
 		}
-		return producer.Send(ctx, messages...)
+		return producer.SendMessages(messages)
 	})
 }
 

@@ -29,8 +29,10 @@ func TestMessageThatCanNeverSucceedIsDeadLetteredAndThePartitionMovesOn(t *testi
 	foreign.Source = "staging"
 	bare := r.message(first, value)
 	bare.Headers = nil
-	r.must(r.producer.Send(t.Context(), &sarama.ProducerMessage{Topic: r.cfg.Topic}, r.message(first, []byte("not JSON")),
-		wrongTotal, altered, wrongKey, r.message(foreign, foreign.Encode()), bare))
+	for _, message := range []*sarama.ProducerMessage{{Topic: r.cfg.Topic}, r.message(first, []byte("not JSON")),
+		wrongTotal, altered, wrongKey, r.message(foreign, foreign.Encode()), bare} {
+		r.must(r.producer.Send(t.Context(), message))
+	}
 	r.start(pay)
 
 	var got []string

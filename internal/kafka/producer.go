@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/IBM/sarama"
+	"golang.org/x/sync/semaphore"
 )
 
 // Producer sends messages and waits for all in-sync replicas. It connects on
@@ -25,6 +26,7 @@ type Producer struct {
 type link struct {
 	client   *Client
 	producer sarama.SyncProducerContext
+	room     sync.Map // topic/partition to the *semaphore.Weighted of its bytes in flight
 	senders  sync.WaitGroup
 	retired  sync.Once
 	life     context.Context
@@ -36,11 +38,11 @@ func NewProducer(cluster Cluster) *Producer {
 	return &Producer{cluster: cluster, turn: make(chan struct{}, 1)}
 }
 
-// Send returns once every message is acknowledged, with its Partition and Offset
-// set, or when ctx ends. An error doesn't mean that nothing reached the topic.
+// Send returns once the message is acknowledged, with its Partition and Offset
+// set, or when ctx ends. An error doesn't mean that it didn't reach the topic.
 // A message can be passed to Send only once.
-func (p *Producer) Send(ctx context.Context, messages ...*sarama.ProducerMessage) error {
-	l, err := p.join(ctx, messages[0].Topic)
+func (p *Producer) Send(ctx context.Context, message *sarama.ProducerMessage) error {
+	l, err := p.join(ctx, message.Topic)
 	if err != nil {
 		return err
 	}
@@ -49,7 +51,7 @@ func (p *Producer) Send(ctx context.Context, messages ...*sarama.ProducerMessage
 	sendCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
 	defer context.AfterFunc(l.life, cancel)()
-	if err = l.producer.SendMessagesContext(sendCtx, messages); err == nil {
+	if err = l.send(sendCtx, message); err == nil {
 		return nil
 	}
 	if failures, ok := errors.AsType[sarama.ProducerErrors](err); ok && len(failures) > 0 {
@@ -61,7 +63,34 @@ func (p *Producer) Send(ctx context.Context, messages ...*sarama.ProducerMessage
 	if !RefusedMessage(err) {
 		p.retire(l)
 	}
-	return fmt.Errorf("send to %s: %w", messages[0].Topic, orExpired(ctx, err))
+	return fmt.Errorf("send to %s: %w", message.Topic, orExpired(ctx, err))
+}
+
+// maxBytesTogether is half of Kafka's default limit on a message. sarama joins the messages that wait
+// for a partition, and the broker applies its limit to them as one. So a larger message goes alone.
+const maxBytesTogether = 512 << 10
+
+func (l *link) send(ctx context.Context, message *sarama.ProducerMessage) error {
+	// For a topic that it doesn't know yet the client asks a broker, which may be silent.
+	stop := context.AfterFunc(ctx, l.client.Cut)
+	partitions, err := l.client.Partitions(message.Topic)
+	stop()
+	if err != nil {
+		return err
+	} else if len(partitions) == 0 {
+		return sarama.ErrLeaderNotAvailable
+	}
+	partition, err := l.client.Config().Producer.Partitioner(message.Topic).Partition(message, int32(len(partitions)))
+	if err != nil {
+		return err
+	}
+	found, _ := l.room.LoadOrStore(fmt.Sprint(message.Topic, "/", partition), semaphore.NewWeighted(maxBytesTogether))
+	room, size := found.(*semaphore.Weighted), int64(min(message.ByteSize(2), maxBytesTogether))
+	if err := room.Acquire(ctx, size); err != nil {
+		return err
+	}
+	defer room.Release(size)
+	return l.producer.SendMessagesContext(ctx, []*sarama.ProducerMessage{message})
 }
 
 // Refused tells a broker's definite no from a failure to get an answer.
