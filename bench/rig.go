@@ -20,7 +20,7 @@ import (
 const trialTimeout = 20 * time.Minute
 
 // Durability stays at PostgreSQL's defaults: fsync, synchronous_commit and full_page_writes are on.
-var serverSettings = []string{"shared_buffers = '4GB'", "max_wal_size = '16GB'", "checkpoint_timeout = '30min'", "max_connections = 200"}
+var serverSettings = []string{"shared_buffers = '4GB'", "min_wal_size = '4GB'", "max_wal_size = '16GB'", "checkpoint_timeout = '30min'", "max_connections = 200"}
 
 // cleanup is a stack of things to undo.
 type cleanup []func() error

@@ -41,22 +41,26 @@ type page struct {
 }
 
 // readPage takes the columns of stored from b. A null message ends the page.
-func readPage(ctx context.Context, db postgres.DB, b string, args ...any) (p page, err error) {
-	rows, _ := db.Query(ctx, `
+func readPage(ctx context.Context, db postgres.Batcher, b string, args ...any) (p page, err error) {
+	batch := postgres.OnIndexes()
+	batch.Queue(`
 		select b.*, exists (select from settlement.unknown_batches u where u.payer = b.payer and dismissed_at is null), `+incarnation+`
-		from (`+b+`) b order by sequence`, args...)
-	var s stored
-	_, err = pgx.ForEachRow(rows, []any{&s.ID, &s.Payer, &s.Sequence, &s.Source, &s.SHA256, &s.Message, &p.frozen, &p.incarnation}, func() error {
-		if s.Message != nil {
-			p.batches = append(p.batches, s)
-		}
-		p.more = s.Message == nil || len(p.batches) == pageBatches
-		return nil
+		from (`+b+`) b order by sequence`, args...).Query(func(rows pgx.Rows) error {
+		var s stored
+		_, err := pgx.ForEachRow(rows, []any{&s.ID, &s.Payer, &s.Sequence, &s.Source, &s.SHA256, &s.Message, &p.frozen, &p.incarnation}, func() error {
+			if s.Message != nil {
+				p.batches = append(p.batches, s)
+			}
+			p.more = s.Message == nil || len(p.batches) == pageBatches
+			return nil
+		})
+		return err
 	})
+	err = db.SendBatch(ctx, batch).Close()
 	return p, err
 }
 
-func readUnsent(ctx context.Context, db postgres.DB, payer string, through int64) (page, error) {
+func readUnsent(ctx context.Context, db postgres.Batcher, payer string, through int64) (page, error) {
 	p, err := readPage(ctx, db, `
 		select id, payer, sequence, source, sha256,
 		       case when sum(length(message)) over (order by sequence) - length(message) < $4 then message end
@@ -70,7 +74,7 @@ func readUnsent(ctx context.Context, db postgres.DB, payer string, through int64
 	return p, nil
 }
 
-func readBatch(ctx context.Context, db postgres.DB, id string) (page, error) {
+func readBatch(ctx context.Context, db postgres.Batcher, id string) (page, error) {
 	p, err := readPage(ctx, db, "select id, payer, sequence, source, sha256, message from settlement.batch_records where id = $1", id)
 	if err != nil {
 		return p, fmt.Errorf("read batch %s: %w", id, err)
@@ -80,7 +84,7 @@ func readBatch(ctx context.Context, db postgres.DB, id string) (page, error) {
 	return p, nil
 }
 
-func recordAcks(ctx context.Context, db postgres.DB, acks []ack) error {
+func recordAcks(ctx context.Context, db postgres.Batcher, acks []ack) error {
 	if len(acks) == 0 {
 		return nil
 	}
@@ -89,13 +93,14 @@ func recordAcks(ctx context.Context, db postgres.DB, acks []ack) error {
 		ids[i], partitions[i], offsets[i] = a.batchID, a.partition, a.offset
 	}
 	// The rows are locked in order of id, as by everyone who locks several.
-	_, err := db.Exec(ctx, `
+	batch := postgres.OnIndexes()
+	batch.Queue(`
 		update settlement.batch_states
 		set published_at = coalesce(published_at, clock_timestamp()), sent_at = clock_timestamp(), failure = null, failure_detail = null,
 		    kafka_partition = ($2::int[])[array_position($1, id)], kafka_offset = ($3::bigint[])[array_position($1, id)]
 		where id = any (array(select id from settlement.batch_states where id = any ($1::text[]) order by id for no key update))`,
 		ids, partitions, offsets)
-	if err != nil {
+	if err := db.SendBatch(ctx, batch).Close(); err != nil {
 		return fmt.Errorf("record that %s was published: %w", ids[0], err)
 	}
 	return nil

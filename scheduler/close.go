@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"runtime"
 	"slices"
 	"sync"
 	"time"
@@ -17,8 +18,9 @@ import (
 )
 
 const (
-	// closeWorkers is how many payers are batched and published at once.
-	closeWorkers = 8
+	// closeWorkers is how many payers are in hand at once. Most of them wait for Kafka, which takes
+	// their messages together; only a few are in a transaction.
+	closeWorkers = 24
 	// How long a close waits for transactions that are in its way. The scheduler
 	// comes back by itself; a person would rather wait than run a command again.
 	scheduledPatience = time.Second
@@ -42,17 +44,21 @@ type Failure struct {
 }
 
 // closePayer is the heart of the product.
-func (s *Scheduler) closePayer(ctx context.Context, window *book.Closing, round *publisher.Round, payer string) error {
-	return s.book.InTx(ctx, func(tx *book.Tx) error {
+func (c *closer) closePayer(ctx context.Context, window *book.Closing, payer string) error {
+	c.batching <- struct{}{}
+	makeRoom := sync.OnceFunc(func() { <-c.batching })
+	defer makeRoom()
+	return c.book.InTx(ctx, func(tx *book.Tx) error {
 		batches, err := tx.BatchOrders(ctx, window, payer)
 		if err != nil {
 			return fmt.Errorf("batch orders of %s: %w", payer, err)
 		}
 		if len(batches) > 0 {
 			tx.AfterCommit(func(ctx context.Context) {
+				makeRoom()
 				// A crash here leaves the rows BATCHED, which is what reconcile looks for.
 				crashpoint.Reach(crashpoint.BatchCommitted)
-				round.Publish(ctx, payer)
+				c.round.Publish(ctx, payer)
 			})
 			crashpoint.Reach(crashpoint.BatchWritten)
 		}
@@ -67,10 +73,13 @@ type closer struct {
 	*Scheduler
 	round    *publisher.Round
 	patience time.Duration
+	// batching has a slot for each transaction.
+	batching chan struct{}
 }
 
 func (s *Scheduler) newCloser(patience time.Duration) *closer {
-	return &closer{Scheduler: s, round: s.publisher.NewRound(), patience: patience}
+	return &closer{Scheduler: s, round: s.publisher.NewRound(), patience: patience,
+		batching: make(chan struct{}, min(2*runtime.GOMAXPROCS(0)+1, 8))}
 }
 
 func (c *closer) close(ctx context.Context, w Window) (Result, error) {
@@ -131,7 +140,7 @@ func (c *closer) closePayers(ctx context.Context, window *book.Closing, left map
 			break
 		}
 		workers.Go(func() error {
-			if err := c.closePayer(ctx, window, c.round, payer); err != nil {
+			if err := c.closePayer(ctx, window, payer); err != nil {
 				mu.Lock()
 				defer mu.Unlock()
 				left[payer] = err

@@ -20,8 +20,8 @@ var sabotages = map[string][]edit{
 	"no-inbox": {{"consumer/inbox.go", "a, err := c.admit(ctx, tx, d)",
 		`_ = exec(ctx, tx, "DELETE FROM settlement_consumer.inbox WHERE "+whereBatch, c.cfg.Group, d.Source, d.BatchID)`}},
 	"publish-first": {
-		{"scheduler/close.go", "crashpoint.Reach(crashpoint.BatchWritten)", "round.SendUncommitted(ctx, tx, payer)"},
-		{"publisher/store.go", "func readBatch(", `func (r *Round) SendUncommitted(ctx context.Context, tx postgres.DB, payer string) {
+		{"scheduler/close.go", "crashpoint.Reach(crashpoint.BatchWritten)", "c.round.SendUncommitted(ctx, tx, payer)"},
+		{"publisher/store.go", "func readBatch(", `func (r *Round) SendUncommitted(ctx context.Context, tx postgres.Batcher, payer string) {
 			p, _ := readUnsent(ctx, tx, payer, 1<<62)
 			for _, batch := range p.batches { r.sendOne(ctx, batch) }
 		}`},

@@ -8,7 +8,7 @@ const (
 	IntakeClass     int32 = 0x53420001
 	WideIntakeClass int32 = 0x53420002
 	batchingClass   int32 = 0x53420003
-	bankClass       int32 = 0x53420004
+	bankClass       int32 = 0x53420005 // the consumer has 0x53420004
 )
 
 // Key is the two arguments of PostgreSQL's advisory lock functions.

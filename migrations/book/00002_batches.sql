@@ -69,7 +69,7 @@ create table settlement.batch_records (
     constraint batch_range_moves_forward check (
         (after_at, after_seq) < (through_at, through_seq) and (after_seq = 0) = (after_at = '-infinity')),
     constraint batch_range_starts_once unique (after_seq, payer, schedule, currency),
-    constraint batch_range_ends_once unique (payer, schedule, currency, through_at, through_seq),
+    constraint batch_range_ends_once unique (payer, schedule, currency, through_at, through_seq) include (after_at, after_seq, id),
     constraint batch_range_follows_another foreign key (payer, schedule, currency, after_at, follows_seq)
         references settlement.batch_records (payer, schedule, currency, through_at, through_seq)
 );

@@ -37,7 +37,9 @@ join settlement.batch_states s using (id)
 join settlement.windows w on w.id = b.window_id;
 
 -- Orders in a batch, then all others. With a join, rather than a look-up for
--- each order, asking for one batch's orders reads only its range.
+-- each order, asking for one batch's orders reads only its range, and a sum
+-- over all orders needs no search for each. The price: one order's batch is found
+-- by passing its lane's later batches in the index.
 create view settlement.orders as
 select o.payer, o.id, o.payee, settlement.major_units(o.amount_minor, o.digits) as amount, o.currency,
        case when s.settled_orders + s.rejected_orders = 0 then s.status

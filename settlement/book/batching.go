@@ -3,6 +3,7 @@ package book
 import (
 	"context"
 	"fmt"
+	"unsafe"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgtype"
@@ -60,6 +61,8 @@ type batcher struct {
 func (b *batcher) lock(ctx context.Context) (lanes []lane, err error) {
 	var locked, frozen bool
 	var batch pgx.Batch
+	// One plan serves every payer, and making one for each would take longer than a small payer's batch.
+	batch.Queue("select set_config('plan_cache_mode', 'force_generic_plan', true)")
 	key := locks.Batching(b.payer)
 	batch.Queue(`select pg_try_advisory_xact_lock($1, $2),
 		exists (select from settlement.unknown_batches where payer = $3 and dismissed_at is null),
@@ -110,14 +113,17 @@ func (b *batcher) batchLane(ctx context.Context, l lane) error {
 	pageSize := b.window.settings.MaxBatchOrders + 1
 	for part, last := 1, false; !last; part++ {
 		var through position
-		if through, last, err = b.fill(ctx, l, maxTotal, pageSize); err != nil {
-			return fmt.Errorf("read the %s orders: %w", l.currency, err)
-		}
-		count := b.encoder.Count()
-		if count == 0 {
-			return nil
-		}
-		if err := b.store(ctx, l, through, part, last); err != nil {
+		var count int
+		err := yieldToIntake(ctx, func() (err error) {
+			if through, last, err = b.fill(ctx, l, maxTotal, pageSize); err != nil {
+				return fmt.Errorf("read the %s orders: %w", l.currency, err)
+			}
+			if count = b.encoder.Count(); count == 0 {
+				return nil
+			}
+			return b.store(ctx, l, through, part, last)
+		})
+		if err != nil || count == 0 {
 			return err
 		}
 		// Where bytes or the total end a batch early, the rest of its page is read again.
@@ -135,14 +141,18 @@ func (b *batcher) fill(ctx context.Context, l lane, maxTotal int64, pageSize int
 	full := false
 	for through = l.batched; ; pageSize = min(2*pageSize, limits.MaxBatchOrders-b.encoder.Count()+1) {
 		rows, _ := b.tx.Query(ctx, `
-			select ready_at, seq, id, attempt, payee, amount_minor, reference, type, payee_account, payee_agent, settle_on
+			select ready_at, seq, attempt, amount_minor, id, payee, reference, type, payee_account, payee_agent, settle_on
 			from settlement.order_records
 			where payer = $1 and schedule = $2 and currency = $3 and withdrawn is null
 			  and (ready_at, seq) > ($4, $5) and ready_at < $6
 			order by ready_at, seq limit $7`,
 			b.payer, b.window.schedule, l.currency, through.at, through.seq, b.window.cutoff, pageSize)
-		read, err := pgx.ForEachRow(rows, []any{&at.at, &at.seq, &line.ID, &line.Attempt, &line.Payee, &line.Amount.Minor,
-			&line.Reference, &line.Type, &line.PayeeAccount, &line.PayeeAgent, &line.SettleOn}, func() error {
+		read, err := pgx.ForEachRow(rows, []any{&at.at, &at.seq, &line.Attempt, &line.Amount.Minor, nil, nil, nil, nil, nil, nil, nil}, func() error {
+			// The encoder copies the text at once, so it can be read where it lies, with no allocation.
+			texts := rows.RawValues()[4:]
+			for i, field := range [...]*string{&line.ID, &line.Payee, &line.Reference, &line.Type, &line.PayeeAccount, &line.PayeeAgent, &line.SettleOn} {
+				*field = unsafe.String(unsafe.SliceData(texts[i]), len(texts[i]))
+			}
 			full = full || b.encoder.Count() == limits.MaxBatchOrders || !b.encoder.Add(line, limits.MaxBatchBytes, maxTotal)
 			if !full {
 				through = at

@@ -20,7 +20,7 @@ type Book struct {
 
 // New returns the book in a database that `settlebatch migrate` has set up.
 func New(pool *pgxpool.Pool) *Book {
-	return &Book{pool: pool, singles: gatherer{turn: make(chan struct{}, 1)}}
+	return &Book{pool: pool, singles: gatherer{turn: make(chan struct{}, groupsAtOnce)}}
 }
 
 // Tx is a transaction on the book.
@@ -66,6 +66,11 @@ func (tx *Tx) Exec(ctx context.Context, sql string, args ...any) (pgconn.Command
 // Query runs a query in the transaction.
 func (tx *Tx) Query(ctx context.Context, sql string, args ...any) (pgx.Rows, error) {
 	return tx.pg.Query(ctx, sql, args...)
+}
+
+// SendBatch runs several statements in the transaction, in one round trip.
+func (tx *Tx) SendBatch(ctx context.Context, batch *pgx.Batch) pgx.BatchResults {
+	return tx.pg.SendBatch(ctx, batch)
 }
 
 // QueryRow runs a query for one row in the transaction.

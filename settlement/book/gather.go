@@ -12,17 +12,21 @@ import (
 	"example.com/settlebatch/settlement"
 )
 
-// Single orders that arrive while a commit is under way go into the next one together. Nobody
-// waits for company, so an order that comes alone is stored at once.
+// Single orders that arrive while a commit is under way go into the next one together. An order
+// that comes alone is stored at once.
 const (
 	maxGroupOrders = 1000
+	// groupsAtOnce lets PostgreSQL work on one group while the answers to another are sent.
+	groupsAtOnce = 2
+	// groupLinger is how long a group waits, under load, for enough orders to be worth the cost of a transaction.
+	groupLinger, enoughOrders = 2 * time.Millisecond, 24
 	// groupPatience is how long a group waits for the one before it, which may be on a dead connection.
 	groupPatience = 50 * time.Millisecond
 	// groupLockTimeout keeps one order, whose key an open transaction has inserted, from holding up the rest.
 	groupLockTimeout = 100 * time.Millisecond
 )
 
-var beginGroup = postgres.Begin(groupLockTimeout)
+var beginGroup = postgres.Begin(groupLockTimeout) + "; set local plan_cache_mode = force_generic_plan"
 
 type gatherer struct {
 	turn chan struct{}
@@ -35,6 +39,7 @@ type group struct {
 	orders  []settlement.Order
 	waiting int
 	abandon context.CancelFunc
+	enough  chan struct{}
 	done    chan struct{}
 	results []Result
 	err     error
@@ -61,12 +66,14 @@ func (b *Book) join(ctx context.Context, order settlement.Order) (g *group, inde
 	b.singles.mu.Lock()
 	defer b.singles.mu.Unlock()
 	if g = b.singles.open; g == nil || g.waiting == 0 || len(g.orders) == maxGroupOrders {
-		g = &group{done: make(chan struct{})}
+		g = &group{enough: make(chan struct{}), done: make(chan struct{})}
 		ctx, g.abandon = context.WithCancel(context.WithoutCancel(ctx))
 		b.singles.open = g
 		go b.commit(ctx, g)
 	}
-	g.orders, g.waiting = append(g.orders, order), g.waiting+1
+	if g.orders, g.waiting = append(g.orders, order), g.waiting+1; len(g.orders) == enoughOrders {
+		close(g.enough)
+	}
 	return g, len(g.orders) - 1
 }
 
@@ -87,12 +94,21 @@ func (b *Book) commit(ctx context.Context, g *group) {
 		defer func() { <-b.singles.turn }()
 	case <-time.After(groupPatience):
 	}
+	if busy() {
+		select {
+		case <-g.enough:
+		case <-time.After(groupLinger):
+		}
+	}
 	b.singles.mu.Lock()
 	if b.singles.open == g {
 		b.singles.open = nil
 	}
 	b.singles.mu.Unlock()
 
+	if len(g.orders) >= enoughOrders/3 {
+		lastSharedCommit.Store(new(time.Now()))
+	}
 	g.err = b.inTx(ctx, beginGroup, func(tx *Tx) (err error) {
 		g.results, err = tx.SubmitEach(ctx, g.orders)
 		if _, refused := errors.AsType[*pgconn.PgError](err); refused {
