@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [crashpoints]
+  build-tags: [crashpoints, secured]
   timeout: 15m
   allow-parallel-runners: true
 

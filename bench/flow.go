@@ -34,7 +34,7 @@ func timeFlow(l *ledger, intake func() error, workers ...func(context.Context) e
 
 // consume runs the consumer library in its default mode, with Redis, the inbox and receipts, until the site closes.
 func (s *site) consume(ctx context.Context, handle func(settlement.Batch)) error {
-	cache, err := consumer.NewRedis(s.rig.redis.Addr)
+	cache, err := consumer.NewRedis(s.rig.redis.Addr, nil)
 	if err != nil {
 		return err
 	}

@@ -11,6 +11,7 @@ import (
 
 	"example.com/settlebatch/internal/crashpoint"
 	"example.com/settlebatch/internal/kafka"
+	"example.com/settlebatch/internal/tracing"
 )
 
 const sendTimeout = 10 * time.Second
@@ -49,7 +50,7 @@ func (m *member) sendDeadLetter(stop context.Context, d *delivery) error {
 func (m *member) send(stop context.Context, d *delivery, topic string, value, shorter []byte) error {
 	for waits := 0; ; waits++ {
 		began := time.Now()
-		ctx, cancel := context.WithTimeout(m.work, sendTimeout)
+		ctx, cancel := context.WithTimeout(tracing.Continue(m.work, d.trace), sendTimeout)
 		err := m.producer.Send(ctx, &sarama.ProducerMessage{
 			Topic: topic, Key: sarama.StringEncoder(d.Payer), Value: sarama.ByteEncoder(value),
 			Headers: []sarama.RecordHeader{kafka.Header("content-type", "application/json")},

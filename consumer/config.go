@@ -2,6 +2,7 @@ package consumer
 
 import (
 	"cmp"
+	"crypto/ed25519"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -13,6 +14,8 @@ import (
 	"github.com/redis/go-redis/v9"
 
 	"example.com/settlebatch/internal/kafka"
+
+	"github.com/prometheus/client_golang/prometheus"
 )
 
 // DefaultGroup is the group of `settlebatch consume`, whose receipts a book waits for by default.
@@ -44,6 +47,8 @@ type Config struct {
 	From Start
 	// Source, when set, is the only order book whose batches are taken. Others are dead-lettered.
 	Source string
+	// TrustedKeys, when set, are the only keys whose signed batches are taken. Others are dead-lettered.
+	TrustedKeys []ed25519.PublicKey
 
 	// DB holds the inbox and what the handler writes. The consumer uses at most half of its
 	// connections at once, and at least one.
@@ -69,6 +74,8 @@ type Config struct {
 
 	// Logger defaults to slog.Default().
 	Logger *slog.Logger
+	// Metrics, when set, gets the metrics named settlebatch_consumer_…, labelled with the group.
+	Metrics prometheus.Registerer
 	// Observe is told of each attempt as it ends, which is before its receipt is sent. It is
 	// called from several goroutines at once, and holds up its partition until it returns.
 	Observe func(Event)

@@ -36,10 +36,11 @@ type Effect struct {
 
 // Consumer is one member of a consumer group.
 type Consumer struct {
-	cfg    Config
-	effect Effect // Finish is nil for a Handler
-	log    *slog.Logger
-	dedup  *dedup
+	cfg     Config
+	effect  Effect // Finish is nil for a Handler
+	log     *slog.Logger
+	dedup   *dedup
+	metrics *metrics
 	// At most one of these is set: by NewJobs, and by NewRedisOnly.
 	jobs        *jobPool
 	bareHandler func(context.Context, settlement.Batch) error
@@ -78,5 +79,9 @@ func build(cfg Config, effect Effect, needed needs) (*Consumer, error) {
 		// With half the pool left over, every handler at work can take a second connection.
 		slots = min(max(cfg.DB.Config().MaxConns/2, 1), maxSlots)
 	}
-	return &Consumer{cfg: cfg, effect: effect, log: log, dedup: newDedup(cfg, log), slots: make(chan struct{}, slots)}, nil
+	counters, err := newMetrics(cfg)
+	if err != nil {
+		return nil, fmt.Errorf("consumer: %w", err)
+	}
+	return &Consumer{metrics: counters, cfg: cfg, effect: effect, log: log, dedup: newDedup(cfg, log), slots: make(chan struct{}, slots)}, nil
 }

@@ -11,6 +11,8 @@ const (
 	ErrorTypeInvalidBatch = "invalid_batch"
 	// ErrorTypeDigestMismatch is a value that doesn't match its sha256 header.
 	ErrorTypeDigestMismatch = "sha256_mismatch"
+	// ErrorTypeBadSignature is a message that none of Config.TrustedKeys has signed.
+	ErrorTypeBadSignature = "bad_signature"
 	// ErrorTypeKeyMismatch is a message whose key is not its payer.
 	ErrorTypeKeyMismatch = "key_mismatch"
 	// ErrorTypeWrongSource is a batch from another source than Config.Source.

@@ -17,9 +17,12 @@ import (
 // come from Kafka.
 type delivery struct {
 	Event
-	value   []byte
-	key     *string // nil if the value didn't come from a topic
-	headers map[string]string
+	value    []byte
+	key      *string // nil if the value didn't come from a topic
+	headers  map[string]string
+	sequence int64
+	// trace carries the delivery's span on to its receipt.
+	trace map[string]string
 
 	// owner names this delivery in its claim and in the inbox row that it writes.
 	owner string
@@ -36,7 +39,7 @@ func newDelivery(value []byte) *delivery {
 // check decodes the message, notes which batch it is, and rejects one that can never succeed.
 func (d *delivery) check(onlySource string) (settlement.Batch, error) {
 	batch, err := settlement.DecodeBatch(d.value)
-	if err == nil {
+	if d.sequence = batch.Sequence; err == nil {
 		d.Source, d.BatchID, d.Payer, d.Count, d.Total = batch.Source, batch.ID, batch.Payer, len(batch.Orders), batch.Total
 	} else {
 		d.identify()

@@ -66,6 +66,7 @@ func (c *Consumer) report(ctx context.Context, e Event) {
 	if e.Outcome == DeadLettered || e.Outcome == Held {
 		level = slog.LevelError
 	}
+	c.metrics.attempts.WithLabelValues(string(e.Outcome)).Inc()
 	c.log.LogAttrs(ctx, level, "batch", attrs...)
 	if c.cfg.Observe != nil {
 		c.cfg.Observe(e)

@@ -34,7 +34,7 @@ func runLedger() error {
 	if err := migrations.ApplyInbox(ctx, db); err != nil {
 		return err
 	}
-	rdb, err := consumer.NewRedis(os.Getenv("SETTLEBATCH_REDIS_URL"))
+	rdb, err := consumer.NewRedis(os.Getenv("SETTLEBATCH_REDIS_URL"), nil)
 	if err != nil {
 		return err
 	}

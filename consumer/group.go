@@ -10,6 +10,7 @@ import (
 
 	"example.com/settlebatch/internal/crashpoint"
 	"example.com/settlebatch/internal/kafka"
+	"example.com/settlebatch/internal/tracing"
 )
 
 // consume takes part in the group on one client, until Run stops or Kafka fails. The next call
@@ -64,6 +65,7 @@ type assignment struct {
 // Setup moves a partition whose offset is lost or out of range to its oldest message. Reading
 // again costs only duplicates, where skipping could lose a batch.
 func (a *assignment) Setup(session sarama.ConsumerGroupSession) error {
+	a.metrics.rebalances.Inc()
 	committed, err := a.committed(a.client)
 	if err != nil {
 		return err
@@ -122,10 +124,12 @@ func (a *assignment) handle(stop context.Context, message *sarama.ConsumerMessag
 	d := newDelivery(message.Value)
 	d.Topic, d.Partition, d.Offset = message.Topic, message.Partition, message.Offset
 	d.key, d.headers = new(string(message.Key)), kafka.Headers(message.Headers)
-	err := a.settle(stop, a.work, d)
-	if err == nil {
+	work, end := tracing.Start(tracing.Continue(a.work, d.headers), "consume", "group", a.cfg.Group)
+	err := a.settle(stop, work, d)
+	if d.trace = tracing.Headers(work); err == nil {
 		err = a.answer(stop, d)
 	}
+	end(err != nil || d.givenUp())
 	if is[*fatal](err) {
 		a.fail(err)
 	}
@@ -144,6 +148,7 @@ func (a *assignment) checkCommitted() {
 		}
 	}
 	if err != nil {
+		a.metrics.failedCommits.Inc()
 		a.log.WarnContext(a.stop, "offsets may not be committed; their batches would come again as duplicates", "topic", a.cfg.Topic, "error", err)
 	}
 }

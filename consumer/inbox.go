@@ -28,7 +28,9 @@ type inboxRow struct {
 type admission struct {
 	inboxRow
 	locked, inserted bool
-	heldBy           *string // the batch whose conflict holds the payer
+	// follows is true if the inbox has the batch before it, or there is none.
+	follows bool
+	heldBy  *string // the batch whose conflict holds the payer
 }
 
 // commitOnce returns the batch's committed inbox row. If there is none, it commits one together
@@ -58,6 +60,9 @@ func (c *Consumer) commitOnce(ctx context.Context, d *delivery, batch settlement
 			"payer %s is held since batch %s arrived with other bytes; release the hold, then send this batch again", d.Payer, *a.heldBy)}
 	}
 
+	if !a.follows && d.Attempt == 1 {
+		c.metrics.gaps.Inc()
+	}
 	var name string
 	if c.jobs != nil {
 		name, err = c.storeJob(ctx, tx, d)
@@ -112,6 +117,8 @@ func (c *Consumer) admit(ctx context.Context, tx pgx.Tx, d *delivery) (admission
 	queue([]any{&a.heldBy}, `
 		SELECT min(batch_id) FROM settlement_consumer.holds
 		WHERE consumer_group = $1 AND source = $2 AND payer = $3 AND released_at IS NULL`, c.cfg.Group, d.Source, d.Payer)
+	queue([]any{&a.follows}, `SELECT $4 OR EXISTS (SELECT FROM settlement_consumer.inbox WHERE `+whereBatch+`)`,
+		c.cfg.Group, d.Source, settlement.BatchID(d.Payer, d.sequence-1), d.sequence == 1)
 	err := tx.SendBatch(ctx, &trip).Close()
 	return a, err
 }

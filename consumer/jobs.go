@@ -96,6 +96,9 @@ func (c *Consumer) leaseJob(ctx context.Context, worker string) (*job, error) {
 	}
 	j.delivery = newDelivery(message)
 	j.Topic, j.Partition, j.Offset, j.Attempt = at.Topic, at.Partition, at.Offset, j.failures+1
+	if j.takenOver {
+		c.metrics.expiredLeases.Inc()
+	}
 	return &j, nil
 }
 

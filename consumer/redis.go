@@ -2,7 +2,6 @@ package consumer
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"log/slog"
 	"sync/atomic"
@@ -18,20 +17,6 @@ const (
 	// maxRedisCalls bounds the calls left behind by a client that never gives up.
 	maxRedisCalls = 4 * maxSlots
 )
-
-// NewRedis makes a client for a redis://, rediss:// or unix:// URL that honours deadlines and
-// never repeats a command, unlike go-redis's default. It doesn't connect yet.
-func NewRedis(url string) (*redis.Client, error) {
-	options, err := redis.ParseURL(url)
-	if err != nil {
-		// The parser's error would quote the password.
-		return nil, errors.New("the Redis address must be a URL such as redis://:password@localhost:6379/0")
-	}
-	options.ContextTimeoutEnabled = true
-	options.MaxRetries = -1
-	options.DialerRetries = 1
-	return redis.NewClient(options), nil
-}
 
 type claimState int
 

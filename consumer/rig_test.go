@@ -32,7 +32,7 @@ type rig struct {
 	cfg         consumer.Config
 	databaseURL string
 	db          *pgxpool.Pool
-	redis       *redis.Client
+	redis       redis.UniversalClient
 	cluster     kafka.Cluster
 	producer    *kafka.Producer
 
@@ -89,8 +89,8 @@ func (r *rig) exec(sql string, args ...any) {
 	r.must(err)
 }
 
-func (r *rig) redisAt(url string) *redis.Client {
-	client, err := consumer.NewRedis(url)
+func (r *rig) redisAt(url string) redis.UniversalClient {
+	client, err := consumer.NewRedis(url, nil)
 	r.must(err)
 	r.Cleanup(func() { r.must(client.Close()) })
 	return client

@@ -148,7 +148,7 @@ func TestBadConfigurationIsRefused(t *testing.T) {
 			t.Errorf("got %v, want an error with %q", err, want)
 		}
 	}
-	if _, err := consumer.NewRedis("redis://:hunter2@localhost:port"); err == nil || strings.Contains(err.Error(), "hunter2") {
+	if _, err := consumer.NewRedis("redis://:hunter2@localhost:port", nil); err == nil || strings.Contains(err.Error(), "hunter2") {
 		t.Errorf("a bad Redis URL gave %v", err)
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"example.com/settlebatch/internal/crashpoint"
+	"example.com/settlebatch/internal/kafka"
 	"example.com/settlebatch/settlement"
 )
 
@@ -49,7 +50,9 @@ func (c *Consumer) attemptInSlot(stop, work context.Context, d *delivery) error 
 		return stop.Err()
 	}
 	began := time.Now()
+	c.metrics.inHand.Store(d, began)
 	d.Outcome, d.Err = c.attempt(work, d)
+	c.metrics.inHand.Delete(d)
 	d.Took = time.Since(began)
 	<-c.slots
 	return c.conclude(work, d)
@@ -87,6 +90,10 @@ func (c *Consumer) judge(d *delivery) EventOutcome {
 // attempt decodes the message afresh, since a handler may have changed the last copy.
 func (c *Consumer) attempt(ctx context.Context, d *delivery) (EventOutcome, error) {
 	batch, err := d.check(c.cfg.Source)
+	// Only a topic's messages are checked: a job was when it was stored, and a delivery by hand comes from the book.
+	if d.key != nil && len(c.cfg.TrustedKeys) > 0 && !settlement.SignedByAny(c.cfg.TrustedKeys, d.SHA256, d.headers[kafka.HeaderSignature]) {
+		err = &rejection{ErrorTypeBadSignature, errors.New("no trusted key has signed this message")}
+	}
 	if err != nil {
 		return "", err
 	}
@@ -116,6 +123,9 @@ func (c *Consumer) attempt(ctx context.Context, d *delivery) (EventOutcome, erro
 	// Only now: a key that said "done" any sooner would, after a crash, drop every redelivery.
 	c.dedup.markDone(ctx, d.SHA256)
 	crashpoint.Reach(crashpoint.MarkedDone)
+	if outcome == Done && !d.claimedSince.IsZero() {
+		c.metrics.expiredLeases.Inc()
+	}
 	return outcome, nil
 }
 

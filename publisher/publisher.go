@@ -4,6 +4,7 @@ package publisher
 
 import (
 	"context"
+	"crypto/ed25519"
 	"fmt"
 	"log/slog"
 	"sync/atomic"
@@ -25,6 +26,8 @@ type Config struct {
 	Kafka func(*sarama.Config)
 	// Timeout bounds one send, connecting included. Zero means ten seconds.
 	Timeout time.Duration
+	// SigningKey, if set, signs each batch as it is sent. It is required if the book's settings say Signed.
+	SigningKey ed25519.PrivateKey
 	// Logger defaults to slog.Default.
 	Logger *slog.Logger
 }
@@ -38,6 +41,8 @@ type Publisher struct {
 	source   string
 	topic    string
 	timeout  time.Duration
+	key      ed25519.PrivateKey
+	mustSign bool
 	log      *slog.Logger
 
 	// guarded is the incarnation of the database that the topic was last compared with.
@@ -56,7 +61,7 @@ func New(ctx context.Context, pool *pgxpool.Pool, config Config) (*Publisher, er
 	}
 	cluster := kafka.Cluster{Brokers: config.Brokers, Configure: config.Kafka}
 	p := &Publisher{pool: pool, cluster: cluster, producer: kafka.NewProducer(cluster), source: settings.Source, topic: settings.Topic,
-		timeout: config.Timeout, log: config.Logger, guardTurn: make(chan struct{}, 1)}
+		key: config.SigningKey, mustSign: settings.Signed, timeout: config.Timeout, log: config.Logger, guardTurn: make(chan struct{}, 1)}
 	if p.timeout == 0 {
 		p.timeout = defaultTimeout
 	}

@@ -9,6 +9,8 @@ import (
 
 	"example.com/settlebatch/internal/crashpoint"
 	"example.com/settlebatch/internal/kafka"
+	"example.com/settlebatch/internal/tracing"
+	"example.com/settlebatch/settlement"
 )
 
 // Round is one burst of publishing, such as a close. Once Kafka has failed to
@@ -85,6 +87,9 @@ func (r *Round) SendAgain(ctx context.Context, batchID string) error {
 
 // send records in the book what was acknowledged, and why the next one wasn't.
 func (r *Round) send(ctx context.Context, batches []stored) (sent []string, err error) {
+	if len(batches) > 0 && r.p.mustSign && r.p.key == nil {
+		return nil, errors.New("this book signs its batches, and this process has no signing.key_file; serve will send them")
+	}
 	var acks []ack
 	var failure *SendError
 	for _, batch := range batches {
@@ -114,7 +119,12 @@ func (r *Round) sendOne(ctx context.Context, batch stored) (ack, *SendError) {
 	ctx, cancel := context.WithTimeout(ctx, r.p.timeout)
 	defer cancel()
 	message := kafka.BatchMessage(r.p.topic, batch.Source, batch.Payer, batch.ID, batch.SHA256, batch.Message)
+	if r.p.key != nil {
+		message.Headers = append(message.Headers, kafka.Header(kafka.HeaderSignature, settlement.Sign(r.p.key, batch.SHA256)))
+	}
+	ctx, end := tracing.Start(ctx, "publish", "batch_id", batch.ID)
 	err := r.p.producer.Send(ctx, message)
+	end(err != nil)
 	if err == nil {
 		return ack{batch.ID, message.Partition, message.Offset}, nil
 	}

@@ -80,6 +80,8 @@ func readBatch(ctx context.Context, db postgres.Batcher, id string) (page, error
 		return p, fmt.Errorf("read batch %s: %w", id, err)
 	} else if len(p.batches) == 0 {
 		return p, fmt.Errorf("%w: %.60q", ErrUnknownBatch, id)
+	} else if len(p.batches[0].Message) == 0 {
+		return p, fmt.Errorf("batch %s is finished and pruned; its message is in the archive", id)
 	}
 	return p, nil
 }

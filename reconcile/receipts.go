@@ -10,6 +10,7 @@ import (
 	"example.com/settlebatch/internal/kafka"
 	"example.com/settlebatch/internal/postgres"
 	"example.com/settlebatch/internal/receipts"
+	"example.com/settlebatch/internal/tracing"
 	"example.com/settlebatch/settlement/book"
 )
 
@@ -46,10 +47,14 @@ func (r *Reconciler) readReceipts(ctx context.Context, db postgres.DB, settings 
 	return nil
 }
 
-func (r *Reconciler) recordReceipts(ctx context.Context, tx pgx.Tx, settings book.Settings, records []kafka.Record) error {
+func (r *Reconciler) recordReceipts(ctx context.Context, tx pgx.Tx, settings book.Settings, records []kafka.Record) (err error) {
 	next := map[int32]int64{}
 	for _, record := range records {
 		next[record.Partition] = record.Offset + 1
+		if _, traced := record.Headers["traceparent"]; traced {
+			_, end := tracing.Start(tracing.Continue(ctx, record.Headers), "receipt", "topic", settings.ReceiptsTopic)
+			defer func() { end(err != nil) }()
+		}
 	}
 	ours, unreadable := receipts.Decode(records, settings.Source)
 	if unreadable != nil {

@@ -11,6 +11,7 @@ import (
 	"fmt"
 	"log/slog"
 	"slices"
+	"sync/atomic"
 	"time"
 
 	"github.com/IBM/sarama"
@@ -49,6 +50,7 @@ type Reconciler struct {
 	cluster   kafka.Cluster
 	config    Config
 	log       *slog.Logger
+	last      atomic.Pointer[Report]
 }
 
 // New returns a reconciler for the book in pool.
@@ -122,8 +124,8 @@ func (r *Reconciler) run(ctx context.Context, p pass) (report Report, err error)
 	if err != nil {
 		return Report{}, err
 	}
-	// Sending looks at the topic first, but a run that sends nothing must not call a restored book sound either.
-	if !p.job && p.topic.err == nil && (p.DryRun || len(found) == 0) {
+	// A run that is not dry has done this already. A dry one must not call a restored book sound either.
+	if p.DryRun && p.topic.err == nil {
 		p.topic.err = r.publisher.CheckTopic(ctx)
 	}
 	unknown, err := p.findUnknown(ctx)
@@ -139,5 +141,17 @@ func (r *Reconciler) run(ctx context.Context, p pass) (report Report, err error)
 	if !p.DryRun {
 		err = p.repair(ctx, found)
 	}
-	return p.report(append(found, unknown...)), err
+	report = p.report(append(found, unknown...))
+	if p.job || err == nil && !p.DryRun && len(p.BatchIDs) == 0 {
+		r.last.Store(&report)
+	}
+	return report, err
+}
+
+// Stuck gives what this reconciler's latest run left stuck, without asking PostgreSQL or Kafka.
+func (r *Reconciler) Stuck() []Stuck {
+	if last := r.last.Load(); last != nil {
+		return slices.DeleteFunc(slices.Clone(last.Batches), func(s Stuck) bool { return s.Action == Republished })
+	}
+	return nil
 }

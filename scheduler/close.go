@@ -13,6 +13,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/settlebatch/internal/crashpoint"
+	"example.com/settlebatch/internal/tracing"
 	"example.com/settlebatch/publisher"
 	"example.com/settlebatch/settlement/book"
 )
@@ -82,7 +83,9 @@ func (s *Scheduler) newCloser(patience time.Duration) *closer {
 		batching: make(chan struct{}, min(2*runtime.GOMAXPROCS(0)+1, 8))}
 }
 
-func (c *closer) close(ctx context.Context, w Window) (Result, error) {
+func (c *closer) close(ctx context.Context, w Window) (result Result, err error) {
+	ctx, end := tracing.Start(ctx, "close", "schedule", w.Schedule)
+	defer func() { end(!result.Closed) }()
 	window, err := c.book.BeginClose(ctx, w.ID)
 	if err != nil {
 		return Result{}, err
@@ -110,7 +113,7 @@ func (c *closer) close(ctx context.Context, w Window) (Result, error) {
 		}
 	}
 
-	result := Result{Window: w, Closed: complete && len(left) == 0, Failures: []Failure{}}
+	result = Result{Window: w, Closed: complete && len(left) == 0, Failures: []Failure{}}
 	if result.Closed {
 		return result, closeWindowsThrough(ctx, c.pool, w.Schedule, w.Cutoff)
 	}

@@ -14,10 +14,11 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/settlebatch/internal/config"
-	"example.com/settlebatch/internal/kafka"
 	"example.com/settlebatch/internal/postgres"
 	"example.com/settlebatch/internal/render"
 	"example.com/settlebatch/migrations"
+
+	"github.com/prometheus/client_golang/prometheus"
 )
 
 type globals struct {
@@ -36,6 +37,7 @@ type app struct {
 	stdout, stderr io.Writer
 	log            *slog.Logger
 	pool           *pgxpool.Pool
+	metrics        *prometheus.Registry
 	cleanups       []func()
 }
 
@@ -44,7 +46,12 @@ func newApp(g globals, stdout, stderr io.Writer) (*app, error) {
 	if err != nil {
 		return nil, usageError{err}
 	}
-	return &app{globals: g, config: settings, stdout: stdout, stderr: stderr, log: newLogger(stderr, g.LogLevel, g.JSON)}, nil
+	if g.DatabaseURL, err = secret("DATABASE_URL", g.DatabaseURL); err != nil {
+		return nil, err
+	} else if g.RedisURL, err = secret("REDIS_URL", g.RedisURL); err != nil {
+		return nil, err
+	}
+	return &app{metrics: newRegistry(), globals: g, config: settings, stdout: stdout, stderr: stderr, log: newLogger(stderr, g.LogLevel, g.JSON)}, nil
 }
 
 func newLogger(w io.Writer, level slog.Level, asJSON bool) *slog.Logger {
@@ -100,17 +107,6 @@ func (a *app) book(ctx context.Context) (*pgxpool.Pool, error) {
 		return nil, err
 	}
 	return pool, migrations.Check(ctx, pool)
-}
-
-func (a *app) cluster() (kafka.Cluster, error) {
-	if a.KafkaBrokers == "" {
-		return kafka.Cluster{}, usagef("set SETTLEBATCH_KAFKA_BROKERS to the brokers' addresses, as in localhost:9092")
-	}
-	brokers, err := kafka.ParseBrokers(a.KafkaBrokers)
-	if err != nil {
-		return kafka.Cluster{}, usagef("SETTLEBATCH_KAFKA_BROKERS: %w", err)
-	}
-	return kafka.Cluster{Brokers: brokers}, nil
 }
 
 // actor names whoever runs the command, for the audit record.

@@ -91,7 +91,11 @@ func (c *batchesDeliverCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	written, err := byhand.Delivery{BatchID: batch.ID, Out: c.Out, Group: c.Group, Format: c.Format, Actor: actor(), Reason: string(c.Reason)}.Deliver(ctx, pool, a.log)
+	who, err := a.operator(ctx, batch.Payer)
+	if err != nil {
+		return err
+	}
+	written, err := byhand.Delivery{BatchID: batch.ID, Out: c.Out, Group: c.Group, Format: c.Format, Actor: who, Reason: string(c.Reason)}.Deliver(ctx, pool, a.log)
 	if err != nil {
 		return err
 	}

@@ -5,11 +5,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
-
 	"example.com/settlebatch/internal/bank"
 	"example.com/settlebatch/internal/lookup"
-	"example.com/settlebatch/internal/postgres"
 	"example.com/settlebatch/internal/render"
 	"example.com/settlebatch/settlement"
 )
@@ -64,11 +61,11 @@ func (c *breaksResolveCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	var changes bank.Changes
-	err = postgres.InTx(ctx, pool, func(tx pgx.Tx) error {
-		changes, err = bank.Resolve(ctx, tx, bank.Resolution{IDs: c.IDs, As: settlement.Status(strings.ToUpper(c.As)), Actor: actor(), Reason: string(c.Reason)})
+	who, err := a.operator(ctx, "")
+	if err != nil {
 		return err
-	})
+	}
+	changes, err := bank.Resolve(ctx, pool, bank.Resolution{IDs: c.IDs, As: settlement.Status(strings.ToUpper(c.As)), Actor: who, Reason: string(c.Reason)})
 	if err != nil {
 		return err
 	}

@@ -3,17 +3,18 @@ package main
 import (
 	"context"
 	"errors"
-	"fmt"
-	"log/slog"
 
 	"github.com/IBM/sarama"
 	"github.com/jackc/pgx/v5/pgxpool"
-	"github.com/redis/go-redis/v9"
 
 	"example.com/settlebatch/consumer"
 	"example.com/settlebatch/internal/outfile"
 	"example.com/settlebatch/migrations"
 	"example.com/settlebatch/settlement/book"
+
+	"github.com/prometheus/client_golang/prometheus"
+
+	"example.com/settlebatch/internal/secure"
 )
 
 type fileFlags struct {
@@ -27,14 +28,20 @@ type consumeFlags struct {
 }
 
 type consumeCmd struct {
-	Out string `required:"" placeholder:"DIR" help:"Folder for the files."`
+	Out string `required:"" env:"SETTLEBATCH_OUT" placeholder:"DIR" help:"Folder for the files."`
 	consumeFlags
+	MetricsListen string `env:"SETTLEBATCH_METRICS_LISTEN" placeholder:"HOST:PORT" help:"Serve /metrics and /healthz here."`
 }
 
 func (c *consumeCmd) Run(ctx context.Context, a *app) error {
 	files, err := c.consumer(ctx, a, nil)
 	if err != nil {
 		return err
+	}
+	if c.MetricsListen != "" {
+		if err := a.serveMetrics(ctx, c.MetricsListen); err != nil {
+			return err
+		}
 	}
 	a.limitShutdown(ctx)
 	return files.Run(ctx)
@@ -61,11 +68,21 @@ func (c *consumeCmd) consumer(ctx context.Context, a *app, observe func(consumer
 	if err != nil {
 		return nil, err
 	}
+	trusted, err := secure.TrustedKeys(a.config.Signing.TrustedKeyFiles)
+	if err != nil {
+		return nil, usagef("signing.trusted_key_files: %w", err)
+	}
+	// The demo, which watches its consumers, makes several for one group.
+	var metrics prometheus.Registerer
+	if observe == nil {
+		metrics = a.metrics
+	}
 	limits := a.config.Consumer
 	tune := func(c *sarama.Config) {
+		cluster.Configure(c)
 		c.Consumer.Group.Session.Timeout, c.Consumer.Group.Heartbeat.Interval = limits.SessionTimeout, limits.SessionTimeout/10
 	}
-	return dir.Consumer(consumer.Config{Brokers: cluster.Brokers, Kafka: tune, MessageInDeadLetter: limits.MessageInDeadLetter, From: consumer.Start(c.From),
+	return dir.Consumer(consumer.Config{Brokers: cluster.Brokers, Kafka: tune, TrustedKeys: trusted, Metrics: metrics, MessageInDeadLetter: limits.MessageInDeadLetter, From: consumer.Start(c.From),
 		Topic: settings.Topic, ReceiptsTopic: settings.ReceiptsTopic, DeadLetterTopic: settings.DeadLetterTopic,
 		DB: pool, Redis: cache, MaxAttempts: limits.MaxAttempts, Backoff: limits.Backoff, Lease: limits.Lease, DoneTTL: limits.DoneTTL,
 		ShutdownTimeout: a.config.ShutdownTimeout, Logger: a.log, Observe: observe})
@@ -79,24 +96,4 @@ func (a *app) consumerSettings(ctx context.Context, pool *pgxpool.Pool) (book.Se
 		return book.Settings{}, err
 	}
 	return book.New(pool).Settings(ctx)
-}
-
-func (a *app) redis() (*redis.Client, error) {
-	if a.RedisURL == "" {
-		return nil, usagef("set SETTLEBATCH_REDIS_URL to Redis's address, as in redis://localhost:6379")
-	}
-	client, err := consumer.NewRedis(a.RedisURL)
-	if err != nil {
-		return nil, usagef("SETTLEBATCH_REDIS_URL: %w", err)
-	}
-	redis.SetLogger(redisLog{a.log})
-	a.onClose(func() { _ = client.Close() }) // Nothing is buffered in it.
-	return client, nil
-}
-
-// redisLog takes go-redis's own lines. The consumer reports the same failures as warnings.
-type redisLog struct{ *slog.Logger }
-
-func (l redisLog) Printf(ctx context.Context, format string, args ...any) {
-	l.DebugContext(ctx, fmt.Sprintf(format, args...))
 }

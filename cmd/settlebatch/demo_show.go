@@ -72,7 +72,7 @@ func (s *show) run(ctx context.Context) (err error) {
 		return err
 	}
 	s.outcomes.seen = map[consumer.EventOutcome]int{}
-	files, err := (&consumeCmd{s.cmd.Out, s.cmd.consumeFlags}).consumer(ctx, s.app, func(e consumer.Event) {
+	files, err := (&consumeCmd{Out: s.cmd.Out, consumeFlags: s.cmd.consumeFlags}).consumer(ctx, s.app, func(e consumer.Event) {
 		s.outcomes.Lock()
 		defer s.outcomes.Unlock()
 		s.outcomes.seen[e.Outcome]++

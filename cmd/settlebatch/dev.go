@@ -29,10 +29,11 @@ type devCmd struct {
 }
 
 type devResult struct {
-	Services []string `json:"services"`
-	EnvFile  string   `json:"env_file"`
-	URL      string   `json:"url,omitempty"`
-	Out      string   `json:"out,omitempty"`
+	Services   []string `json:"services"`
+	EnvFile    string   `json:"env_file"`
+	URL        string   `json:"url,omitempty"`
+	ConsoleURL string   `json:"console_url,omitempty"`
+	Out        string   `json:"out,omitempty"`
 }
 
 func (c *devCmd) Run(ctx context.Context, a *app) (err error) {
@@ -115,7 +116,15 @@ func (c *devCmd) loops(ctx context.Context, a *app, env map[string]string, resul
 	}
 	address := service.listener.Addr().String()
 	env["SETTLEBATCH_LISTEN"], result.URL, result.Out = address, "http://"+address, filepath.Join(c.DataDir, "out")
-	files, err := (&consumeCmd{result.Out, consumeFlags{fileFlags: fileFlags{Group: consumer.DefaultGroup, Format: "csv"}}}).consumer(ctx, a, nil)
+	if a.config.API.TLS.CertFile != "" {
+		result.URL = "https://" + address
+	}
+	link, err := keys.SignIn(ctx, a.pool, keys.Session{Name: actor(), Role: keys.Admin, Link: true})
+	if err != nil {
+		return nil, err
+	}
+	result.ConsoleURL = result.URL + "/sign-in/link?token=" + link
+	files, err := (&consumeCmd{Out: result.Out, consumeFlags: consumeFlags{fileFlags: fileFlags{Group: consumer.DefaultGroup, Format: "csv"}}}).consumer(ctx, a, nil)
 	if err != nil {
 		return nil, err
 	}
@@ -128,6 +137,7 @@ func (r devResult) describe(p *render.Page) {
 	}
 	if r.URL != "" {
 		p.Linef("The API is at %s, and batch files appear in %s.", r.URL, r.Out)
+		p.Linef("The console, signed in: %s", r.ConsoleURL)
 	}
 	p.Linef("Ready. For the addresses and an API key in another shell: set -a; . %s; set +a", shellWord(r.EnvFile))
 }

@@ -6,6 +6,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/settlebatch/internal/kafka"
+	"example.com/settlebatch/internal/secure"
 	"example.com/settlebatch/publisher"
 	"example.com/settlebatch/reconcile"
 	"example.com/settlebatch/scheduler"
@@ -33,8 +34,12 @@ func (a *app) engineOn(ctx context.Context, cluster kafka.Cluster) (*engine, err
 	if err != nil {
 		return nil, err
 	}
+	key, err := secure.SigningKey(a.config.Signing.KeyFile)
+	if err != nil {
+		return nil, usagef("signing.key_file: %w", err)
+	}
 	p, err := publisher.New(ctx, pool, publisher.Config{Brokers: cluster.Brokers, Kafka: cluster.Configure,
-		Timeout: a.config.Kafka.PublishTimeout, Logger: a.log})
+		SigningKey: key, Timeout: a.config.Kafka.PublishTimeout, Logger: a.log})
 	if err != nil {
 		return nil, err
 	}

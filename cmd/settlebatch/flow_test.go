@@ -128,7 +128,7 @@ func TestFileThatWasTakenAwayIsNotWrittenAgainAfterARepair(t *testing.T) {
 	file := filepath.Join(out, "A-1.csv")
 	sh.awaitFile(file)
 	awaitReceipts(t, f, 1)
-	cache, err := consumer.NewRedis(sh.getenv("SETTLEBATCH_REDIS_URL"))
+	cache, err := consumer.NewRedis(sh.getenv("SETTLEBATCH_REDIS_URL"), nil)
 	f.Must(err)
 	f.Must(cache.FlushAll(t.Context()).Err())
 	f.Must(cache.Close())

@@ -17,9 +17,10 @@ type keysCmd struct {
 }
 
 type keysCreateCmd struct {
-	Name  string   `required:"" help:"Who or what uses it, for the audit record."`
-	Role  string   `required:"" help:"submitter, operator, auditor or admin."`
-	Payer []string `placeholder:"CODE" help:"Limit the key to this payer; repeat for more."`
+	Name      string         `required:"" help:"Who or what uses it, for the audit record."`
+	Role      string         `required:"" help:"submitter, operator, auditor or admin."`
+	Payer     []string       `placeholder:"CODE" help:"Limit the key to this payer; repeat for more."`
+	ExpiresIn *time.Duration `placeholder:"DURATION" help:"End the key after this long, such as 2160h."`
 }
 
 func (c *keysCreateCmd) Run(ctx context.Context, a *app) error {
@@ -29,6 +30,11 @@ func (c *keysCreateCmd) Run(ctx context.Context, a *app) error {
 	}
 	if c.Payer != nil && len(key.Payers) == 0 {
 		return usagef("--payer is empty; leave it out for a key that may act for every payer")
+	}
+	if c.ExpiresIn != nil {
+		if key.ExpiresAt = new(time.Now().Add(*c.ExpiresIn).UTC()); *c.ExpiresIn <= 0 {
+			return usagef("--expires-in must be above zero")
+		}
 	}
 	pool, err := a.book(ctx)
 	if err != nil {
@@ -62,9 +68,9 @@ func (keysListCmd) Run(ctx context.Context, a *app) error {
 		p.Linef("%s.", render.Count(len(all), "key", "keys"))
 		var rows [][]string
 		for _, key := range all {
-			rows = append(rows, []string{key.Name, string(key.Role), cmp.Or(strings.Join(key.Payers, ", "), "all"), moment(&key.CreatedAt), moment(key.RevokedAt)})
+			rows = append(rows, []string{key.Name, string(key.Role), cmp.Or(strings.Join(key.Payers, ", "), "all"), moment(&key.CreatedAt), moment(key.ExpiresAt), moment(key.RevokedAt)})
 		}
-		p.Table([]string{"NAME", "ROLE", "PAYERS", "CREATED", "REVOKED"}, rows)
+		p.Table([]string{"NAME", "ROLE", "PAYERS", "CREATED", "EXPIRES", "REVOKED"}, rows)
 	})
 }
 

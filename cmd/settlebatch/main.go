@@ -12,36 +12,42 @@ import (
 	"syscall"
 
 	"github.com/alecthomas/kong"
+	kongcompletion "github.com/jotaen/kong-completion"
 
 	"example.com/settlebatch/consumer"
 	"example.com/settlebatch/internal/lookup"
 	"example.com/settlebatch/internal/table"
+	"example.com/settlebatch/settlement/book"
 )
 
 type commands struct {
 	globals
 
-	Demo         demoCmd         `cmd:"" help:"Show the whole flow, with failures, on local services."`
-	Dev          devCmd          `cmd:"" help:"Run local services, serve and consume, with data kept in a folder."`
-	Migrate      migrateCmd      `cmd:"" help:"Create or upgrade the tables and topics."`
-	Serve        serveCmd        `cmd:"" help:"Run the API, the scheduler, the receipt reader and the reconcile job."`
-	Consume      consumeCmd      `cmd:"" help:"Write each batch to a file, once."`
-	Import       importCmd       `cmd:"" help:"Take in the orders of a file."`
-	Close        closeCmd        `cmd:"" help:"Close a window now."`
-	Reconcile    reconcileCmd    `cmd:"" help:"Find stuck batches, say why, and re-publish them."`
-	Schedule     scheduleCmd     `cmd:"" help:"Show the next cutoffs."`
-	Status       statusCmd       `cmd:"" help:"Show what is pending, on its way and in need of a person."`
-	Orders       ordersCmd       `cmd:"" help:"Look up, cancel, hold, release or requeue orders."`
-	Batches      batchesCmd      `cmd:"" help:"Look up batches, or deliver one by hand."`
-	Bank         bankCmd         `cmd:"" help:"Take in the bank's status reports and statements."`
-	Breaks       breaksCmd       `cmd:"" help:"List and resolve what the bank said that the book can't square."`
-	Report       reportCmd       `cmd:"" help:"Prove a business date to the cent."`
-	Verify       verifyCmd       `cmd:"" help:"Check every hash, total and sequence against the orders."`
-	Audit        auditCmd        `cmd:"" help:"Show who did what, when and why."`
-	Participants participantsCmd `cmd:"" help:"Keep the directory of who may pay."`
-	DeadLetters  deadLettersCmd  `cmd:"" help:"List and replay the batches that consumers gave up."`
-	Restore      restoreCmd      `cmd:"" help:"Mend a book that was restored from a backup."`
-	Keys         keysCmd         `cmd:"" help:"Manage API keys."`
+	Demo         demoCmd                   `cmd:"" help:"Show the whole flow, with failures, on local services."`
+	Dev          devCmd                    `cmd:"" help:"Run local services, serve and consume, with data kept in a folder."`
+	Migrate      migrateCmd                `cmd:"" help:"Create or upgrade the tables and topics."`
+	Serve        serveCmd                  `cmd:"" help:"Run the API, the scheduler, the receipt reader and the reconcile job."`
+	Consume      consumeCmd                `cmd:"" help:"Write each batch to a file, once."`
+	Import       importCmd                 `cmd:"" help:"Take in the orders of a file."`
+	Close        closeCmd                  `cmd:"" help:"Close a window now."`
+	Reconcile    reconcileCmd              `cmd:"" help:"Find stuck batches, say why, and re-publish them."`
+	Schedule     scheduleCmd               `cmd:"" help:"Show the next cutoffs."`
+	Status       statusCmd                 `cmd:"" help:"Show what is pending, on its way and in need of a person."`
+	Orders       ordersCmd                 `cmd:"" help:"Look up, cancel, hold, release or requeue orders."`
+	Batches      batchesCmd                `cmd:"" help:"Look up batches, or deliver one by hand."`
+	Bank         bankCmd                   `cmd:"" help:"Take in the bank's status reports and statements."`
+	Breaks       breaksCmd                 `cmd:"" help:"List and resolve what the bank said that the book can't square."`
+	Report       reportCmd                 `cmd:"" help:"Prove a business date to the cent."`
+	Verify       verifyCmd                 `cmd:"" help:"Check every hash, total and sequence against the orders."`
+	Audit        auditCmd                  `cmd:"" help:"Show who did what, when and why."`
+	Participants participantsCmd           `cmd:"" help:"Keep the directory of who may pay."`
+	DeadLetters  deadLettersCmd            `cmd:"" help:"List and replay the batches that consumers gave up."`
+	Restore      restoreCmd                `cmd:"" help:"Mend a book that was restored from a backup."`
+	Prune        pruneCmd                  `cmd:"" help:"Archive finished batches, and remove their content from the book."`
+	Doctor       doctorCmd                 `cmd:"" help:"Check the connections, and the settings that the promise rests on."`
+	Version      versionCmd                `cmd:"" help:"Show the version."`
+	Completion   kongcompletion.Completion `cmd:"" help:"Show how to complete commands in bash, zsh or fish."`
+	Keys         keysCmd                   `cmd:"" help:"Manage API keys."`
 }
 
 const (
@@ -75,6 +81,9 @@ func run(ctx context.Context, args []string, stdout, stderr io.Writer) (status i
 		return exitNeedsPerson
 	}
 	_, _ = fmt.Fprintln(stderr, "settlebatch:", err) // There is nowhere left to report a failure.
+	if errors.Is(err, book.ErrNeedsApproval) {
+		return exitNeedsPerson
+	}
 	_, badOption := errors.AsType[*table.OptionError](err)
 	if _, ok := errors.AsType[usageError](err); ok || badOption || errors.Is(err, lookup.ErrBadQuery) || errors.Is(err, consumer.ErrNewGroup) {
 		return exitUsage
@@ -91,6 +100,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) error
 	if err != nil {
 		return err
 	}
+	kongcompletion.Register(parser, kongcompletion.WithExitFunc(os.Exit))
 	command, err := parser.Parse(args)
 	if helped {
 		return nil
@@ -103,6 +113,9 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) error
 		return err
 	}
 	defer a.close()
+	if err := a.startTracing(ctx); err != nil {
+		return err
+	}
 	command.BindTo(ctx, (*context.Context)(nil))
 	return command.Run(a)
 }

@@ -103,5 +103,5 @@ func (a *app) fileSettings() book.Settings {
 	return book.Settings{Source: c.Source,
 		MaxBatchOrders: c.Batch.MaxOrders, MaxBatchBytes: c.Batch.MaxBytes, MaxBatchTotal: c.Batch.MaxTotal,
 		Topic: c.Kafka.Topic, ReceiptsTopic: c.Kafka.ReceiptsTopic, DeadLetterTopic: c.Kafka.DeadLetterTopic,
-		RequiredGroups: c.Reconcile.RequiredGroups}
+		RequiredGroups: c.Reconcile.RequiredGroups, Signed: c.Signing.KeyFile != "", FourEyes: c.FourEyes.Enabled, ReleaseAbove: c.FourEyes.ReleaseAbove}
 }

@@ -40,7 +40,7 @@ func (c *ordersShowCmd) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	return a.print(o, func(p *render.Page) {
-		p.Linef("Order %s of %s is %s: %s to %s.", o.ID, o.Payer, o.Status, settlement.FormatAmount(o.Amount, o.Currency), o.Payee)
+		p.Linef("Order %s of %s is %s: %s to %s.", o.ID, o.Payer, o.Status, settlement.FormatAmount(o.Amount, o.Currency), cmp.Or(o.Payee, "a payee that is now in the archive"))
 		p.Facts("Why", o.Reason, "Schedule", o.Schedule, "Not before", o.SettleOn, "Batch", o.BatchID,
 			"Reference", o.Reference, "Type", o.Type, "Account", o.PayeeAccount, "Agent", o.PayeeAgent)
 		var rows [][]string
@@ -61,7 +61,13 @@ func (c *ordersDoCmd) Run(ctx context.Context, a *app, line *kong.Context) error
 	if err != nil {
 		return err
 	}
-	changed, err := book.New(pool).Do(ctx, book.Command{Action: book.Action(line.Selected().Name), Payer: c.Payer, ID: c.ID, Actor: actor(), Reason: string(c.Reason)})
+	action, who := book.Action(line.Selected().Name), actor()
+	if action == book.Release || action == book.Requeue {
+		if who, err = a.operator(ctx, strings.ToUpper(c.Payer)); err != nil {
+			return err
+		}
+	}
+	changed, err := book.New(pool).Do(ctx, book.Command{Action: action, Payer: c.Payer, ID: c.ID, Actor: who, Reason: string(c.Reason)})
 	if err != nil {
 		return err
 	}

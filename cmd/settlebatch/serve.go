@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -10,13 +11,13 @@ import (
 	"sync"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"example.com/settlebatch/internal/api"
+	"example.com/settlebatch/internal/console"
+	"example.com/settlebatch/internal/metrics"
 )
 
 type serveCmd struct {
-	Listen string `env:"SETTLEBATCH_LISTEN" default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address of the HTTP API."`
+	Listen string `env:"SETTLEBATCH_LISTEN" default:"127.0.0.1:8080" placeholder:"HOST:PORT" help:"Address of the API and the console."`
 }
 
 func (c *serveCmd) Run(ctx context.Context, a *app) error {
@@ -31,6 +32,7 @@ func (c *serveCmd) Run(ctx context.Context, a *app) error {
 // service is serve with its address bound, and ready to run.
 type service struct {
 	*engine
+	chores          []func(context.Context)
 	listener        net.Listener
 	server          *http.Server
 	shutdownTimeout time.Duration
@@ -62,11 +64,27 @@ func (c *serveCmd) prepare(ctx context.Context, a *app) (*service, error) {
 		return nil, err
 	}
 	limits := a.config.API
+	tlsConfig, err := limits.TLS.Config()
+	if err == nil && tlsConfig != nil && tlsConfig.Certificates == nil {
+		err = errors.New("needs cert_file and key_file")
+	}
+	if err != nil {
+		return nil, usagef("api.tls: %w", err)
+	} else if tlsConfig != nil {
+		listener = tls.NewListener(listener, tlsConfig)
+	}
+	clientSecret, secretErr := secret("OIDC_CLIENT_SECRET", "")
+	chores, choresErr := a.chores()
+	if err := errors.Join(secretErr, choresErr, a.metrics.Register(&metrics.Collector{Pool: pool, Cluster: cluster, Log: a.log})); err != nil {
+		return nil, err
+	}
+	pages := console.Routes(console.Config{Pool: pool, Cluster: cluster, Reconciler: e.reconciler, Patience: a.patience(),
+		OIDC: a.config.OIDC, ClientSecret: clientSecret, Logger: a.log})
 	handler := api.New(pool, api.Config{MaxBodyBytes: limits.MaxBodyBytes, MaxBulkOrders: limits.MaxBulkOrders,
-		RequestsPerSecond: limits.RequestsPerSecond, Metrics: prometheus.NewRegistry(), Logger: a.log})
+		RequestsPerSecond: limits.RequestsPerSecond, Metrics: a.metrics, Pages: pages, Logger: a.log})
 	server := &http.Server{Handler: handler, MaxHeaderBytes: 64 << 10, ErrorLog: slog.NewLogLogger(a.log.Handler(), slog.LevelWarn),
 		ReadHeaderTimeout: 10 * time.Second, ReadTimeout: time.Minute, WriteTimeout: 2 * time.Minute, IdleTimeout: 2 * time.Minute}
-	return &service{engine: e, listener: listener, server: server, shutdownTimeout: a.config.ShutdownTimeout, log: a.log}, nil
+	return &service{engine: e, chores: chores, listener: listener, server: server, shutdownTimeout: a.config.ShutdownTimeout, log: a.log}, nil
 }
 
 // run serves until ctx ends. Requests in hand are then answered; a close in hand
@@ -78,6 +96,9 @@ func (s *service) run(ctx context.Context) error {
 	defer stop(nil)
 	running.Go(func() { s.scheduler.Run(ctx) })
 	running.Go(func() { s.reconciler.Run(ctx) })
+	for _, chore := range s.chores {
+		running.Go(func() { chore(ctx) })
+	}
 	served := make(chan error, 1)
 	go func() { served <- s.server.Serve(s.listener) }()
 	s.log.Info("serving", "address", s.listener.Addr().String())

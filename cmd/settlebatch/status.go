@@ -9,9 +9,6 @@ import (
 	"example.com/settlebatch/settlement"
 )
 
-// closePatience is how long after its cutoff an order may still be pending.
-const closePatience = time.Minute
-
 type statusCmd struct{}
 
 func (statusCmd) Run(ctx context.Context, a *app) error {
@@ -19,8 +16,7 @@ func (statusCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	overview, err := lookup.Survey(ctx, pool, lookup.Patience{Close: closePatience,
-		Publish: a.config.Reconcile.StuckAfter, Receipt: a.config.Reconcile.ReceiptTimeout})
+	overview, err := lookup.Survey(ctx, pool, a.patience())
 	if err != nil {
 		return err
 	}

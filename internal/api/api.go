@@ -31,6 +31,8 @@ type Config struct {
 	// Metrics gets the API's metrics, and is what /metrics shows.
 	Metrics *prometheus.Registry
 	Logger  *slog.Logger
+	// Pages are more routes, which check their callers themselves. They are optional.
+	Pages map[string]http.HandlerFunc
 }
 
 type server struct {
@@ -42,7 +44,7 @@ type server struct {
 }
 
 // New returns the API of the book in pool.
-func New(pool *pgxpool.Pool, config Config) http.Handler {
+func New(pool *pgxpool.Pool, config Config) *Gate {
 	s := &server{Config: config, pool: pool, book: book.New(pool), bulkTurns: make(chan struct{}, maxBulksAtOnce)}
 	routes := newGate(keys.NewChecker(pool), config)
 
@@ -61,6 +63,9 @@ func New(pool *pgxpool.Pool, config Config) http.Handler {
 	routes.HandleFunc("GET /healthz", func(w http.ResponseWriter, _ *http.Request) { writeJSON(w, http.StatusOK, health{"ok"}) })
 	routes.HandleFunc("GET /readyz", s.ready)
 	routes.HandleFunc("GET /metrics", promhttp.HandlerFor(config.Metrics, promhttp.HandlerOpts{MaxRequestsInFlight: 4}).ServeHTTP)
+	for pattern, page := range config.Pages {
+		routes.handle(pattern, public, page)
+	}
 	return routes
 }
 

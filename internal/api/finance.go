@@ -7,11 +7,9 @@ import (
 	"strings"
 
 	"github.com/danielgtaylor/huma/v2"
-	"github.com/jackc/pgx/v5"
 
 	"example.com/settlebatch/internal/bank"
 	"example.com/settlebatch/internal/lookup"
-	"example.com/settlebatch/internal/postgres"
 	"example.com/settlebatch/internal/proof"
 	"example.com/settlebatch/internal/table"
 	"example.com/settlebatch/settlement"
@@ -136,11 +134,7 @@ func (s *server) resolveBreak(ctx context.Context, in *resolution) (changes bank
 	if err := wholeBook(ctx); err != nil {
 		return changes, err
 	}
-	err = postgres.InTx(ctx, s.pool, func(tx pgx.Tx) error {
-		changes, err = bank.Resolve(ctx, tx, bank.Resolution{IDs: []int64{in.ID}, As: in.Body.As, Actor: actor(ctx), Reason: in.Body.Reason})
-		return err
-	})
-	return changes, err
+	return bank.Resolve(ctx, s.pool, bank.Resolution{IDs: []int64{in.ID}, As: in.Body.As, Actor: actor(ctx), Reason: in.Body.Reason})
 }
 
 type reportQuery struct {
@@ -152,9 +146,9 @@ func (s *server) getReport(ctx context.Context, in *reportQuery) (proof.Report, 
 	return report.Of(caller(ctx).Payers), err
 }
 
-// refused reports a definite no.
+// refused reports a definite no, for now at least.
 func refused(err error) bool {
 	_, byBook := errors.AsType[*book.RefusedError](err)
 	_, byBank := errors.AsType[*bank.RefusedError](err)
-	return byBook || byBank
+	return byBook || byBank || errors.Is(err, book.ErrNeedsApproval)
 }

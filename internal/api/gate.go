@@ -43,26 +43,34 @@ var access = map[string]keys.Permission{
 	"GET /openapi-3.0.yaml":                public,
 }
 
-// gate is a mux that checks each request's key, role and rate, and counts its answer.
-type gate struct {
+// Gate is a mux that checks each request's key, role and rate, and counts its answer.
+type Gate struct {
 	Config
+	// Patterns are all of its routes.
+	Patterns []string
 	mux      *http.ServeMux
 	checker  *keys.Checker
 	limiters sync.Map // a key's name to its *rate.Limiter
 	seconds  *prometheus.HistogramVec
 }
 
-func newGate(checker *keys.Checker, config Config) *gate {
-	return &gate{Config: config, mux: http.NewServeMux(), checker: checker,
+func newGate(checker *keys.Checker, config Config) *Gate {
+	return &Gate{Config: config, mux: http.NewServeMux(), checker: checker,
 		seconds: promauto.With(config.Metrics).NewHistogramVec(prometheus.HistogramOpts{
 			Name: "settlebatch_http_request_seconds", Help: "Time taken to answer HTTP requests."}, []string{"route", "code"})}
 }
 
-func (g *gate) HandleFunc(pattern string, next func(http.ResponseWriter, *http.Request)) {
+// HandleFunc adds a route of the API.
+func (g *Gate) HandleFunc(pattern string, next func(http.ResponseWriter, *http.Request)) {
 	permission, listed := access[pattern]
 	if !listed {
 		panic("api: no access rule for " + pattern)
 	}
+	g.handle(pattern, permission, next)
+}
+
+func (g *Gate) handle(pattern string, permission keys.Permission, next http.HandlerFunc) {
+	g.Patterns = append(g.Patterns, pattern)
 	g.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		answer := w.(*answer)
 		answer.routed = true
@@ -78,13 +86,13 @@ func (g *gate) HandleFunc(pattern string, next func(http.ResponseWriter, *http.R
 	})
 }
 
-func (g *gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	began, a := time.Now(), &answer{ResponseWriter: w, status: http.StatusOK}
 	g.mux.ServeHTTP(a, r)
 	g.seconds.WithLabelValues(r.Pattern, strconv.Itoa(a.status)).Observe(time.Since(began).Seconds())
 }
 
-func (g *gate) admit(r *http.Request, permission keys.Permission) (keys.Key, *problem) {
+func (g *Gate) admit(r *http.Request, permission keys.Permission) (keys.Key, *problem) {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		return keys.Key{}, newProblem(http.StatusUnauthorized, "send the header Authorization: Bearer <key>; `settlebatch keys create` makes a key")
@@ -103,7 +111,7 @@ func (g *gate) admit(r *http.Request, permission keys.Permission) (keys.Key, *pr
 	return key, nil
 }
 
-func (g *gate) limiter(name string) *rate.Limiter {
+func (g *Gate) limiter(name string) *rate.Limiter {
 	limiter, known := g.limiters.Load(name)
 	if !known {
 		limiter, _ = g.limiters.LoadOrStore(name, rate.NewLimiter(rate.Limit(g.RequestsPerSecond), g.RequestsPerSecond))
@@ -115,7 +123,7 @@ type callerKey struct{}
 
 func caller(ctx context.Context) keys.Key { return ctx.Value(callerKey{}).(keys.Key) }
 
-func actor(ctx context.Context) string { return "key:" + caller(ctx).Name }
+func actor(ctx context.Context) string { return caller(ctx).Actor() }
 
 func notYourPayer(payer string) *problem {
 	return newProblem(http.StatusForbidden, "this key may not act for payer %s", payer)

@@ -45,7 +45,7 @@ type acceptedBulk struct {
 }
 
 // addIntake gives huma only the description of these routes. It would decode each body twice.
-func (s *server) addIntake(api huma.API, routes *gate) {
+func (s *server) addIntake(api huma.API, routes *Gate) {
 	describe := func(id, path, summary string, request, response reflect.Type, handler http.HandlerFunc) {
 		content := func(mediaType string, t reflect.Type) map[string]*huma.MediaType {
 			return map[string]*huma.MediaType{mediaType: {Schema: api.OpenAPI().Components.Schemas.Schema(t, true, "")}}

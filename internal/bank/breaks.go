@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
@@ -11,6 +12,11 @@ import (
 	"example.com/settlebatch/internal/audit"
 	"example.com/settlebatch/internal/lookup"
 	"example.com/settlebatch/settlement"
+
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"example.com/settlebatch/internal/approval"
+	"example.com/settlebatch/internal/postgres"
 )
 
 // The kinds of break.
@@ -86,21 +92,40 @@ type Resolution struct {
 	Actor, Reason string
 }
 
-// Resolve closes the breaks in tx, all or none.
-func Resolve(ctx context.Context, tx pgx.Tx, r Resolution) (Changes, error) {
-	l, err := openLedger(ctx, tx)
-	if err != nil {
-		return Changes{}, err
-	}
-	for _, id := range r.IDs {
-		if err := l.resolve(ctx, id, r); err != nil {
-			return Changes{}, err
+// Resolve closes the breaks, all or none. Under the four-eyes rule its error may wrap approval.ErrPending.
+func Resolve(ctx context.Context, pool *pgxpool.Pool, r Resolution) (changes Changes, err error) {
+	r.IDs = slices.Compact(slices.Sorted(slices.Values(r.IDs)))
+	err = approval.Committing(ctx, postgres.On(pool), func(tx pgx.Tx) error {
+		l, err := openLedger(ctx, tx)
+		if err != nil {
+			return err
 		}
-	}
-	return l.store(ctx, r.Actor)
+		for _, id := range r.IDs {
+			if err := l.judge(ctx, id, r); err != nil {
+				return err
+			}
+		}
+		if err := approval.Require(ctx, tx, approval.Request{Action: "break.resolve", Subject: "break:" + strings.Trim(fmt.Sprint(r.IDs), "[]"),
+			Terms: string(r.As), Actor: r.Actor, Reason: r.Reason}); err != nil {
+			return err
+		}
+		if _, err := tx.Exec(ctx, "update settlement.breaks set resolved_at = $2, resolved_by = $3, resolution = $4 where id = any ($1)", r.IDs, l.now, r.Actor, r.Reason); err != nil {
+			return err
+		}
+		for _, id := range r.IDs {
+			if err := audit.Record(ctx, tx, audit.Entry{Actor: r.Actor, Action: "break.resolve", Subject: fmt.Sprint("break:", id), Reason: r.Reason,
+				Detail: map[string]any{"as": r.As}}); err != nil {
+				return err
+			}
+		}
+		changes, err = l.store(ctx, r.Actor)
+		return err
+	})
+	return changes, err
 }
 
-func (l *ledger) resolve(ctx context.Context, id int64, r Resolution) error {
+// judge checks that the break can be resolved, and gives its orders their outcome in memory.
+func (l *ledger) judge(ctx context.Context, id int64, r Resolution) error {
 	var batchID, orderID string
 	var open bool
 	err := l.tx.QueryRow(ctx, "select batch_id, order_id, resolved_at is null from settlement.breaks where id = $1", id).Scan(&batchID, &orderID, &open)
@@ -128,9 +153,5 @@ func (l *ledger) resolve(ctx context.Context, id int64, r Resolution) error {
 			}
 		}
 	}
-	if _, err := l.tx.Exec(ctx, "update settlement.breaks set resolved_at = $2, resolved_by = $3, resolution = $4 where id = $1", id, l.now, r.Actor, r.Reason); err != nil {
-		return err
-	}
-	return audit.Record(ctx, l.tx, audit.Entry{Actor: r.Actor, Action: "break.resolve", Subject: fmt.Sprint("break:", id), Reason: r.Reason,
-		Detail: map[string]any{"as": r.As, "batch_id": batchID}})
+	return nil
 }

@@ -95,7 +95,7 @@ func openLedger(ctx context.Context, tx pgx.Tx) (*ledger, error) {
 	return l, tx.SendBatch(ctx, &steps).Close()
 }
 
-// batch gives nil for an id that the book doesn't have.
+// batch gives nil for an id that the book doesn't have, or has pruned.
 func (l *ledger) batch(ctx context.Context, id string) (*batch, error) {
 	payer, sequence, ok := lookup.SplitBatchID(id)
 	if !ok {
@@ -108,7 +108,7 @@ func (l *ledger) batch(ctx context.Context, id string) (*batch, error) {
 	b, frozen := &batch{id: id, payer: payer, byID: map[string]*order{}}, false
 	err := l.tx.QueryRow(ctx, `select coalesce(source, ''), coalesce(currency, ''), coalesce(total_minor, 0),
 		exists (select from settlement.unknown_batches where payer = $2 and dismissed_at is null)
-		from (select) one left join settlement.batch_records on id = $1`, id, payer).Scan(&b.source, &b.total.Currency, &b.total.Minor, &frozen)
+		from (select) one left join settlement.batch_records on id = $1 and length(message) > 0`, id, payer).Scan(&b.source, &b.total.Currency, &b.total.Minor, &frozen)
 	if err == nil && frozen {
 		err = &RefusedError{fmt.Errorf("batch %s: %w", id, book.ErrFrozen)}
 	}

@@ -179,13 +179,16 @@ func (l *ledger) matchAlone(ctx context.Context, m movement, homes map[string][]
 			if err != nil {
 				return err
 			}
+			if b == nil {
+				continue
+			}
 			if o := b.byID[id]; m.amount.Minor > 0 || !o.requeued || len(homes[id]) == 1 {
 				found[o] = b
 			}
 		}
 	}
-	if len(found) > 1 {
-		l.raise(ambiguous, nil, nil, claimOf(m.amount), "%s names no batch, and %d payers or attempts have that order id.", m, len(found))
+	if len(found) > 1 || len(found) == 1 && m.amount.Minor > 0 && len(homes[m.OrderID]) > 1 {
+		l.raise(ambiguous, nil, nil, claimOf(m.amount), "%s names no batch, and several payers or attempts have that order id.", m)
 		return nil
 	}
 	for o, b := range found {

@@ -5,8 +5,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
-
 	"example.com/settlebatch/internal/bank"
 	"example.com/settlebatch/internal/booktest"
 	"example.com/settlebatch/internal/table"
@@ -61,10 +59,8 @@ func (r rig) expect(want string) {
 
 func (r rig) resolve(id int64, as settlement.Status) {
 	r.t.Helper()
-	r.Must(pgx.BeginFunc(r.t.Context(), r.Pool, func(tx pgx.Tx) error {
-		_, err := bank.Resolve(r.t.Context(), tx, bank.Resolution{IDs: []int64{id}, As: as, Actor: "tester", Reason: "asked the bank"})
-		return err
-	}))
+	_, err := bank.Resolve(r.t.Context(), r.Pool, bank.Resolution{IDs: []int64{id}, As: as, Actor: "tester", Reason: "asked the bank"})
+	r.Must(err)
 }
 
 const statusHeader = "batch_id,order_id,status,reason,amount\n"

@@ -13,6 +13,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/settlebatch/consumer"
+	"example.com/settlebatch/internal/approval"
 	"example.com/settlebatch/internal/audit"
 	"example.com/settlebatch/internal/outfile"
 	"example.com/settlebatch/internal/postgres"
@@ -36,6 +37,12 @@ func (d Delivery) Deliver(ctx context.Context, pool *pgxpool.Pool, log *slog.Log
 	defer cancel()
 	source, message, err := d.read(ctx, pool)
 	if err != nil {
+		return false, err
+	}
+	if err := approval.Committing(ctx, postgres.On(pool), func(tx pgx.Tx) error {
+		return approval.Require(ctx, tx, approval.Request{Action: "batch.deliver", Subject: "batch:" + d.BatchID,
+			Terms: fmt.Sprintf("%s to %s in %q", d.Format, d.Group, d.Out), Actor: d.Actor, Reason: d.Reason})
+	}); err != nil {
 		return false, err
 	}
 	dir, err := outfile.Open(ctx, d.Out, source, d.Group, d.Format)
@@ -73,6 +80,8 @@ func (d Delivery) read(ctx context.Context, pool *pgxpool.Pool) (source string, 
 	switch {
 	case err != nil:
 		return "", nil, fmt.Errorf("read batch %s: %w", d.BatchID, err)
+	case len(message) == 0:
+		return "", nil, fmt.Errorf("batch %s is finished and pruned; its message is in the archive", d.BatchID)
 	case frozen:
 		return "", nil, book.ErrFrozen
 	case !hasFolder && hasRun:

@@ -10,6 +10,7 @@ import (
 	"os"
 	"time"
 
+	"example.com/settlebatch/internal/secure"
 	"example.com/settlebatch/scheduler"
 )
 
@@ -29,6 +30,11 @@ type Config struct {
 	Reconcile Reconcile
 	API       API
 	Consumer  Consumer
+	RedisTLS  secure.TLS
+	Signing   Signing
+	FourEyes  FourEyes
+	OIDC      OIDC
+	Retention Retention
 	// ShutdownTimeout is how long work in flight may take once the process is told to stop.
 	ShutdownTimeout time.Duration
 }
@@ -50,6 +56,8 @@ type Kafka struct {
 	// ReplicationFactor 0 means three, or the number of brokers if that is lower.
 	ReplicationFactor int
 	PublishTimeout    time.Duration
+	TLS               secure.TLS
+	SASL              secure.SASL
 }
 
 // Reconcile says when a batch counts as stuck, and how often it is sent again.
@@ -69,6 +77,7 @@ type API struct {
 	MaxBulkOrders int
 	// RequestsPerSecond applies to each key.
 	RequestsPerSecond int
+	TLS               secure.TLS
 }
 
 // Consumer sets a consumer's retries and the life of its keys in Redis.
@@ -80,6 +89,30 @@ type Consumer struct {
 	// SessionTimeout is how long Kafka waits for a silent member before it moves its partitions.
 	SessionTimeout      time.Duration
 	MessageInDeadLetter bool
+}
+
+// Signing names PEM files: the publisher's private key, and the public keys that a consumer accepts.
+type Signing struct {
+	KeyFile         string
+	TrustedKeyFiles []string
+}
+
+// FourEyes is the rule of the same name in book.Settings.
+type FourEyes struct {
+	Enabled      bool
+	ReleaseAbove string
+}
+
+// OIDC signs people in to the console. Each role lists the values of the claim that give it.
+type OIDC struct {
+	Issuer, ClientID, RedirectURL, RolesClaim string
+	Scopes, Operators, Auditors               []string
+}
+
+// Retention is off while Keep is zero.
+type Retention struct {
+	Keep       time.Duration
+	ArchiveDir string
 }
 
 func defaults() Config {
@@ -104,6 +137,7 @@ func defaults() Config {
 		},
 		API:             API{MaxBodyBytes: 16 << 20, MaxBulkOrders: 10_000, RequestsPerSecond: 50_000},
 		Consumer:        Consumer{MaxAttempts: 5, Backoff: time.Second, Lease: 10 * time.Second, DoneTTL: 24 * time.Hour, SessionTimeout: 10 * time.Second},
+		OIDC:            OIDC{RolesClaim: "groups"},
 		ShutdownTimeout: 20 * time.Second,
 	}
 }

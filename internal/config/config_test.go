@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/settlebatch/internal/secure"
 	"example.com/settlebatch/scheduler"
 )
 
@@ -74,10 +75,11 @@ func TestNoFileGivesTheDefaults(t *testing.T) {
 	want := Config{
 		Source:          "default",
 		Batch:           Batch{5000, 900000, ""},
-		Kafka:           Kafka{"settlement.batches", "settlement.receipts", "settlement.batches.DLT", 12, 0, 10 * time.Second},
+		Kafka:           Kafka{"settlement.batches", "settlement.receipts", "settlement.batches.DLT", 12, 0, 10 * time.Second, secure.TLS{}, secure.SASL{}},
 		Reconcile:       Reconcile{5 * time.Second, 10 * time.Second, 5 * time.Minute, 10 * time.Minute, 10, []string{"settlement-files"}},
-		API:             API{16777216, 10000, 50000},
+		API:             API{16777216, 10000, 50000, secure.TLS{}},
 		Consumer:        Consumer{5, time.Second, 10 * time.Second, 24 * time.Hour, 10 * time.Second, false},
+		OIDC:            OIDC{RolesClaim: "groups"},
 		ShutdownTimeout: 20 * time.Second,
 	}
 	if got, err := Load(""); err != nil || !reflect.DeepEqual(got, want) {
@@ -106,10 +108,11 @@ func TestEverySettingIsReadAsWrittenWhateverTheLineEndings(t *testing.T) {
 			{Name: "007", Timezone: "UTC", Holidays: holidays, Cutoffs: []string{"0 9 * * *"}, LateLimit: time.Hour},
 		},
 		Batch:           Batch{100000, 16384, "90071992547409931.10"},
-		Kafka:           Kafka{"out", "back", "dead", 3, 2, 1500 * time.Millisecond},
+		Kafka:           Kafka{"out", "back", "dead", 3, 2, 1500 * time.Millisecond, secure.TLS{}, secure.SASL{}},
 		Reconcile:       Reconcile{time.Second, 2 * time.Second, 3 * time.Second, 4 * time.Second, 6, []string{"ledger", "files"}},
-		API:             API{2048, 7, 8},
+		API:             API{2048, 7, 8, secure.TLS{}},
 		Consumer:        Consumer{9, 10 * time.Millisecond, 11 * time.Second, 12 * time.Hour, 10 * time.Second, false},
+		OIDC:            OIDC{RolesClaim: "groups"},
 		ShutdownTimeout: 13 * time.Second,
 	}
 	checkLoads(t, everySetting, want)

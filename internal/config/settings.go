@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"example.com/settlebatch/internal/secure"
 	"example.com/settlebatch/scheduler"
 )
 
@@ -19,6 +20,8 @@ const (
 var (
 	sourceName = format{regexp.MustCompile(`^[A-Za-z0-9._-]{1,64}$`), "1 to 64 of A-Z a-z 0-9 . _ -"}
 	kafkaName  = format{regexp.MustCompile(`^[A-Za-z0-9._-]{1,249}$`), "1 to 249 of A-Z a-z 0-9 . _ -"}
+	mechanism  = format{regexp.MustCompile(`^(PLAIN|SCRAM-SHA-(256|512))$`), "PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512"}
+	webAddress = format{regexp.MustCompile(`^https?://\S+$`), "a URL such as https://example.com/path"}
 	decimal    = format{regexp.MustCompile(`^[0-9]{1,18}(\.[0-9]{1,8})?$`), "a decimal such as 1000000.00"}
 )
 
@@ -45,6 +48,7 @@ func (c *Config) settings() setter {
 			"max_body_bytes":      integer(&c.API.MaxBodyBytes, 1<<10, 256<<20),
 			"max_bulk_orders":     integer(&c.API.MaxBulkOrders, 1, 10_000),
 			"requests_per_second": integer(&c.API.RequestsPerSecond, 1, 10_000_000),
+			"tls":                 tlsFiles(&c.API.TLS),
 		}),
 		"consumer": section(fields{
 			"max_attempts":           integer(&c.Consumer.MaxAttempts, 1, 1000),
@@ -54,8 +58,38 @@ func (c *Config) settings() setter {
 			"session_timeout":        duration(&c.Consumer.SessionTimeout, time.Second, 5*time.Minute),
 			"message_in_dead_letter": boolean(&c.Consumer.MessageInDeadLetter),
 		}),
+		"redis":     section(fields{"tls": tlsFiles(&c.RedisTLS)}),
+		"signing":   section(fields{"key_file": text(&c.Signing.KeyFile), "trusted_key_files": texts(&c.Signing.TrustedKeyFiles)}),
+		"four_eyes": section(fields{"enabled": boolean(&c.FourEyes.Enabled), "release_above": optionalAmount(&c.FourEyes.ReleaseAbove)}),
+		"oidc": needing(section(fields{
+			"issuer":       matching(&c.OIDC.Issuer, webAddress),
+			"client_id":    text(&c.OIDC.ClientID),
+			"redirect_url": matching(&c.OIDC.RedirectURL, webAddress),
+			"scopes":       texts(&c.OIDC.Scopes),
+			"roles_claim":  text(&c.OIDC.RolesClaim),
+			"operators":    texts(&c.OIDC.Operators),
+			"auditors":     texts(&c.OIDC.Auditors),
+		}), "issuer, client_id and redirect_url", func() bool { return c.OIDC.Issuer != "" && c.OIDC.ClientID != "" && c.OIDC.RedirectURL != "" }),
+		"retention": needing(section(fields{
+			"keep":        duration(&c.Retention.Keep, day, 36_500*day),
+			"archive_dir": text(&c.Retention.ArchiveDir),
+		}), "keep and archive_dir", func() bool { return c.Retention.Keep > 0 && c.Retention.ArchiveDir != "" }),
 		"shutdown_timeout": duration(&c.ShutdownTimeout, time.Millisecond, time.Hour),
 	})
+}
+
+// needing is a section that is of no use without some of its settings.
+func needing(read setter, names string, complete func() bool) setter {
+	return func(v value) error {
+		if err := read(v); err != nil || v.node == nil || complete() {
+			return err
+		}
+		return v.errorf("needs %s", names)
+	}
+}
+
+func tlsFiles(t *secure.TLS) setter {
+	return section(fields{"enabled": boolean(&t.Enabled), "ca_file": text(&t.CAFile), "cert_file": text(&t.CertFile), "key_file": text(&t.KeyFile)})
 }
 
 func (k *Kafka) settings() setter {
@@ -66,6 +100,8 @@ func (k *Kafka) settings() setter {
 		"partitions":         integer(&k.Partitions, 1, 10_000),
 		"replication_factor": integer(&k.ReplicationFactor, 0, 32),
 		"publish_timeout":    duration(&k.PublishTimeout, time.Millisecond, 10*time.Minute),
+		"tls":                tlsFiles(&k.TLS),
+		"sasl":               section(fields{"mechanism": matching(&k.SASL.Mechanism, mechanism), "username": text(&k.SASL.Username)}),
 	})
 	return func(v value) error {
 		k.DeadLetterTopic = "" // Its default follows the topic, which is yet to be read.

@@ -8,9 +8,10 @@ import (
 
 // The names of a batch message's headers: CloudEvents in binary mode, and the digest.
 const (
-	HeaderID     = "ce_id"
-	HeaderSource = "ce_source"
-	HeaderSHA256 = "sha256"
+	HeaderID        = "ce_id"
+	HeaderSource    = "ce_source"
+	HeaderSHA256    = "sha256"
+	HeaderSignature = "signature"
 )
 
 // BatchMessage wraps a batch's stored bytes. Nothing in it depends on when or

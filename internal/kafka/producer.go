@@ -9,6 +9,8 @@ import (
 
 	"github.com/IBM/sarama"
 	"golang.org/x/sync/semaphore"
+
+	"example.com/settlebatch/internal/tracing"
 )
 
 // Producer sends messages and waits for all in-sync replicas. It connects on
@@ -47,6 +49,9 @@ func (p *Producer) Send(ctx context.Context, message *sarama.ProducerMessage) er
 		return err
 	}
 	defer l.senders.Done()
+	for name, value := range tracing.Headers(ctx) {
+		message.Headers = append(message.Headers, Header(name, value))
+	}
 
 	sendCtx, cancel := context.WithCancel(ctx)
 	defer cancel()

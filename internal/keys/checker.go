@@ -18,7 +18,7 @@ import (
 const TrustFor = time.Second
 
 // ErrUnknown is the answer to a secret that is no key, or is revoked.
-var ErrUnknown = errors.New("the key is unknown or revoked")
+var ErrUnknown = errors.New("the key is unknown, expired or revoked")
 
 // Checker finds the key that a secret belongs to. It is safe for concurrent use.
 type Checker struct {
@@ -44,7 +44,7 @@ func (c *Checker) Check(ctx context.Context, secret string) (Key, error) {
 	if t, ok := c.known.Load(hash); ok && now.Before(t.(trusted).until) {
 		return t.(trusted).key, nil
 	}
-	rows, _ := c.db.Query(ctx, "select "+columns+" from settlement.api_keys where sha256 = $1 and revoked_at is null", hash[:])
+	rows, _ := c.db.Query(ctx, "select "+columns+" from settlement.api_keys where sha256 = $1 and "+live, hash[:])
 	key, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Key])
 	if errors.Is(err, pgx.ErrNoRows) {
 		return Key{}, ErrUnknown

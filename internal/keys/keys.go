@@ -35,10 +35,14 @@ type Key struct {
 	// Payers is empty for a key that may act for every payer.
 	Payers    []string   `json:"payers"`
 	CreatedAt time.Time  `json:"created_at"`
+	ExpiresAt *time.Time `json:"expires_at"`
 	RevokedAt *time.Time `json:"revoked_at"`
 }
 
-const columns = "name, role, payers, created_at, revoked_at"
+const (
+	columns = "name, role, payers, created_at, expires_at, revoked_at"
+	live    = "revoked_at is null and coalesce(expires_at > now(), true)"
+)
 
 // Covers reports whether the key may act for a payer, given in its normal form.
 func (k Key) Covers(payer string) bool { return len(k.Payers) == 0 || slices.Contains(k.Payers, payer) }
@@ -76,13 +80,13 @@ func Create(ctx context.Context, pool *pgxpool.Pool, key Key, actor string) (cre
 	secret = secretPrefix + base64.RawURLEncoding.EncodeToString(random[:])
 	hash := sha256.Sum256([]byte(secret))
 	err = postgres.InTx(ctx, pool, func(tx pgx.Tx) error {
-		err := tx.QueryRow(ctx, "insert into settlement.api_keys (name, sha256, role, payers) values ($1, $2, $3, $4) returning created_at",
-			key.Name, hash[:], key.Role, key.Payers).Scan(&key.CreatedAt)
+		err := tx.QueryRow(ctx, "insert into settlement.api_keys (name, sha256, role, payers, expires_at) values ($1, $2, $3, $4, $5) returning created_at",
+			key.Name, hash[:], key.Role, key.Payers, key.ExpiresAt).Scan(&key.CreatedAt)
 		if err != nil {
 			return err
 		}
 		return audit.Record(ctx, tx, audit.Entry{Actor: actor, Action: "key.create", Subject: "key:" + key.Name,
-			Detail: map[string]any{"role": key.Role, "payers": key.Payers}})
+			Detail: map[string]any{"role": key.Role, "payers": key.Payers, "expires_at": key.ExpiresAt}})
 	})
 	if postgres.Is(err, postgres.UniqueViolation) {
 		return Key{}, "", fmt.Errorf("there is already a key named %q; a name is never used twice, so choose another", key.Name)

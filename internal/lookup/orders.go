@@ -52,14 +52,15 @@ type Order struct {
 	BatchID    string            `json:"batch_id,omitempty"`
 	ReceivedAt time.Time         `json:"received_at"`
 	Reason     string            `json:"reason,omitempty" doc:"Why the bank rejected it."`
+	Pruned     bool              `json:"pruned,omitempty" doc:"Its payee and other texts are in the archive of its batch."`
 }
 
 // selectOrders reads from o, a query for whole rows of order_records.
 const selectOrders = `
 	select o.id, o.payer, o.payee, settlement.major_units(o.amount_minor, o.digits)::text, o.currency, o.reference, o.type,
 	       o.payee_account, o.payee_agent, o.settle_on, o.schedule, o.attempt,
-	       coalesce(o.withdrawn, e.status, (select status from settlement.batch_states where id = b.id), 'PENDING'), coalesce(b.id, ''), o.received_at,
-	       case when e.status = 'REJECTED' then e.reason else '' end
+	       coalesce(e.status, o.withdrawn, (select status from settlement.batch_states where id = b.id), 'PENDING'), coalesce(b.id, ''), o.received_at,
+	       case when e.status = 'REJECTED' then e.reason else '' end, coalesce(o.withdrawn = 'PRUNED', false)
 	from (%s) o cross join lateral (select settlement.batch_of(row(o.*)::settlement.order_records) as id offset 0) b
 	left join settlement.outcome(o.payer, o.id, o.attempt) e on true`
 
@@ -125,7 +126,7 @@ func Orders(ctx context.Context, pool *pgxpool.Pool, q OrderQuery) (OrderPage, e
 	case q.Status == settlement.Rejected:
 		chosen = `select o.* from (select * from settlement.order_events where status = 'REJECTED' and $1 in ('', payer) order by n desc) e, lateral (
 			select * from settlement.order_records where (payer, id) = (e.payer, e.id) order by attempt desc limit 1) o
-			where o.attempt = e.attempt and e.n = (select n from settlement.outcome(e.payer, e.id, e.attempt))`
+			where o.attempt = e.attempt and o.withdrawn is null and e.n = (select n from settlement.outcome(e.payer, e.id, e.attempt))`
 	default:
 		return OrderPage{}, fmt.Errorf("%w: orders can be listed as PENDING, HELD, CANCELLED or REJECTED; the others by their batch", ErrBadQuery)
 	}

@@ -31,6 +31,15 @@ type inspector struct {
 	now       time.Time
 }
 
+// Problems is the part of Survey that needs a person.
+func Problems(ctx context.Context, pool *pgxpool.Pool, patience Patience) ([]Problem, error) {
+	schedules, now, err := scheduler.Load(ctx, pool)
+	if err != nil {
+		return nil, err
+	}
+	return inspector{pool, patience, schedules, now}.problems(ctx)
+}
+
 func (in inspector) problems(ctx context.Context) ([]Problem, error) {
 	all := []Problem{}
 	for _, find := range []func(context.Context) ([]Problem, error){in.frozenPayers, in.heldPayers, in.failedCloses, in.overdueOrders, in.stuckBatches, in.openBreaks} {

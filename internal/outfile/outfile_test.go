@@ -35,7 +35,7 @@ type rig struct {
 func newRig(t *testing.T) *rig {
 	t.Parallel()
 	r := &rig{T: t, path: filepath.Join(t.TempDir(), "out"), cluster: kafka.Cluster{Brokers: testkit.Kafka(t)}, events: make(chan consumer.Event, 1000)}
-	rdb, err := consumer.NewRedis(testkit.Redis(t))
+	rdb, err := consumer.NewRedis(testkit.Redis(t), nil)
 	r.must(err)
 	t.Cleanup(func() { r.must(rdb.Close()) })
 	topic := testkit.Name(t, "batches")

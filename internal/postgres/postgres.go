@@ -82,6 +82,11 @@ func InTx(ctx context.Context, pool *pgxpool.Pool, fn func(pgx.Tx) error) error 
 	return Usual.InTx(ctx, pool, fn)
 }
 
+// On is InTx for one pool.
+func On(pool *pgxpool.Pool) func(context.Context, func(pgx.Tx) error) error {
+	return func(ctx context.Context, fn func(pgx.Tx) error) error { return InTx(ctx, pool, fn) }
+}
+
 // InTx is the package's InTx, with this beginning.
 func (b Beginning) InTx(ctx context.Context, pool *pgxpool.Pool, fn func(pgx.Tx) error) error {
 	tx, err := pool.BeginTx(ctx, pgx.TxOptions{BeginQuery: string(b)})

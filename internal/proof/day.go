@@ -81,3 +81,30 @@ func atRest(ctx context.Context, pool *pgxpool.Pool) (bool, error) {
 	}
 	return false, nil
 }
+
+// StartOfToday gives the start of today's business date, or the time that long ago if it is earlier.
+func StartOfToday(ctx context.Context, pool *pgxpool.Pool, orAgo time.Duration) (time.Time, error) {
+	today, now, err := findDay(ctx, pool, "")
+	if then := now.Add(-orAgo); then.Before(today.From) {
+		return then, err
+	}
+	return today.From, err
+}
+
+// StoreDays makes sure that every day with a moment from first until just before last has its report stored.
+func StoreDays(ctx context.Context, pool *pgxpool.Pool, first, last time.Time) error {
+	schedules, _, err := scheduler.Load(ctx, pool)
+	if err != nil {
+		return err
+	}
+	// From the day before, in case a stored report of another zone has taken the start of this one.
+	for day := first.In(schedules[0].Location()).AddDate(0, 0, -1); ; day = day.AddDate(0, 0, 1) {
+		r, err := Make(ctx, pool, day.Format(time.DateOnly))
+		if err == nil && !r.Final {
+			err = fmt.Errorf("the report of %s can't be made final; see `settlebatch report --date %[1]s`", r.BusinessDate)
+		}
+		if err != nil || !r.Until.Before(last) {
+			return err
+		}
+	}
+}

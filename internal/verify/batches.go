@@ -2,6 +2,7 @@ package verify
 
 import (
 	"context"
+	"errors"
 	"math/big"
 
 	"github.com/jackc/pgx/v5"
@@ -13,7 +14,8 @@ import (
 // batches goes through the book a page of ids at a time, holding one batch in memory.
 func (c *checker) batches(ctx context.Context) error {
 	for after := ""; ; {
-		rows, _ := c.tx.Query(ctx, "select id from settlement.batch_records where id > $1 order by id limit 1000", after)
+		rows, _ := c.tx.Query(ctx, "select id from settlement.batch_records b where id > $1"+
+			" and not exists (select from settlement.batch_states where id = b.id and pruned_at is not null) order by id limit 1000", after)
 		ids, err := pgx.CollectRows(rows, pgx.RowTo[string])
 		if err != nil || len(ids) == 0 {
 			return err
@@ -24,6 +26,15 @@ func (c *checker) batches(ctx context.Context) error {
 			}
 		}
 	}
+}
+
+// Batch checks one batch, and returns a difference as an error.
+func Batch(ctx context.Context, tx pgx.Tx, id string) error {
+	c := checker{tx: tx}
+	if err := c.batch(ctx, id); err != nil || c.DifferenceCount == 0 {
+		return err
+	}
+	return errors.New(c.Differences[0].Problem + "; run `settlebatch verify`")
 }
 
 // batch makes the message again from the orders, and compares its hash.

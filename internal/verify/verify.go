@@ -75,7 +75,7 @@ func (c *checker) orders(ctx context.Context) error {
 	var payer string
 	var sum int64
 	var digits int
-	rows, _ := c.tx.Query(ctx, "select "+lineColumns+", payer, checksum, digits from settlement.order_records o")
+	rows, _ := c.tx.Query(ctx, "select "+lineColumns+", payer, checksum, digits from settlement.order_records o where withdrawn is distinct from 'PRUNED'")
 	_, err := pgx.ForEachRow(rows, lineFields(&l, &payer, &sum, &digits), func() error {
 		c.Orders++
 		if c.Totals.Add(1, l.Amount); checksum.Of(payer, l) != sum || digits != l.Amount.Digits() {
@@ -102,7 +102,7 @@ var relations = []string{`
 	from (select distinct on (payer, id, attempt) * from settlement.order_events order by payer, id, attempt, n desc) e
 	full join settlement.order_records o using (payer, id, attempt)
 	where case when e.n is null then o.withdrawn is not null when o.seq is null then true
-		else o.withdrawn is distinct from case when e.status in ('HELD', 'CANCELLED') then e.status end
+		else nullif(o.withdrawn, 'PRUNED') is distinct from case when e.status in ('HELD', 'CANCELLED') then e.status end
 			or e.status <> 'PENDING' and (e.amount_minor, e.currency) <> (o.amount_minor, o.currency) end`,
 }
 

@@ -61,14 +61,14 @@ create table settlement.order_records (
     payee_account text not null,
     payee_agent   text not null,
     settle_on     text not null,
-    -- HELD or CANCELLED: the order is in no range.
+    -- HELD or CANCELLED: the order is in no range. PRUNED: it was, and only a stub is left.
     withdrawn     text,
     constraint order_key primary key (payer, id, attempt)
 );
 
 create index order_position on settlement.order_records (payer, schedule, currency, ready_at, seq)
     where withdrawn is null;
-create index order_withdrawn on settlement.order_records (withdrawn, schedule) where withdrawn is not null;
+create index order_withdrawn on settlement.order_records (withdrawn, schedule) where withdrawn in ('HELD', 'CANCELLED');
 
 -- Finds a day's orders, and costs intake next to nothing.
 create index order_received on settlement.order_records using brin (received_at) with (autosummarize = on);
@@ -113,7 +113,7 @@ end
 $$;
 -- +goose StatementEnd
 create trigger order_withdrawal_is_recorded after update of withdrawn, attempt on settlement.order_records
-    for each row execute function settlement.record_withdrawal();
+    for each row when (new.withdrawn is distinct from 'PRUNED') execute function settlement.record_withdrawal();
 
 -- Ids made up for a file's rows mean those rows for ever.
 create table settlement.id_prefixes (

@@ -76,8 +76,10 @@ create table settlement.batch_records (
 create index batch_window on settlement.batch_records (window_id, payer, sequence);
 -- The default compression takes longer than writing the bytes.
 alter table settlement.batch_records alter message set storage external;
+-- Only retention changes one: it empties the message, once that is archived.
 create trigger batch_is_immutable before update or truncate on settlement.batch_records
-    for each statement execute function settlement.refuse_change();
+    for each statement when (current_setting('settlement.pruning', true) is distinct from 'on')
+    execute function settlement.refuse_change();
 -- Only taking batches back in after a restore removes any: the unsent ones that are in their place.
 create trigger batch_is_kept before delete on settlement.batch_records
     for each statement when (current_setting('settlement.taking_back', true) is distinct from 'on')
@@ -104,6 +106,7 @@ create table settlement.batch_states (
     rejected_orders integer not null default 0,
     -- Set once the bank has answered for every order.
     answered_at     timestamptz,
+    pruned_at       timestamptz,
     status          text not null generated always as (case
         when answered_at is not null and rejected_orders = 0 then 'SETTLED'
         when answered_at is not null and settled_orders = 0 then 'REJECTED'

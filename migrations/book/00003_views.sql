@@ -7,7 +7,7 @@ create function settlement.major_units(minor numeric, digits smallint) returns n
 -- An order's batch is the first of its lane that ends at or after it.
 create function settlement.batch_of(o settlement.order_records) returns text language sql stable parallel safe
     return (select id from settlement.batch_records b
-            where (o).withdrawn is null and (b.payer, b.schedule, b.currency) = ((o).payer, (o).schedule, (o).currency)
+            where coalesce((o).withdrawn, 'PRUNED') = 'PRUNED' and (b.payer, b.schedule, b.currency) = ((o).payer, (o).schedule, (o).currency)
               and (b.through_at, b.through_seq) >= ((o).ready_at, (o).seq)
             order by b.through_at, b.through_seq limit 1);
 
@@ -31,7 +31,7 @@ create view settlement.batches as
 select b.id, b.payer, b.sequence, b.currency, b.order_count,
        settlement.major_units(b.total_minor, b.digits) as total,
        s.status, b.sha256, b.schedule, w.cutoff, w.business_date, b.part,
-       b.batched_at, s.published_at, s.consumed_at, s.answered_at, s.settled_orders, s.rejected_orders
+       b.batched_at, s.published_at, s.consumed_at, s.answered_at, s.settled_orders, s.rejected_orders, s.pruned_at
 from settlement.batch_records b
 join settlement.batch_states s using (id)
 join settlement.windows w on w.id = b.window_id;
@@ -58,10 +58,10 @@ select o.payer, o.id, o.payee, settlement.major_units(o.amount_minor, o.digits),
        coalesce(o.withdrawn, 'PENDING'), null, o.attempt, o.reference, o.type, o.payee_account, o.payee_agent,
        nullif(o.settle_on, '')::date, o.schedule, o.received_at, null
 from settlement.order_records o
-where o.withdrawn is not null or not exists (
+where o.withdrawn is distinct from 'PRUNED' and (o.withdrawn is not null or not exists (
     select from settlement.batch_records b
     where (b.payer, b.schedule, b.currency) = (o.payer, o.schedule, o.currency)
-      and (b.through_at, b.through_seq) >= (o.ready_at, o.seq));
+      and (b.through_at, b.through_seq) >= (o.ready_at, o.seq)));
 
 -- The lanes that have orders in no batch, each with the end of its last batch and
 -- the time of its first such order. It hops through the index from lane to lane,

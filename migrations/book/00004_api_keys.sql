@@ -9,5 +9,6 @@ create table settlement.api_keys (
     -- Empty for a key that may act for every payer.
     payers     text[] not null,
     created_at timestamptz not null default clock_timestamp(),
+    expires_at timestamptz,
     revoked_at timestamptz
 );

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/settlebatch/internal/checksum"
 	"example.com/settlebatch/settlement"
 )
 
@@ -21,7 +22,7 @@ func (s *submission) compare(ctx context.Context, tx pgx.Tx, indexes []int) erro
 	}
 	rows, _ := tx.Query(ctx, `
 		select k.index, o.seq, o.received_at, o.schedule_sent, o.schedule, o.payer, o.id, o.payee, o.amount_minor, o.currency,
-		       o.reference, o.type, o.payee_account, o.payee_agent, o.settle_on
+		       o.reference, o.type, o.payee_account, o.payee_agent, o.settle_on, case when o.withdrawn = 'PRUNED' then o.checksum end
 		from unnest($1::int[], $2::text[], $3::text[]) k (index, payer, id), lateral (
 			select * from settlement.order_records o where (o.payer, o.id, o.attempt) = (k.payer, k.id, 1) limit 1) o`,
 		indexes, payers, ids)
@@ -31,14 +32,23 @@ func (s *submission) compare(ctx context.Context, tx pgx.Tx, indexes []int) erro
 		receivedAt   time.Time
 		scheduleSent bool
 		o            settlement.Order
+		stub         *int64
 	)
 	_, err := pgx.ForEachRow(rows, []any{&index, &seq, &receivedAt, &scheduleSent, &o.Schedule, &o.Payer, &o.ID, &o.Payee,
-		&o.Amount.Minor, &o.Amount.Currency, &o.Reference, &o.Type, &o.PayeeAccount, &o.PayeeAgent, &o.SettleOn}, func() error {
+		&o.Amount.Minor, &o.Amount.Currency, &o.Reference, &o.Type, &o.PayeeAccount, &o.PayeeAgent, &o.SettleOn, &stub}, func() error {
+		// Of a pruned order's texts, only their checksum is left.
+		if now := s.results[index].Order; stub != nil {
+			o.Payee, o.Reference, o.Type, o.PayeeAccount, o.PayeeAgent = now.Payee, now.Reference, now.Type, now.PayeeAccount, now.PayeeAgent
+		}
 		sent := o
 		if !scheduleSent {
 			sent.Schedule = ""
 		}
-		if field := firstDifference(sent, s.results[index].Order); field != "" {
+		field := firstDifference(sent, s.results[index].Order)
+		if field == "" && stub != nil && *stub != checksum.OfOrder(&o) {
+			field = "content"
+		}
+		if field != "" {
 			s.results[index].Err = &ConflictError{Payer: o.Payer, ID: o.ID, Field: field}
 		} else {
 			s.results[index] = Result{Order: o, ReceivedAt: receivedAt.UTC(), New: seq == s.firstSeq+int64(index)}

@@ -1,6 +1,7 @@
 package book
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -8,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/settlebatch/internal/approval"
 	"example.com/settlebatch/internal/audit"
 	"example.com/settlebatch/internal/locks"
 	"example.com/settlebatch/internal/postgres"
@@ -39,6 +41,9 @@ type Command struct {
 // ErrNotFound is wrapped by the error for an order that the book doesn't have.
 var ErrNotFound = errors.New("not found")
 
+// ErrNeedsApproval is wrapped by the error for a command that waits for a second identity to give it too.
+var ErrNeedsApproval = approval.ErrPending
+
 // RefusedError is the book's definite no to a Command.
 type RefusedError struct {
 	// BatchID is the batch that has the order, if one does.
@@ -51,15 +56,14 @@ func (e *RefusedError) Error() string { return e.Reason }
 // Do carries out a command, and reports false if the order was already as asked. If it returns
 // no error for a cancel or a hold, no batch has the order, however close the cutoff was.
 func (b *Book) Do(ctx context.Context, c Command) (changed bool, err error) {
-	err = b.InTx(ctx, func(tx *Tx) (err error) {
-		changed, err = tx.Do(ctx, c)
+	err = approval.Committing(ctx, b.InTx, func(tx *Tx) (err error) {
+		changed, err = tx.do(ctx, c)
 		return err
 	})
 	return changed && err == nil, err
 }
 
-// Do is Book.Do within a transaction.
-func (tx *Tx) Do(ctx context.Context, c Command) (changed bool, err error) {
+func (tx *Tx) do(ctx context.Context, c Command) (changed bool, err error) {
 	if strings.TrimSpace(c.Reason) == "" || c.Actor == "" {
 		return false, errors.New("a command needs an actor and a reason")
 	}
@@ -68,6 +72,8 @@ func (tx *Tx) Do(ctx context.Context, c Command) (changed bool, err error) {
 		return false, err
 	}
 	switch status := o.withdrawn; {
+	case status == "PRUNED":
+		err = o.refuse("its batch, " + o.batchID + ", is finished and archived")
 	case c.Action == Requeue:
 		changed, err = tx.requeue(ctx, o)
 	case c.Action != Cancel && c.Action != Hold && c.Action != Release:
@@ -92,18 +98,18 @@ func (tx *Tx) Do(ctx context.Context, c Command) (changed bool, err error) {
 // lockedOrder is an order's latest attempt, which no batch can take while the transaction lasts.
 type lockedOrder struct {
 	settlement.Order
-	action    Action
+	command   Command
 	attempt   int
 	withdrawn settlement.Status
 	batchID   string
 }
 
 func (o lockedOrder) refuse(why string) error {
-	return &RefusedError{o.batchID, fmt.Sprintf("can't %s order %q of payer %s: %s", o.action, o.ID, o.Payer, why)}
+	return &RefusedError{o.batchID, fmt.Sprintf("can't %s order %q of payer %s: %s", o.command.Action, o.ID, o.Payer, why)}
 }
 
 func (tx *Tx) lockOrder(ctx context.Context, c Command) (o lockedOrder, err error) {
-	o.action, o.ID = c.Action, strings.TrimSpace(c.ID)
+	o.command, o.ID = c, strings.TrimSpace(c.ID)
 	notFound := fmt.Errorf("order %.60q of payer %.40q: %w", c.ID, c.Payer, ErrNotFound)
 	if o.Payer, err = settlement.NormalizePayer(c.Payer); err != nil || !postgres.Storable(o.ID) {
 		return o, notFound
@@ -136,7 +142,7 @@ func (tx *Tx) withdraw(ctx context.Context, o lockedOrder, status settlement.Sta
 	return err
 }
 
-// place takes the order through intake's locks, stamp and checks, and gives sql its key and its new position.
+// place takes the order through intake's locks, stamp and checks, and the four-eyes rule. It gives sql its key and its new position.
 func (tx *Tx) place(ctx context.Context, o lockedOrder, sql string) error {
 	s := submission{results: []Result{{Order: o.Order}}}
 	if err := s.begin(ctx, tx); err != nil {
@@ -146,6 +152,14 @@ func (tx *Tx) place(ctx context.Context, o lockedOrder, sql string) error {
 	if _, refused := errors.AsType[*settlement.FieldError](err); refused {
 		return o.refuse(err.Error())
 	} else if err != nil {
+		return err
+	}
+	above, err := minorUnits(cmp.Or(s.settings.ReleaseAbove, "0"), o.Amount.Currency)
+	if c := o.command; err == nil && (c.Action == Requeue || o.Amount.Minor > above) {
+		err = approval.Require(ctx, tx, approval.Request{Action: "order." + string(c.Action), Subject: audit.Order(o.Payer, o.ID),
+			Terms: fmt.Sprintf("%s, attempt %d", o.Amount, o.attempt), Actor: c.Actor, Reason: c.Reason})
+	}
+	if err != nil {
 		return err
 	}
 	_, err = tx.Exec(ctx, sql, o.Payer, o.ID, o.attempt, p.readyAt, s.firstSeq)

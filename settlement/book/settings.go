@@ -31,6 +31,13 @@ type Settings struct {
 	DeadLetterTopic string `json:"dead_letter_topic"`
 	// RequiredGroups must all confirm a batch for it to be CONSUMED.
 	RequiredGroups []string `json:"required_groups"`
+
+	// Signed keeps a publisher that has no signing key from sending.
+	Signed bool `json:"signed"`
+	// FourEyes makes a requeue, a delivery by hand, the resolution of a break, and the release of an
+	// order above ReleaseAbove wait for a second identity. That is a decimal in major units, or "" for zero.
+	FourEyes     bool   `json:"four_eyes"`
+	ReleaseAbove string `json:"release_above"`
 }
 
 // Settings reads the book's settings.
@@ -49,8 +56,8 @@ func scanSettings(row pgx.Row) (s Settings, err error) {
 
 // Configure stores the book's settings.
 func (b *Book) Configure(ctx context.Context, s Settings) error {
-	if _, err := s.maxTotalMinor("USD"); err != nil {
-		return err
+	if most, err := s.maxTotalMinor("CLF"); err != nil || most == 0 {
+		return fmt.Errorf("the limit on a batch's total, %q, is not a decimal above zero", s.MaxBatchTotal)
 	}
 	if s.Source == "" || s.MaxBatchOrders < 1 || s.MaxBatchBytes < 1 {
 		return errors.New("settings need a source, and limits on a batch's orders and bytes")
@@ -86,9 +93,14 @@ func (s Settings) maxTotalMinor(currency string) (int64, error) {
 	if s.MaxBatchTotal == "" {
 		return settlement.MaxMinorUnits, nil
 	}
-	limit, ok := new(big.Rat).SetString(s.MaxBatchTotal)
-	if !ok || limit.Sign() <= 0 {
-		return 0, fmt.Errorf("the limit on a batch's total, %q, is not a decimal above zero", s.MaxBatchTotal)
+	return minorUnits(s.MaxBatchTotal, currency)
+}
+
+// minorUnits reads a limit that is given in major units of any currency, and rounds it down.
+func minorUnits(decimal, currency string) (int64, error) {
+	limit, ok := new(big.Rat).SetString(decimal)
+	if !ok || limit.Sign() < 0 {
+		return 0, fmt.Errorf("the limit %q is not a decimal such as 1000000.00", decimal)
 	}
 	minor := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(settlement.Money{Currency: currency}.Digits())), nil)
 	minor.Mul(minor, limit.Num()).Quo(minor, limit.Denom())

@@ -1,0 +1,51 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"slices"
+	"time"
+
+	"example.com/settlebatch/internal/doctor"
+	"example.com/settlebatch/internal/render"
+	"example.com/settlebatch/internal/secure"
+)
+
+type doctorCmd struct{}
+
+func (doctorCmd) Run(ctx context.Context, a *app) error {
+	var checks doctor.Checks
+	within := func(check func(context.Context)) {
+		ctx, cancel := context.WithTimeout(ctx, 15*time.Second)
+		defer cancel()
+		check(ctx)
+	}
+	settings := a.fileSettings()
+	within(func(ctx context.Context) {
+		if pool, err := a.database(ctx); checks.Reached("PostgreSQL answers", err, "Check SETTLEBATCH_DATABASE_URL.") {
+			checks.PostgreSQL(ctx, pool)
+			if stored, err := a.consumerSettings(ctx, pool); checks.Reached("the book's settings can be read", err, "Run `settlebatch migrate`.") {
+				settings = stored
+			}
+		}
+	})
+	if cluster, err := a.cluster(); checks.Reached("Kafka is configured", err, "Mend that setting.") {
+		within(func(ctx context.Context) { checks.Kafka(ctx, cluster, settings) })
+	}
+	if cache, err := a.redis(); a.RedisURL != "" && checks.Reached("Redis is configured", err, "Mend that setting.") {
+		within(func(ctx context.Context) { checks.Redis(ctx, cache) })
+	}
+	_, tlsErr := a.config.API.TLS.Config()
+	_, signErr := secure.SigningKey(a.config.Signing.KeyFile)
+	_, trustErr := secure.TrustedKeys(a.config.Signing.TrustedKeyFiles)
+	checks.Reached("key files can be read", errors.Join(tlsErr, signErr, trustErr), "Mend api.tls or signing.")
+
+	failed := slices.ContainsFunc(checks, func(c doctor.Check) bool { return c.Result == doctor.Fail })
+	return a.conclude(map[string]any{"ok": !failed, "checks": checks}, failed, func(p *render.Page) {
+		for _, c := range checks {
+			if p.Linef("%-4s  %s: %s", c.Result, c.Name, c.Found); c.Mend != "" {
+				p.Linef("      %s", c.Mend)
+			}
+		}
+	})
+}

@@ -1,0 +1,185 @@
+//go:build secured
+
+package main
+
+import (
+	"context"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/tls"
+	"crypto/x509"
+	"crypto/x509/pkix"
+	"encoding/pem"
+	"errors"
+	"fmt"
+	"net"
+	"net/http"
+	"net/url"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/redis/go-redis/v9"
+
+	"example.com/settlebatch/internal/booktest"
+	"example.com/settlebatch/internal/local"
+	"example.com/settlebatch/internal/secure"
+	"example.com/settlebatch/internal/testkit"
+)
+
+// secured is a world in which every connection needs TLS and a client certificate, but PgBouncer's.
+type secured struct {
+	*shell
+	*booktest.Fixture
+	pem string
+	tls *tls.Config
+}
+
+func (s *secured) makeCertificate() {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	s.Must(err)
+	template := &x509.Certificate{Subject: pkix.Name{CommonName: "test"}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour),
+		IPAddresses: []net.IP{net.IPv4(127, 0, 0, 1)}, IsCA: true, BasicConstraintsValid: true}
+	certificate, certificateErr := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	private, err := x509.MarshalPKCS8PrivateKey(key)
+	s.Must(errors.Join(certificateErr, err))
+	s.pem = s.file("all.pem", string(pem.EncodeToMemory(&pem.Block{Type: "PRIVATE KEY", Bytes: private}))+string(pem.EncodeToMemory(&pem.Block{Type: "CERTIFICATE", Bytes: certificate})))
+	s.tls, err = secure.TLS{CAFile: s.pem, CertFile: s.pem, KeyFile: s.pem}.Config()
+	s.Must(err)
+}
+
+func (s *secured) port(n int) int {
+	port, err := local.FreePorts(n)
+	s.Must(err)
+	return port
+}
+
+// daemon runs a server until the test ends, or until kill is called.
+func (s *secured) daemon(name string, args ...string) (kill func()) {
+	ctx, kill := context.WithCancel(context.Background())
+	cmd := exec.CommandContext(ctx, name, args...)
+	cmd.Dir = s.t.TempDir()
+	s.Must(cmd.Start())
+	s.t.Cleanup(func() { kill(); _ = cmd.Wait() })
+	return kill
+}
+
+func (s *secured) kafka() string {
+	dir := s.t.TempDir()
+	start := exec.CommandContext(s.t.Context(), "../../.ci/kafka", "start", dir)
+	start.Env, start.Stderr = append(os.Environ(), fmt.Sprint("KAFKA_PORT=", s.port(9)), "KAFKA_PEM="+s.pem, "KAFKA_PASSWORD=s3cret"), s.t.Output()
+	s.t.Cleanup(func() { s.Must(exec.CommandContext(context.Background(), "../../.ci/kafka", "stop", dir).Run()) })
+	brokers, err := start.Output()
+	s.Must(err)
+	return strings.TrimSpace(string(brokers))
+}
+
+func (s *secured) pgbouncer() string {
+	direct, err := url.Parse(s.URL)
+	s.Must(err)
+	password, _ := direct.User.Password()
+	port, args := s.port(1), []string{"-q"}
+	// It refuses to run as root, and reads its settings before it becomes another user.
+	if os.Geteuid() == 0 {
+		args = append(args, "-u", "nobody")
+	}
+	s.daemon("pgbouncer", append(args, s.file("pgbouncer.ini", fmt.Sprintf("[databases]\n* = host=%s port=%s user=%s %s\n"+
+		"[pgbouncer]\nlisten_addr=127.0.0.1\nlisten_port=%d\nunix_socket_dir=\nauth_type=any\npool_mode=transaction\ndefault_pool_size=8\nserver_round_robin=1\n",
+		direct.Hostname(), direct.Port(), direct.User.Username(), map[bool]string{true: "password=" + password}[password != ""], port)))...)
+	direct.Host, direct.RawQuery = fmt.Sprint("127.0.0.1:", port), "sslmode=disable&default_query_exec_mode=cache_describe"
+	testkit.Eventually(s.t, "PgBouncer", func() bool {
+		conn, err := new(net.Dialer).DialContext(s.t.Context(), "tcp", direct.Host)
+		return err == nil && conn.Close() == nil
+	})
+	return direct.String()
+}
+
+func (s *secured) redis(port int, settings string, args ...string) (client *redis.Client, kill func()) {
+	kill = s.daemon("redis-server", append([]string{s.file("redis.conf", fmt.Sprintf(
+		"bind 127.0.0.1\nport 0\ntls-port %d\ntls-cert-file %s\ntls-key-file %[2]s\ntls-ca-cert-file %[2]s\ntls-replication yes\n%s\n", port, s.pem, settings))}, args...)...)
+	client = redis.NewClient(&redis.Options{Addr: fmt.Sprint("127.0.0.1:", port), TLSConfig: s.tls})
+	s.t.Cleanup(func() { s.Must(client.Close()) })
+	s.awaitReply(client, "PONG", "ping")
+	return client, kill
+}
+
+func (s *secured) awaitReply(client *redis.Client, want string, command ...any) {
+	s.t.Helper()
+	testkit.Eventually(s.t, fmt.Sprint(want, command), func() bool { return strings.Contains(fmt.Sprint(client.Do(s.t.Context(), command...).Val()), want) })
+}
+
+func TestFlowOnSecuredKafkaThroughPgBouncerOnRedisClusterAndSentinel(t *testing.T) {
+	s := &secured{shell: newShell(t), Fixture: booktest.New(t)}
+	s.makeCertificate()
+	files := fmt.Sprintf("tls: {ca_file: %s, cert_file: %[1]s, key_file: %[1]s}", s.pem)
+	s.shell = s.with("SETTLEBATCH_KAFKA_BROKERS="+s.kafka(), "SETTLEBATCH_DATABASE_URL_FILE="+s.file("url", s.pgbouncer()),
+		"SETTLEBATCH_CONFIG="+s.file("c.yaml", fmt.Sprintf("api: {%s}\nredis: {%[1]s}\nkafka: {%[1]s, sasl: {mechanism: SCRAM-SHA-512, username: settlebatch}}", files)))
+	s.with("SETTLEBATCH_KAFKA_PASSWORD=wrong-s3cret").expect(1, "", "migrate")
+	s.shell = s.with("SETTLEBATCH_KAFKA_PASSWORD_FILE=" + s.file("password", "s3cret\n"))
+	s.expect(0, "Created the topics", "migrate")
+	address, out := s.freeAddress(), t.TempDir()
+	s.start("serve", "--listen", address)
+	s.awaitPage(&http.Client{Transport: &http.Transport{TLSClientConfig: s.tls}}, "https://"+address+"/metrics", `settlebatch_source_up{source="kafka"} 1`)
+	paid := 0
+	pay := func() {
+		t.Helper()
+		paid++
+		rows := "id,payer,payee,amount,currency\n"
+		for i := range 250 {
+			rows += fmt.Sprintf("%d-%d,A,B,1,BRL\n", paid, i)
+		}
+		s.expect(0, "", "import", s.file("orders.csv", rows))
+		s.expect(0, "", "close", "--reason", "r")
+		s.Await(fmt.Sprint(paid), "select count(*) from settlement.batches where status = 'CONSUMED'")
+		s.Must(os.Remove(filepath.Join(out, fmt.Sprint("A-", paid, ".csv"))))
+	}
+	remembers := func(nodes ...*redis.Client) (found bool) {
+		digest := s.Text("select sha256 from settlement.batches where sequence = $1", paid)
+		for _, node := range nodes {
+			found = found || node.Get(t.Context(), "dedup:settlement-files:"+digest).Val() == "done"
+		}
+		return found
+	}
+
+	var nodes []*redis.Client
+	first := s.port(6)
+	for i := range 3 {
+		node, _ := s.redis(first+i, fmt.Sprint("cluster-enabled yes\ntls-cluster yes\ncluster-port ", first+3+i))
+		s.Must(errors.Join(node.ClusterAddSlotsRange(t.Context(), i*16384/3, (i+1)*16384/3-1).Err(), node.Do(t.Context(), "cluster", "meet", "127.0.0.1", first, first+3).Err()))
+		nodes = append(nodes, node)
+	}
+	for _, node := range nodes {
+		s.awaitReply(node, "cluster_state:ok", "cluster", "info")
+	}
+	stop := s.with(fmt.Sprint("SETTLEBATCH_REDIS_URL=rediss+cluster://127.0.0.1:", first)).start("consume", "--out", out)
+	if pay(); !remembers(nodes...) {
+		t.Fatal("the cluster has no key for the batch")
+	}
+	stop()
+
+	first = s.port(3)
+	master, killMaster := s.redis(first, "repl-diskless-sync-delay 0")
+	replica, _ := s.redis(first+1, fmt.Sprint("replicaof 127.0.0.1 ", first))
+	s.awaitReply(master, "state=online", "info", "replication")
+	sentinel, _ := s.redis(first+2, fmt.Sprintf("sentinel monitor main 127.0.0.1 %d 1\nsentinel down-after-milliseconds main 1000", first), "--sentinel")
+	s.awaitReply(sentinel, "master-link-status:ok", "sentinel", "replicas", "main")
+	s.with(fmt.Sprintf("SETTLEBATCH_REDIS_URL=rediss+sentinel://127.0.0.1:%d?master_name=main", first+2)).start("consume", "--out", out)
+	if pay(); !remembers(master) {
+		t.Fatal("the master has no key for the batch")
+	}
+	killMaster()
+	pay()
+	s.awaitReply(replica, "role:master", "info", "replication")
+	testkit.Eventually(t, "the new master to be used", func() bool { pay(); return remembers(replica) })
+
+	s.expect(0, "re-published", "reconcile", "--batch", "A-1")
+	pay()
+	expectNoFile(t, out)
+	s.expect(0, "Settled 250", "bank", "status", s.file("s.csv", "batch_id,status\nA-1,paid\n"))
+	s.expect(0, "on every line", "report")
+	s.expect(0, "0 differences", "verify")
+}

@@ -1,0 +1,51 @@
+package secure
+
+import (
+	"errors"
+
+	"github.com/IBM/sarama"
+	"github.com/xdg-go/scram"
+)
+
+// SASL is a login to Kafka.
+type SASL struct {
+	// Mechanism is PLAIN, SCRAM-SHA-256 or SCRAM-SHA-512, or empty for none.
+	Mechanism, Username string
+}
+
+// Kafka gives what a client needs to reach a secured cluster.
+func Kafka(t TLS, login SASL, password string) (func(*sarama.Config), error) {
+	tlsConfig, err := t.Config()
+	switch {
+	case err != nil:
+		return nil, err
+	case (login.Mechanism == "") != (login.Username == "") || (login.Mechanism == "") != (password == ""):
+		return nil, errors.New("kafka.sasl.mechanism, kafka.sasl.username and SETTLEBATCH_KAFKA_PASSWORD go together")
+	}
+	return func(c *sarama.Config) {
+		c.Net.TLS.Enable, c.Net.TLS.Config = tlsConfig != nil, tlsConfig
+		sasl := &c.Net.SASL
+		sasl.Enable, sasl.Mechanism, sasl.User, sasl.Password = password != "", sarama.SASLMechanism(login.Mechanism), login.Username, password
+		sasl.SCRAMClientGeneratorFunc = func() sarama.SCRAMClient {
+			if login.Mechanism == sarama.SASLTypeSCRAMSHA256 {
+				return &scramClient{hash: scram.SHA256}
+			}
+			return &scramClient{hash: scram.SHA512}
+		}
+	}, nil
+}
+
+type scramClient struct {
+	hash scram.HashGeneratorFcn
+	*scram.ClientConversation
+}
+
+func (s *scramClient) Begin(user, password, authorization string) error {
+	client, err := s.hash.NewClient(user, password, authorization)
+	if err != nil {
+		// The library's error quotes the password.
+		return errors.New("SCRAM can't carry a character of the user name or password")
+	}
+	s.ClientConversation = client.NewConversation()
+	return nil
+}

@@ -1,0 +1,23 @@
+package settlement
+
+import (
+	"crypto/ed25519"
+	"encoding/base64"
+	"slices"
+)
+
+// The schema's name keeps a signature from passing for one of anything else.
+func signedText(digest string) []byte { return []byte(BatchSchema + "\n" + digest) }
+
+// Sign gives the signature header of the batch message with this Digest.
+func Sign(key ed25519.PrivateKey, digest string) string {
+	return base64.StdEncoding.EncodeToString(ed25519.Sign(key, signedText(digest)))
+}
+
+// SignedByAny reports whether one of the keys made the signature for the message with this Digest.
+func SignedByAny(keys []ed25519.PublicKey, digest, signature string) bool {
+	raw, err := base64.StdEncoding.DecodeString(signature)
+	return err == nil && slices.ContainsFunc(keys, func(key ed25519.PublicKey) bool {
+		return len(key) == ed25519.PublicKeySize && ed25519.Verify(key, signedText(digest), raw)
+	})
+}
