@@ -1,4 +1,4 @@
-# One host, for trying things out: docker compose -f deploy/compose.yaml up --build
+# One host, for trying things out: POSTGRES_PASSWORD=… docker compose -f deploy/compose.yaml up --build
 name: settlebatch
 
 x-settlebatch: &settlebatch

@@ -1,5 +1,8 @@
 # Set the image and the brokers, and first:
 #   kubectl create secret generic settlebatch --from-file=database-url --from-file=redis-url
+# Once the pods run, make the topics:
+#   kubectl exec deploy/settlebatch-serve -- /settlebatch migrate
+# With api.tls, give the probes of serve scheme: HTTPS.
 apiVersion: v1
 kind: ConfigMap
 metadata: {name: settlebatch-env}
@@ -48,7 +51,7 @@ spec:
       initContainers:
         - name: migrate
           image: settlebatch
-          # With no brokers it leaves the topics, so that a pod can start while Kafka is down. Run migrate once by hand for those.
+          # With no brokers it leaves the topics, so that a pod can start while Kafka is down.
           args: [migrate, --kafka-brokers=]
           envFrom: [{configMapRef: {name: settlebatch-env}}]
           securityContext: {readOnlyRootFilesystem: true, allowPrivilegeEscalation: false, capabilities: {drop: [ALL]}}

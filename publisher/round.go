@@ -88,7 +88,7 @@ func (r *Round) SendAgain(ctx context.Context, batchID string) error {
 // send records in the book what was acknowledged, and why the next one wasn't.
 func (r *Round) send(ctx context.Context, batches []stored) (sent []string, err error) {
 	if len(batches) > 0 && r.p.mustSign && r.p.key == nil {
-		return nil, errors.New("this book signs its batches, and this process has no signing.key_file; serve will send them")
+		return nil, errors.New("this book signs its batches, and this process has no signing.key_file; use serve's settings, or leave unsent batches to serve")
 	}
 	var acks []ack
 	var failure *SendError

@@ -76,11 +76,12 @@ func readUnsent(ctx context.Context, db postgres.Batcher, payer string, through 
 
 func readBatch(ctx context.Context, db postgres.Batcher, id string) (page, error) {
 	p, err := readPage(ctx, db, "select id, payer, sequence, source, sha256, message from settlement.batch_records where id = $1", id)
-	if err != nil {
+	switch {
+	case err != nil:
 		return p, fmt.Errorf("read batch %s: %w", id, err)
-	} else if len(p.batches) == 0 {
+	case len(p.batches) == 0:
 		return p, fmt.Errorf("%w: %.60q", ErrUnknownBatch, id)
-	} else if len(p.batches[0].Message) == 0 {
+	case len(p.batches[0].Message) == 0:
 		return p, fmt.Errorf("batch %s is finished and pruned; its message is in the archive", id)
 	}
 	return p, nil

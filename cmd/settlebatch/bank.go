@@ -134,6 +134,9 @@ func describeOutcome(p *render.Page, o bank.Outcome) {
 }
 
 func describeChanges(p *render.Page, c bank.Changes) {
+	if n := c.Held.Orders(); n > 0 {
+		p.Linef("Held %s, since an earlier attempt may be paid. Release or cancel each once you know.", render.Count(n, "requeued order", "requeued orders"))
+	}
 	if n := c.Settled.Orders(); n > 0 {
 		p.Linef("Settled %s, %s in all.", render.Count(n, "order", "orders"), c.Settled)
 	}

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"os"
 	"time"
 
 	"example.com/settlebatch/internal/lookup"
@@ -42,6 +43,9 @@ func (a *app) chores() (chores []func(context.Context), err error) {
 		every("the webhook", 3*a.config.Reconcile.Every, func(ctx context.Context) error { return hook.Notify(ctx, pool) })
 	}
 	if r := a.config.Retention; r.Keep > 0 {
+		if _, err := os.Stat(r.ArchiveDir); err != nil {
+			return nil, usagef("retention.archive_dir: %w", err)
+		}
 		every("retention", time.Hour, func(ctx context.Context) error {
 			pruned, err := retention.Policy{Keep: r.Keep, ArchiveDir: r.ArchiveDir, Actor: "retention job"}.Prune(ctx, pool)
 			if pruned != (retention.Result{}) {

@@ -82,7 +82,7 @@ func (r closeResult) describe(p *render.Page) {
 			render.Count(len(r.Batches), "batch", "batches"), r.Totals)
 	}
 	if r.Unpublished > 0 {
-		p.Linef("%s not be published. Nothing is lost: run `settlebatch reconcile` once Kafka is back.",
+		p.Linef("%s not be published. Nothing is lost: serve sends them when it can, and `settlebatch reconcile` says why not.",
 			render.Count(r.Unpublished, "batch could", "batches could"))
 	}
 	if !r.Closed {

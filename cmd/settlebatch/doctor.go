@@ -9,6 +9,7 @@ import (
 	"example.com/settlebatch/internal/doctor"
 	"example.com/settlebatch/internal/render"
 	"example.com/settlebatch/internal/secure"
+	"example.com/settlebatch/settlement"
 )
 
 type doctorCmd struct{}
@@ -36,9 +37,14 @@ func (doctorCmd) Run(ctx context.Context, a *app) error {
 		within(func(ctx context.Context) { checks.Redis(ctx, cache) })
 	}
 	_, tlsErr := a.config.API.TLS.Config()
-	_, signErr := secure.SigningKey(a.config.Signing.KeyFile)
-	_, trustErr := secure.TrustedKeys(a.config.Signing.TrustedKeyFiles)
-	checks.Reached("key files can be read", errors.Join(tlsErr, signErr, trustErr), "Mend api.tls or signing.")
+	key, signErr := secure.SigningKey(a.config.Signing.KeyFile)
+	trusted, trustErr := secure.TrustedKeys(a.config.Signing.TrustedKeyFiles)
+	if key != nil && trusted != nil && !settlement.SignedByAny(trusted, "", settlement.Sign(key, "")) {
+		trustErr = errors.New("signing.key_file is none of the trusted keys, so every batch would be dead-lettered")
+	}
+	checks.Reached("key files are sound", errors.Join(tlsErr, signErr, trustErr), "Mend api.tls or signing.")
+	_, err := a.chores()
+	checks.Reached("the webhook and retention are sound", err, "Mend that setting.")
 
 	failed := slices.ContainsFunc(checks, func(c doctor.Check) bool { return c.Result == doctor.Fail })
 	return a.conclude(map[string]any{"ok": !failed, "checks": checks}, failed, func(p *render.Page) {

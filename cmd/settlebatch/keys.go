@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"strings"
 	"time"
 
@@ -49,7 +50,7 @@ func (c *keysCreateCmd) Run(ctx context.Context, a *app) error {
 	}
 	return a.print(result, func(p *render.Page) {
 		p.Linef("%s", result.Secret)
-		p.Linef("This is the key of %s. Keep it now: only its hash is stored.", key.Name)
+		fmt.Fprintf(a.stderr, "This is the key of %s. Keep it now: only its hash is stored.\n", key.Name)
 	})
 }
 

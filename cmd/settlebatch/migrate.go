@@ -4,11 +4,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"reflect"
 	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"example.com/settlebatch/internal/audit"
 	"example.com/settlebatch/internal/kafka"
 	"example.com/settlebatch/internal/render"
 	"example.com/settlebatch/migrations"
@@ -89,13 +91,27 @@ func (a *app) configureBook(ctx context.Context, pool *pgxpool.Pool) (book.Setti
 	b := book.New(pool)
 	settings, err := b.Settings(ctx)
 	if errors.Is(err, book.ErrNotConfigured) || err == nil && a.Config != "" {
-		settings = a.fileSettings()
-		err = b.Configure(ctx, settings)
+		settings, err = a.replaceSettings(ctx, pool, settings)
 	}
 	if err != nil {
 		return settings, err
 	}
 	return settings, scheduler.Record(ctx, pool, a.config.Schedules)
+}
+
+// replaceSettings turns a safeguard off only if the file says so, since a file may simply not mention it.
+func (a *app) replaceSettings(ctx context.Context, pool *pgxpool.Pool, old book.Settings) (book.Settings, error) {
+	settings := a.fileSettings()
+	if !a.config.FourEyes.Stated {
+		settings.FourEyes, settings.ReleaseAbove = old.FourEyes, old.ReleaseAbove
+	}
+	if !a.config.Signing.Stated {
+		settings.Signed = old.Signed
+	}
+	if err := book.New(pool).Configure(ctx, settings); err != nil || old.Source == "" || reflect.DeepEqual(old, settings) {
+		return settings, err
+	}
+	return settings, audit.Record(ctx, pool, audit.Entry{Actor: actor(), Action: "settings.change", Subject: "book", Detail: map[string]any{"before": old, "after": settings}})
 }
 
 func (a *app) fileSettings() book.Settings {

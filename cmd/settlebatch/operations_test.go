@@ -163,6 +163,7 @@ func TestDeliveryByHandNeedsTwoKeysUnderFourEyes(t *testing.T) {
 	f.CloseOffline()
 	out := t.TempDir()
 	deliver := []string{"batches", "deliver", "A-1", "--out", out, "--reason", "r", "--group", f.Settings.RequiredGroups[0]}
+	sh.with("SETTLEBATCH_CONFIG="+sh.settings(f, "", "")).expect(0, "", "migrate")
 	sh.expect(1, "SETTLEBATCH_API_KEY", deliver...)
 	sh.with("SETTLEBATCH_API_KEY="+sh.key("books", "auditor")).expect(1, "may not", deliver...)
 	sh.with("SETTLEBATCH_API_KEY="+sh.key("one", "operator")).expect(3, "second person", deliver...)

@@ -94,8 +94,8 @@ type statementFile struct {
 	BankFile
 	Currency  string `query:"currency"`
 	DateOrder string `query:"date_order"`
-	Debits    string `query:"debits" enum:"positive,negative"`
-	Payer     string `query:"payer" pattern:"^[A-Za-z0-9_-]{1,20}$"`
+	Debits    string `query:"debits" pattern:"^(positive|negative)?$"`
+	Payer     string `query:"payer" pattern:"^[A-Za-z0-9_-]{0,20}$"`
 }
 
 type statementOutcome struct {
@@ -126,7 +126,7 @@ type resolution struct {
 	ID   int64 `path:"id"`
 	Body struct {
 		Why
-		As settlement.Status `json:"as,omitempty" enum:"SETTLED,REJECTED" doc:"The outcome of the break's order, or of its batch's unanswered orders."`
+		As settlement.Status `json:"as,omitempty" nullable:"true" pattern:"^(SETTLED|REJECTED)?$" doc:"The outcome of the break's order, or of its batch's unanswered orders."`
 	}
 }
 
@@ -138,7 +138,7 @@ func (s *server) resolveBreak(ctx context.Context, in *resolution) (changes bank
 }
 
 type reportQuery struct {
-	Date string `query:"date" format:"date" doc:"Today's business date by default."`
+	Date string `query:"date" pattern:"^([0-9]{4}-[0-9]{2}-[0-9]{2})?$" doc:"Today's business date by default."`
 }
 
 func (s *server) getReport(ctx context.Context, in *reportQuery) (proof.Report, error) {

@@ -32,8 +32,14 @@ func add[In, Out any](s *server, api huma.API, id, route, summary string, handle
 	}
 	// As at intake, a body is JSON whatever its Content-Type, so that a plain `curl -d` works.
 	operation.Middlewares = huma.Middlewares{func(ctx huma.Context, next func(huma.Context)) {
-		r, _ := humago.Unwrap(ctx)
+		r, w := humago.Unwrap(ctx)
 		r.Header.Del("Content-Type")
+		for _, name := range []string{"limit", "after", "all"} {
+			if query := r.URL.Query(); query.Has(name) && query.Get(name) == "" {
+				writeProblem(w, problemAt(http.StatusUnprocessableEntity, "query."+name, "is empty"))
+				return
+			}
+		}
 		next(ctx)
 	}}
 	huma.Register(api, operation, func(ctx context.Context, in *In) (*reply[Out], error) {

@@ -25,13 +25,22 @@ type Request struct {
 	Actor, Reason string
 }
 
+const lapsed = `asked_at < clock_timestamp() - interval '24h'
+	or actor in (select 'key:' || name collate "default" from settlement.api_keys where revoked_at is not null or expires_at < now())`
+
+// Withdraw drops the requests about something that has changed.
+func Withdraw(ctx context.Context, tx postgres.DB, subject string) error {
+	_, err := tx.Exec(ctx, "delete from settlement.approvals where subject = $1", subject)
+	return err
+}
+
 // Require returns nil if the book has no four-eyes rule, or if another identity has made the same request.
 func Require(ctx context.Context, tx postgres.DB, r Request) error {
 	var required bool
 	if err := tx.QueryRow(ctx, "select coalesce((settings ->> 'four_eyes')::bool, false) from settlement.settings").Scan(&required); err != nil || !required {
 		return err
 	}
-	if _, err := tx.Exec(ctx, "delete from settlement.approvals where asked_at < clock_timestamp() - interval '24h'"); err != nil {
+	if _, err := tx.Exec(ctx, "delete from settlement.approvals where "+lapsed); err != nil {
 		return err
 	}
 	// The update changes nothing. It locks the row, and gives it back.
@@ -76,6 +85,6 @@ type Waiting struct {
 // List gives the oldest hundred.
 func List(ctx context.Context, db postgres.DB) ([]Waiting, error) {
 	rows, _ := db.Query(ctx, `select action, subject, terms, actor, reason, asked_at from settlement.approvals
-		where asked_at >= clock_timestamp() - interval '24h' order by asked_at limit 100`)
+		where not (`+lapsed+`) order by asked_at limit 100`)
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[Waiting])
 }

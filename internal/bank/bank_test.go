@@ -33,24 +33,29 @@ func TestWhatFilesDoToABatch(t *testing.T) {
 		"an unknown batch":                     {"BBB unmatched", statuses("A-2,x,ACSC")},
 		"an unknown code":                      {"BSS unknown_status", pain002(file("ACSC"), "", "x CANC")},
 
-		"whole batch":                {"SSS", camt("3", entry("-7", wholeBatch))},
-		"batch less its rejections":  {"SRS", statuses("A-1,y,RJCT"), entries("-5,paid a-1.")},
-		"details":                    {"SBS", camt("5", entry("-5", detail("x", signed("-1")), detail("z", signed("-4"))))},
-		"details that don't add up":  {"BBB unmatched", camt("4", entry("-6", detail("x", signed("-1")), detail("z", signed("-4"))))},
-		"a debit one cent off":       {"BBB amount_differs amount_differs", entries("-6.99,A-1", "-1.01,x")},
-		"amount alone":               {"BBB unmatched", entries("-7,payments")},
-		"a pending entry":            {"BBB", camt("10", strings.Replace(entry("-7", wholeBatch), "BOOK", "PDNG", 1))},
-		"unbalanced":                 {"BBB unbalanced", camt("3.01", entry("-7", wholeBatch))},
-		"a return":                   {"SRS", camt("5", entry("2", detail("y", tag("RtrInf", tag("Rsn", tag("Cd", "AC04"))))), entry("-7", wholeBatch))},
-		"a return before its debit":  {"SRS", entries("2,y,,return"), entries("-7,A-1")},
-		"returned twice":             {"SRS contradiction", entries("-7,A-1", "2,y,,return", "2,y,,return")},
-		"a plain credit":             {"SSS unmatched", entries("-7,A-1", "2,y")},
-		"a reversal":                 {"RRR", entries("-7,A-1"), entries("7,A-1,,reversal")},
-		"a second debit is reversed": {"SBB", entries("-1,x", "-1,x", "1,x,,reversal")},
-		"debited twice":              {"SBB contradiction", entries("-1,x,,,r1"), entries("-1,x,,,r2")},
-		"the same entry again":       {"SSB", entries("-1,x,,,r1"), entries("-2,y,,,r2", "-1,x,,,r1")},
-		"debited though rejected":    {"RSS contradiction", statuses("A-1,x,RJCT"), entries("-7,A-1")},
-		"rejected though debited":    {"SSS contradiction", entries("-7,A-1"), statuses("A-1,x,RJCT")},
+		"whole batch":                 {"SSS", camt("3", entry("-7", wholeBatch))},
+		"batch less its rejections":   {"SRS", statuses("A-1,y,RJCT"), entries("-5,paid a-1.")},
+		"details":                     {"SBS", camt("5", entry("-5", detail("x", signed("-1")), detail("z", signed("-4"))))},
+		"details that don't add up":   {"BBB unmatched", camt("4", entry("-6", detail("x", signed("-1")), detail("z", signed("-4"))))},
+		"a debit one cent off":        {"BBB amount_differs amount_differs", entries("-6.99,A-1", "-1.01,x")},
+		"amount alone":                {"BBB unmatched", entries("-7,payments")},
+		"a pending entry":             {"BBB", camt("10", strings.Replace(entry("-7", wholeBatch), "BOOK", "PDNG", 1))},
+		"unbalanced":                  {"BBB unbalanced", camt("3.01", entry("-7", wholeBatch))},
+		"a return":                    {"SRS", camt("5", entry("2", detail("y", tag("RtrInf", tag("Rsn", tag("Cd", "AC04"))))), entry("-7", wholeBatch))},
+		"a return before its debit":   {"SRS", entries("2,y,,return"), entries("-7,A-1")},
+		"returned twice":              {"SRS contradiction", entries("-7,A-1", "2,y,,return", "2,y,,return")},
+		"a plain credit":              {"SSS unmatched", entries("-7,A-1", "2,y")},
+		"a reversal":                  {"RRR", entries("-7,A-1"), entries("7,A-1,,reversal")},
+		"a second debit is reversed":  {"SBB", entries("-1,x", "-1,x", "1,x,,reversal")},
+		"debited twice":               {"SBB contradiction", entries("-1,x,,,r1"), entries("-1,x,,,r2")},
+		"the same entry again":        {"SSB", entries("-1,x,,,r1"), entries("-2,y,,,r2", "-1,x,,,r1")},
+		"a failed entry":              {"SBB", "amount,reference,State\n-1,x,Booked\n-2,y,Failed"},
+		"downloads that overlap":      {"SSB", "date,amount,reference,balance\n1/2/26,-1,x,9", "date,amount,reference,balance\n1/2/26,-1,x,9\n2/2/26,-2,y,7"},
+		"a reversal read twice":       {"SBB contradiction contradiction", entries("-1,x", "-1,x"), entries("1,x,,reversal"), entries("1,x,,reversal", "0,none")},
+		"a return after two debits":   {"SBB contradiction", entries("-1,x", "-1,x", "1,x,,return")},
+		"batch and order in the text": {"BSB", entries("-2,SEPA A-1 y")},
+		"debited though rejected":     {"RSS contradiction", statuses("A-1,x,RJCT"), entries("-7,A-1")},
+		"rejected though debited":     {"SSS contradiction", entries("-7,A-1"), statuses("A-1,x,RJCT")},
 	} {
 		t.Run(name, func(t *testing.T) {
 			r := newRig(t)
@@ -152,5 +157,18 @@ func TestStatementTablesAsBanksWriteThem(t *testing.T) {
 	}
 	if _, err := bank.ReadStatus(input("batch,txn,status\nA-1,x,rejected"), bank.Options{}); err == nil {
 		t.Error("an order's rejection was taken for its batch's")
+	}
+}
+
+func TestDoubtAboutAnAttemptStopsTheNext(t *testing.T) {
+	r := newRig(t)
+	r.read(statuses("A-1,,RJCT"))
+	r.Must(r.Do(book.Requeue, "a", "x"))
+	r.read(entries("-1,x"))
+	r.CloseOffline()
+	r.expect("RHRR contradiction")
+	r.read(camt("1", entry("-2", detail("y"))))
+	if err := r.Do(book.Requeue, "a", "y"); !strings.Contains(fmt.Sprint(err), "break 2 is open") {
+		t.Fatal(err)
 	}
 }

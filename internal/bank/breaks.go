@@ -151,6 +151,7 @@ func (l *ledger) judge(ctx context.Context, id int64, r Resolution) error {
 			if o.status, o.authority, o.reason = r.As, byPerson, clip(r.Reason); r.As == settlement.Rejected {
 				o.debits = 0
 			}
+			o.debits = min(o.debits, 1)
 		}
 	}
 	return nil

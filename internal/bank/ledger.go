@@ -49,6 +49,8 @@ type order struct {
 	attempt  int16
 	minor    int64
 	requeued bool
+	// wasDoubled is set if statements have ever shown it debited twice.
+	wasDoubled bool
 }
 
 type batch struct {
@@ -118,12 +120,14 @@ func (l *ledger) batch(ctx context.Context, id string) (*batch, error) {
 	rows, _ := l.tx.Query(ctx, `
 		select o.id, o.attempt, o.amount_minor, coalesce(e.status, ''), coalesce(e.authority, 0), coalesce(e.debits, 0), coalesce(e.reason, ''),
 		       case when e.status = 'REJECTED' then exists (
-		           select from settlement.order_records n where (n.payer, n.id) = (o.payer, o.id) and n.attempt > o.attempt) else false end
+		           select from settlement.order_records n where (n.payer, n.id) = (o.payer, o.id) and n.attempt > o.attempt) else false end,
+		       case when e.authority >= $2 then exists (
+		           select from settlement.order_events h where (h.payer, h.id, h.attempt) = (o.payer, o.id, o.attempt) and h.debits > 1) else false end
 		from settlement.batch_records b, settlement.orders_in(b) o left join settlement.outcome(o.payer, o.id, o.attempt) e on true
-		where b.id = $1`, id)
+		where b.id = $1`, id, int16(byStatement))
 	b.orders, err = pgx.CollectRows(rows, func(row pgx.CollectableRow) (*order, error) {
 		o := new(order)
-		err := row.Scan(&o.id, &o.attempt, &o.minor, &o.status, &o.authority, &o.debits, &o.reason, &o.requeued)
+		err := row.Scan(&o.id, &o.attempt, &o.minor, &o.status, &o.authority, &o.debits, &o.reason, &o.requeued, &o.wasDoubled)
 		o.stored, b.byID[o.id] = o.state, o
 		return o, err
 	})
@@ -140,6 +144,8 @@ func (e *RefusedError) Unwrap() error { return e.error }
 type Changes struct {
 	Settled  tally.Totals `json:"settled"`
 	Rejected tally.Totals `json:"rejected"`
+	// Held are requeued orders whose earlier attempt is now in doubt.
+	Held tally.Totals `json:"held"`
 }
 
 func (l *ledger) store(ctx context.Context, actor string) (changes Changes, err error) {
@@ -151,6 +157,9 @@ func (l *ledger) store(ctx context.Context, actor string) (changes Changes, err 
 				return changes, err
 			}
 		}
+	}
+	if err := l.holdRequeued(ctx, actor, &changes); err != nil {
+		return changes, err
 	}
 	// Last, and in order of id as by everyone who locks several, since publishing and receipts want these rows.
 	for _, b := range touched {

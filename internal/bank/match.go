@@ -111,11 +111,15 @@ func (l *ledger) matchAll(ctx context.Context, account, payer string, entries []
 	return nil
 }
 
+func wordsOf(text string) []string {
+	return strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' })
+}
+
 // namedBatch finds a batch's id in its own field, or as a word of the free text.
 func (l *ledger) namedBatch(ctx context.Context, m movement) (*batch, error) {
 	words := slices.Clone(m.BatchIDs)
 	for _, text := range m.Texts {
-		words = append(words, strings.FieldsFunc(text, func(r rune) bool { return !unicode.IsLetter(r) && !unicode.IsDigit(r) && r != '-' && r != '_' })...)
+		words = append(words, wordsOf(text)...)
 	}
 	for _, word := range words {
 		if b, err := l.batch(ctx, word); b != nil || err != nil {
@@ -165,7 +169,16 @@ func (l *ledger) matchInBatch(m movement, b *batch) {
 		l.book(m, b, nil, b.orders)
 	default:
 		// Some banks book a batch less what they rejected.
-		l.book(m, b, nil, slices.DeleteFunc(slices.Clone(b.orders), func(o *order) bool { return o.status == settlement.Rejected }))
+		orders := slices.DeleteFunc(slices.Clone(b.orders), func(o *order) bool { return o.status == settlement.Rejected })
+		if size := max(m.amount.Minor, -m.amount.Minor); b.sum(orders).Minor != size {
+			orders = b.orders
+			for _, word := range wordsOf(strings.Join(m.Texts, " ")) {
+				if named := b.byID[word]; named != nil && named.minor == size {
+					o, orders = named, []*order{named}
+				}
+			}
+		}
+		l.book(m, b, o, orders)
 	}
 }
 
@@ -226,13 +239,17 @@ func (l *ledger) book(m movement, b *batch, about *order, orders []*order) {
 }
 
 func (l *ledger) takeBack(m movement, b *batch, orders []*order) {
-	var twice, doubtful []*order
+	var twice, doubtful, unclear []*order
 	for _, o := range orders {
 		switch {
 		case o.status == settlement.Rejected && o.authority == byStatement && o.debits <= 0:
 			twice = append(twice, o)
 		case o.debits > 1:
-			o.debits--
+			if o.debits--; m.back != "reversed" {
+				unclear = append(unclear, o)
+			}
+		case o.wasDoubled && o.status == settlement.Settled:
+			unclear = append(unclear, o)
 		case duplicateReason.MatchString(m.back):
 			doubtful = append(doubtful, o)
 		case o.status == settlement.Rejected:
@@ -242,6 +259,7 @@ func (l *ledger) takeBack(m movement, b *batch, orders []*order) {
 		}
 	}
 	l.raiseAbout(contradiction, b, twice, "its money came back a second time")
+	l.raiseAbout(contradiction, b, unclear, "it was "+m.back+", but has been shown debited twice, so it may still be paid")
 	l.raiseAbout(duplicate, b, doubtful, "it was "+m.back+", as a duplicate. Ask the bank whether the first copy was paid")
 }
 

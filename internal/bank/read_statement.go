@@ -17,11 +17,14 @@ var (
 	statementColumns = table.Columns{"batch_id": batchHeaders, "order_id": orderHeaders, "currency": currencyHeaders, "reason": reasonHeaders,
 		"date": {"booking date", "date", "transaction date", "value date"}, "amount": {"amount"},
 		"debit": {"debit", "debit amount", "money out", "paid out"}, "credit": {"credit", "credit amount", "money in", "paid in"},
-		"direction": {"direction", "credit debit", "credit/debit", "debit/credit", "cdtdbtind", "d/c", "dc", "dr/cr"}, "type": {"type"}, "status": {"status"},
+		"direction": {"direction", "credit debit", "credit/debit", "debit/credit", "cdtdbtind", "d/c", "dc", "dr/cr"}, "type": {"type"}, "status": {"status", "state"},
 		"reference": {"reference", "ref"}, "text": {"description", "details", "narrative"}, "bank_ref": {"bank reference", "bank ref"},
 		"balance": {"balance", "running balance"}, "account": {"account", "iban"}}
-	debitWords   = []string{"D", "DR", "DBIT", "DEBIT"}
-	creditWords  = []string{"C", "CR", "CRDT", "CREDIT"}
+	debitWords  = []string{"D", "DR", "DBIT", "DEBIT"}
+	creditWords = []string{"C", "CR", "CRDT", "CREDIT"}
+	// booked says of each status whether money moved.
+	booked = map[string]bool{"": true, "BOOK": true, "BOOKED": true, "COMPLETED": true, "POSTED": true, "CLEARED": true, "SETTLED": true, "PAID": true,
+		"PENDING": false, "PDNG": false, "INFO": false, "FAILED": false, "DECLINED": false, "REJECTED": false, "CANCELLED": false, "CANCELED": false}
 	balanceLabel = regexp.MustCompile(`(?i)^(opening|closing)([ _]balance)?:?$`)
 )
 
@@ -90,10 +93,16 @@ func (s sheet) line(row table.Row, o Options) (l line, err error) {
 		return l, nil
 	}
 	kind, status := strings.ToUpper(row.Text("type")), strings.ToUpper(row.Text("status"))
-	l.balance, l.Entry = given["balance"], iso20022.Entry{Booked: !slices.Contains([]string{"PENDING", "PDNG", "INFO"}, status), BankRef: row.Text("bank_ref"),
+	if _, known := booked[status]; !known {
+		return l, fmt.Errorf("status %.40q doesn't say whether money moved; write booked, pending or failed", row.Text("status"))
+	}
+	l.balance, l.Entry = given["balance"], iso20022.Entry{Booked: booked[status], BankRef: row.Text("bank_ref"),
 		Reversal: strings.HasPrefix(kind, "REVERS"), Return: strings.HasPrefix(kind, "RETURN")}
 	if date := table.ReadDate(row.Text("date")); l.BankRef != "" {
 		l.Date = s.dates.Read(date)
+	} else if l.balance != nil && date.Any() {
+		// A second payment would have left another balance.
+		l.BankRef = fmt.Sprintf("%v %s %q", date, l.balance, []string{row.Text("reference"), row.Text("text"), row.Text("batch_id"), row.Text("order_id")})
 	}
 	filled := func(fields ...string) (texts []string) {
 		for _, field := range fields {
@@ -157,7 +166,7 @@ func (s sheet) money(row table.Row, field, currency string) (*settlement.Money, 
 
 // assemble takes the balances from labelled rows, or else from a running balance, which may run up or down the file.
 func assemble(lines []line) (s iso20022.Statement) {
-	var booked []line
+	var moved []line
 	for _, l := range lines {
 		switch l.label {
 		case "opening":
@@ -166,16 +175,16 @@ func assemble(lines []line) (s iso20022.Statement) {
 			s.Closing = l.balance
 		default:
 			if s.Entries = append(s.Entries, l.Entry); l.Booked {
-				booked = append(booked, l)
+				moved = append(moved, l)
 			}
 		}
 	}
-	if len(booked) == 0 || booked[0].balance == nil || booked[len(booked)-1].balance == nil {
+	if len(moved) == 0 || moved[0].balance == nil || moved[len(moved)-1].balance == nil {
 		return s
 	}
-	first, last := booked[0], booked[len(booked)-1]
-	if len(booked) > 1 && booked[1].balance != nil && booked[1].balance.Minor != first.balance.Minor+booked[1].Amount.Minor &&
-		first.balance.Minor == booked[1].balance.Minor+first.Amount.Minor {
+	first, last := moved[0], moved[len(moved)-1]
+	if len(moved) > 1 && moved[1].balance != nil && moved[1].balance.Minor != first.balance.Minor+moved[1].Amount.Minor &&
+		first.balance.Minor == moved[1].balance.Minor+first.Amount.Minor {
 		first, last = last, first
 	}
 	s.Opening = cmp.Or(s.Opening, &settlement.Money{Minor: first.balance.Minor - first.Amount.Minor, Currency: first.Amount.Currency})

@@ -131,7 +131,7 @@ func (l *ledger) newEntries(ctx context.Context, s iso20022.Statement) (entries 
 		}
 		identity := fmt.Sprintf("%x", whole)
 		if e.BankRef != "" {
-			identity = fmt.Sprintf("%q %q %s %s %v", iso20022.Compact(s.Account), e.BankRef, e.Date, e.Amount, e.Reversal)
+			identity = fmt.Sprintf("%q %s %s", e.BankRef, e.Date, e.Amount)
 		}
 		repeats[identity]++
 		digest := sha256.Sum256(fmt.Append(nil, identity, " ", repeats[identity]))

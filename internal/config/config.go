@@ -93,13 +93,17 @@ type Consumer struct {
 
 // Signing names PEM files: the publisher's private key, and the public keys that a consumer accepts.
 type Signing struct {
-	KeyFile         string
+	KeyFile string
+	// Stated is true if the file has key_file, even an empty one.
+	Stated          bool
 	TrustedKeyFiles []string
 }
 
 // FourEyes is the rule of the same name in book.Settings.
 type FourEyes struct {
-	Enabled      bool
+	Enabled bool
+	// Stated is true if the file has enabled.
+	Stated       bool
 	ReleaseAbove string
 }
 

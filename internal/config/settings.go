@@ -59,8 +59,8 @@ func (c *Config) settings() setter {
 			"message_in_dead_letter": boolean(&c.Consumer.MessageInDeadLetter),
 		}),
 		"redis":     section(fields{"tls": tlsFiles(&c.RedisTLS)}),
-		"signing":   section(fields{"key_file": text(&c.Signing.KeyFile), "trusted_key_files": texts(&c.Signing.TrustedKeyFiles)}),
-		"four_eyes": section(fields{"enabled": boolean(&c.FourEyes.Enabled), "release_above": optionalAmount(&c.FourEyes.ReleaseAbove)}),
+		"signing":   section(fields{"key_file": noting(&c.Signing.Stated, text(&c.Signing.KeyFile)), "trusted_key_files": texts(&c.Signing.TrustedKeyFiles)}),
+		"four_eyes": section(fields{"enabled": noting(&c.FourEyes.Stated, boolean(&c.FourEyes.Enabled)), "release_above": optionalAmount(&c.FourEyes.ReleaseAbove)}),
 		"oidc": needing(section(fields{
 			"issuer":       matching(&c.OIDC.Issuer, webAddress),
 			"client_id":    text(&c.OIDC.ClientID),
@@ -85,6 +85,13 @@ func needing(read setter, names string, complete func() bool) setter {
 			return err
 		}
 		return v.errorf("needs %s", names)
+	}
+}
+
+func noting(stated *bool, set setter) setter {
+	return func(v value) error {
+		*stated = true
+		return set(v)
 	}
 }
 

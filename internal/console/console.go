@@ -148,7 +148,7 @@ func (v visit) explain(err error) {
 	case errors.Is(err, lookup.ErrNotFound):
 		status, title, text = http.StatusNotFound, "Not found", err.Error()
 	case errors.Is(err, lookup.ErrBadQuery):
-		status, title, text = http.StatusUnprocessableEntity, "Not found", err.Error()
+		status, title, text = http.StatusUnprocessableEntity, "Not understood", err.Error()
 	default:
 		v.c.Logger.ErrorContext(v.Context(), "a page failed", "route", v.Pattern, "error", err)
 	}

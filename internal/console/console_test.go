@@ -169,6 +169,10 @@ func TestFourEyesNeedTwoIdentities(t *testing.T) {
 	r.expect(200, "", "POST /v1/bank/status", "batch_id,status\nA-1,RJCT\nB-1,RJCT\n", "Authorization", "Bearer "+r.key(keys.Key{Name: "bank", Role: keys.Operator}))
 	ana, rui := r.signIn("ana", keys.Operator), r.signIn("rui", keys.Operator)
 	r.expect(303, "", "POST /order", "action=release&payer=A&id=small&reason=r", "Cookie", ana)
+	r.expect(202, "", "POST /order", "action=release&payer=A&id=large&reason=r", "Cookie", r.signIn("leaver", keys.Operator))
+	r.expect(200, "asked a second person for order.release", "GET /order?payer=A&id=large", "", "Cookie", ana)
+	_, err := keys.Revoke(t.Context(), r.Pool, "leaver", "tester")
+	r.Must(err)
 	const state = "select (select count(*) from settlement.orders where status = 'PENDING') + (select count(resolved_at) from settlement.breaks)"
 	for i, step := range [][2]string{{"POST /order", "action=release&payer=A&id=large&reason=r"}, {"POST /order", "action=requeue&payer=A&id=rejected&reason=r"}, {"POST /breaks/1", "reason=r"}} {
 		r.expect(202, "second person", step[0], step[1], "Cookie", ana)

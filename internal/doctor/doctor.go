@@ -62,7 +62,7 @@ func (c *Checks) PostgreSQL(ctx context.Context, pool *pgxpool.Pool) {
 	if !c.Reached("PostgreSQL's settings can be read", err, "Behind PgBouncer, add default_query_exec_mode=cache_describe to the address.") {
 		return
 	}
-	skew := max(now.Sub(time.Now()), before.Sub(now), 0).Round(time.Millisecond)
+	skew := max(time.Until(now), before.Sub(now), 0).Round(time.Millisecond)
 	c.add("PostgreSQL's version", version >= 150000, Fail, version/10000, "Upgrade to 15 or later.")
 	c.add("fsync", fsync == "on", Fail, fsync, "Set fsync = on, or a power cut can lose accepted orders.")
 	c.add("synchronous_commit", commit != "off", Fail, commit, "Set it to on for the server, the database and the role, or a crash loses accepted orders.")
@@ -102,13 +102,18 @@ func (c *Checks) topic(client *kafka.Client, admin sarama.ClusterAdmin, topic st
 		}
 		copies = min(copies, len(replicas))
 	}
-	entries, err := admin.DescribeConfig(sarama.ConfigResource{Type: sarama.TopicResource, Name: topic})
+	results, err := admin.DescribeConfigs([]*sarama.ConfigResource{{Type: sarama.TopicResource, Name: topic}}, sarama.DescribeConfigsOptions{})
 	if err != nil {
 		return err
 	}
 	set := map[string]string{}
-	for _, entry := range entries {
-		set[entry.Name] = entry.Value
+	for _, result := range results {
+		if result.ErrorCode != sarama.ErrNoError {
+			return result.ErrorCode
+		}
+		for _, entry := range result.Configs {
+			set[entry.Name] = entry.Value
+		}
 	}
 	setting := func(name string, good func(string) bool, otherwise, mend string) {
 		c.add(topic+" "+name, good(set[name]), otherwise, set[name], mend)

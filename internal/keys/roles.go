@@ -21,7 +21,7 @@ const (
 	Read    Permission = "read"
 	Submit  Permission = "submit orders"
 	Inspect Permission = "read finance's records"
-	Operate Permission = "steer orders or answer for the bank"
+	Operate Permission = "change orders, batches or breaks"
 )
 
 var permissions = map[Role][]Permission{

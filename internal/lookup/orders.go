@@ -21,12 +21,12 @@ type OrderFields struct {
 	Payee        string `json:"payee" doc:"A code or a name, up to 140 characters." example:"00360305"`
 	Amount       string `json:"amount" doc:"A decimal above zero, no finer than the currency allows." example:"1500.25"`
 	Currency     string `json:"currency" doc:"An ISO 4217 code." example:"BRL"`
-	Reference    string `json:"reference,omitempty" doc:"Text for the payee, up to 140 characters."`
-	Type         string `json:"type,omitempty" doc:"A label of the payer's choice, up to 35 characters."`
-	PayeeAccount string `json:"payee_account,omitempty" doc:"An IBAN or account number, up to 34 characters."`
-	PayeeAgent   string `json:"payee_agent,omitempty" doc:"The code of the payee's bank, up to 35 characters."`
-	SettleOn     string `json:"settle_on,omitempty" doc:"Not before this date, as 2026-12-28, in the schedule's zone."`
-	Schedule     string `json:"schedule,omitempty" doc:"The schedule that batches it; the first by default."`
+	Reference    string `json:"reference,omitempty" nullable:"true" doc:"Text for the payee, up to 140 characters."`
+	Type         string `json:"type,omitempty" nullable:"true" doc:"A label of the payer's choice, up to 35 characters."`
+	PayeeAccount string `json:"payee_account,omitempty" nullable:"true" doc:"An IBAN or account number, up to 34 characters."`
+	PayeeAgent   string `json:"payee_agent,omitempty" nullable:"true" doc:"The code of the payee's bank, up to 35 characters."`
+	SettleOn     string `json:"settle_on,omitempty" nullable:"true" doc:"Not before this date, as 2026-12-28, in the schedule's zone."`
+	Schedule     string `json:"schedule,omitempty" nullable:"true" doc:"The schedule that batches it; the first by default."`
 }
 
 // FieldsOf writes an order.

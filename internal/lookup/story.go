@@ -33,7 +33,8 @@ const selectStory = `
 	select * from (
 		select received_at as at, attempt, 'received' as what, '' as source, '' as actor, '' as reason from o
 		union all
-		select at, (detail ->> 'attempt')::int, case action when 'order.cancel' then 'cancelled' when 'order.hold' then 'held'
+		select at, coalesce((detail ->> 'attempt')::int, (select max(attempt) from o where received_at <= at)), case action
+			when 'approval.ask' then 'asked a second person for ' || (detail ->> 'action') when 'order.cancel' then 'cancelled' when 'order.hold' then 'held'
 			when 'order.release' then 'released' when 'order.requeue' then 'requeued' end, '', actor, reason
 		from settlement.audit where subject = $3
 		union all

@@ -58,8 +58,9 @@ func TestRestoredBookPaysNoOrderAgain(t *testing.T) {
 	f.Close()
 
 	// One client repeats its order, one reuses an id, and one sends a new order.
-	restored.Exec("update settlement.order_records set ready_at = now() where payer = 'B'")
 	restored.Submit(order("6", 6), order("3", 3), order("4", 44))
+	restored.CloseOffline()
+	restored.Exec("update settlement.order_records set ready_at = now() where payer = 'B'")
 	restored.Close()
 	restored.Expect("A-1 PUBLISHED, A-2 BATCHED, A-3 BATCHED, B-1 PUBLISHED", "select id, status from settlement.batches order by id")
 	restored.Submit(order("7", 7))

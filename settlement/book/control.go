@@ -91,6 +91,9 @@ func (tx *Tx) do(ctx context.Context, c Command) (changed bool, err error) {
 	if err != nil || !changed {
 		return false, err
 	}
+	if err := approval.Withdraw(ctx, tx, audit.Order(o.Payer, o.ID)); err != nil {
+		return false, err
+	}
 	return true, audit.Record(ctx, tx, audit.Entry{Actor: c.Actor, Action: "order." + string(c.Action), Subject: audit.Order(o.Payer, o.ID),
 		Reason: c.Reason, Detail: map[string]any{"attempt": o.attempt}})
 }
@@ -172,8 +175,8 @@ func (tx *Tx) requeue(ctx context.Context, o lockedOrder) (changed bool, err err
 	var openBreak int64
 	err = tx.QueryRow(ctx, `
 		select coalesce(e.status, ''), coalesce(e.debits > 0, false), coalesce((
-			select min(id) from settlement.breaks where resolved_at is null and order_id in ('', $2) and batch_id = any (array(
-				select settlement.batch_of(o) from settlement.order_records o where (payer, id) = ($1, $2)))), 0)
+			select min(id) from settlement.breaks where resolved_at is null and (kind = 'unbalanced' or order_id in ('', $2) and batch_id = any (array(
+				select settlement.batch_of(o) from settlement.order_records o where (payer, id) = ($1, $2))))), 0)
 		from (select) one left join settlement.outcome($1, $2, $3) e on true`, o.Payer, o.ID, o.attempt).Scan(&outcome, &debited, &openBreak)
 	switch {
 	case err != nil:
