@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [crashpoints, secured]
+  build-tags: [crashpoints, secured, examples]
   timeout: 15m
   allow-parallel-runners: true
 

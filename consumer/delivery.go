@@ -58,6 +58,16 @@ func (d *delivery) check(onlySource string) (settlement.Batch, error) {
 	return batch, nil
 }
 
+// admissible adds the signature to check. Only a topic's messages have one: a job's was checked
+// when it was stored, and a delivery by hand comes from the book.
+func (d *delivery) admissible(cfg Config) (settlement.Batch, error) {
+	batch, err := d.check(cfg.Source)
+	if d.key != nil && len(cfg.TrustedKeys) > 0 && !settlement.SignedByAny(cfg.TrustedKeys, d.SHA256, d.headers[kafka.HeaderSignature]) {
+		err = &rejection{ErrorTypeBadSignature, errors.New("no trusted key has signed this message")}
+	}
+	return batch, err
+}
+
 // identify finds the batch that an invalid message claims to be, so that its book can be told.
 func (d *delivery) identify() {
 	type name struct {

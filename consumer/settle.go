@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"example.com/settlebatch/internal/crashpoint"
-	"example.com/settlebatch/internal/kafka"
 	"example.com/settlebatch/settlement"
 )
 
@@ -89,11 +88,7 @@ func (c *Consumer) judge(d *delivery) EventOutcome {
 
 // attempt decodes the message afresh, since a handler may have changed the last copy.
 func (c *Consumer) attempt(ctx context.Context, d *delivery) (EventOutcome, error) {
-	batch, err := d.check(c.cfg.Source)
-	// Only a topic's messages are checked: a job was when it was stored, and a delivery by hand comes from the book.
-	if d.key != nil && len(c.cfg.TrustedKeys) > 0 && !settlement.SignedByAny(c.cfg.TrustedKeys, d.SHA256, d.headers[kafka.HeaderSignature]) {
-		err = &rejection{ErrorTypeBadSignature, errors.New("no trusted key has signed this message")}
-	}
+	batch, err := d.admissible(c.cfg)
 	if err != nil {
 		return "", err
 	}

@@ -12,6 +12,7 @@ import (
 	"example.com/settlebatch/internal/kafka"
 	"example.com/settlebatch/internal/postgres"
 	"example.com/settlebatch/settlement"
+	"example.com/settlebatch/settlement/book"
 )
 
 const (
@@ -149,6 +150,12 @@ const findStuck = `
 
 func (p *pass) query(ctx context.Context, db postgres.DB) ([]*candidate, error) {
 	unsentFor, unconfirmedFor := p.config.StuckAfter, p.config.ReceiptTimeout
+	switch p.settings.Delivery {
+	case book.ByPolling:
+		unsentFor = 0
+	case book.ByDebezium:
+		unsentFor = max(unsentFor, unconfirmedFor) // Only a receipt shows that Debezium has sent a batch.
+	}
 	if p.OlderThan != nil {
 		unsentFor, unconfirmedFor = *p.OlderThan, *p.OlderThan
 	}

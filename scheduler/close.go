@@ -54,7 +54,7 @@ func (c *closer) closePayer(ctx context.Context, window *book.Closing, payer str
 		if err != nil {
 			return fmt.Errorf("batch orders of %s: %w", payer, err)
 		}
-		if len(batches) > 0 {
+		if len(batches) > 0 && window.Delivery().Hooked() {
 			tx.AfterCommit(func(ctx context.Context) {
 				makeRoom()
 				// A crash here leaves the rows BATCHED, which is what reconcile looks for.
@@ -91,6 +91,12 @@ func (c *closer) close(ctx context.Context, w Window) (result Result, err error)
 		return Result{}, err
 	}
 	crashpoint.Reach(crashpoint.WindowSealed)
+	// Debezium sends whatever commits, so the guard against a restored backup has to come first.
+	if window.Delivery() == book.ByDebezium {
+		if err := c.publisher.CheckTopic(ctx); err != nil {
+			return Result{}, err
+		}
+	}
 	left := map[string]error{}
 	complete := false
 	for pause := time.Millisecond; ; pause = min(2*pause, 200*time.Millisecond) {

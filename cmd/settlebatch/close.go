@@ -11,6 +11,7 @@ import (
 	"example.com/settlebatch/internal/tally"
 	"example.com/settlebatch/scheduler"
 	"example.com/settlebatch/settlement"
+	"example.com/settlebatch/settlement/book"
 )
 
 // maxListed is how many rows of a long table are printed; --json has them all.
@@ -35,7 +36,7 @@ type closeResult struct {
 	scheduler.Result
 	Batches []lookup.Batch `json:"batches"`
 	Totals  tally.Totals   `json:"totals"`
-	// Unpublished counts the batches that are still BATCHED.
+	// Unpublished counts the batches that the hook left BATCHED.
 	Unpublished int `json:"unpublished"`
 }
 
@@ -58,11 +59,15 @@ func (c *closeCmd) close(ctx context.Context, e *engine) (closeResult, error) {
 	} else if err != nil {
 		return closeResult{}, err
 	}
+	settings, err := book.New(e.pool).Settings(ctx)
+	if err != nil {
+		return closeResult{}, err
+	}
 	batches, err := lookup.WindowBatches(ctx, e.pool, closed.Window.ID)
 	result := closeResult{Result: closed, Batches: append([]lookup.Batch{}, batches...)}
 	for _, batch := range batches {
 		result.Totals.Add(batch.OrderCount, batch.Amount)
-		if batch.Status == settlement.Batched {
+		if batch.Status == settlement.Batched && settings.Delivery.Hooked() {
 			result.Unpublished++
 		}
 	}

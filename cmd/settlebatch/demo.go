@@ -60,7 +60,7 @@ func (c *demoCmd) moveInto(ctx context.Context, a *app, sandbox *demo.Sandbox) e
 	topics.Topic += sandbox.Suffix
 	topics.ReceiptsTopic += sandbox.Suffix
 	topics.DeadLetterTopic += sandbox.Suffix
-	a.config.Reconcile.RequiredGroups = []string{c.Group}
+	a.config.Delivery, a.config.Reconcile.RequiredGroups = "hook", []string{c.Group}
 	if a.LogLevel == slog.LevelInfo {
 		// The demo tells of the failure that it causes in its own words.
 		a.log = newLogger(a.stderr, slog.LevelError, a.JSON)

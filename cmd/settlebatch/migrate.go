@@ -116,7 +116,7 @@ func (a *app) replaceSettings(ctx context.Context, pool *pgxpool.Pool, old book.
 
 func (a *app) fileSettings() book.Settings {
 	c := a.config
-	return book.Settings{Source: c.Source,
+	return book.Settings{Source: c.Source, Delivery: book.Delivery(c.Delivery),
 		MaxBatchOrders: c.Batch.MaxOrders, MaxBatchBytes: c.Batch.MaxBytes, MaxBatchTotal: c.Batch.MaxTotal,
 		Topic: c.Kafka.Topic, ReceiptsTopic: c.Kafka.ReceiptsTopic, DeadLetterTopic: c.Kafka.DeadLetterTopic,
 		RequiredGroups: c.Reconcile.RequiredGroups, Signed: c.Signing.KeyFile != "", FourEyes: c.FourEyes.Enabled, ReleaseAbove: c.FourEyes.ReleaseAbove}

@@ -25,6 +25,8 @@ type Config struct {
 	Source string
 	// Schedules is nil when the file has none, and the book then keeps those it has.
 	Schedules []scheduler.Definition
+	// Delivery is hook, poll or debezium. Empty means hook.
+	Delivery  string
 	Batch     Batch
 	Kafka     Kafka
 	Reconcile Reconcile

@@ -30,6 +30,7 @@ func (c *Config) settings() setter {
 	return section(fields{
 		"source":    matching(&c.Source, sourceName),
 		"schedules": schedules(&c.Schedules),
+		"delivery":  matching(&c.Delivery, format{regexp.MustCompile(`^(hook|poll|debezium)$`), "hook, poll or debezium"}),
 		"batch": section(fields{
 			"max_orders": integer(&c.Batch.MaxOrders, 1, 100_000),
 			"max_bytes":  integer(&c.Batch.MaxBytes, 16<<10, 64<<20),

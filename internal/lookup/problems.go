@@ -137,7 +137,8 @@ func (in inspector) stuckBatches(ctx context.Context) ([]Problem, error) {
 			"Run `settlebatch reconcile`, which names each cause."}, err
 	}, `select 'unpublished_batches', 'not published', count(*), min(b.batched_at)
 		from settlement.batch_states s, lateral (select batched_at from settlement.batch_records where id = s.id limit 1) b
-		where s.published_at is null and (s.failure is not null or b.batched_at <= $1) having count(*) > 0
+		where s.published_at is null and (s.failure is not null or b.batched_at <= (
+			select case settings ->> 'delivery' when 'debezium' then least($1::timestamptz, $2::timestamptz) else $1 end from settlement.settings)) having count(*) > 0
 		union all
 		select 'unconfirmed_batches', 'published but not confirmed', count(*), min(s.published_at)
 		from settlement.batch_states s, (select settings -> 'required_groups' as groups from settlement.settings) required

@@ -52,6 +52,9 @@ func (b *Book) BeginClose(ctx context.Context, windowID int64) (*Closing, error)
 	return c, nil
 }
 
+// Delivery is the book's, as of the start of the close.
+func (c *Closing) Delivery() Delivery { return c.settings.Delivery }
+
 // IntakeEnded reports whether every transaction that could add orders to the
 // window has ended. After that, Payers is the full list.
 func (c *Closing) IntakeEnded(ctx context.Context) (bool, error) {

@@ -32,6 +32,8 @@ type Settings struct {
 	// RequiredGroups must all confirm a batch for it to be CONSUMED.
 	RequiredGroups []string `json:"required_groups"`
 
+	// Delivery says what publishes a new batch. Empty means ByHook.
+	Delivery Delivery `json:"delivery"`
 	// Signed keeps a publisher that has no signing key from sending.
 	Signed bool `json:"signed"`
 	// FourEyes makes a requeue, a delivery by hand, the resolution of a break, and the release of an
@@ -39,6 +41,22 @@ type Settings struct {
 	FourEyes     bool   `json:"four_eyes"`
 	ReleaseAbove string `json:"release_above"`
 }
+
+// Delivery is what publishes a new batch. Reconcile is the safety net of each.
+type Delivery string
+
+// The deliveries.
+const (
+	// ByHook is the after-commit hook of the close.
+	ByHook Delivery = "hook"
+	// ByPolling leaves every batch to reconcile's next run.
+	ByPolling Delivery = "poll"
+	// ByDebezium leaves it to a connector that reads PostgreSQL's log.
+	ByDebezium Delivery = "debezium"
+)
+
+// Hooked reports whether the close publishes its own batches.
+func (d Delivery) Hooked() bool { return d == "" || d == ByHook }
 
 // Settings reads the book's settings.
 func (b *Book) Settings(ctx context.Context) (Settings, error) {
@@ -61,6 +79,11 @@ func (b *Book) Configure(ctx context.Context, s Settings) error {
 	}
 	if s.Source == "" || s.MaxBatchOrders < 1 || s.MaxBatchBytes < 1 {
 		return errors.New("settings need a source, and limits on a batch's orders and bytes")
+	}
+	if !s.Delivery.Hooked() && s.Delivery != ByPolling && s.Delivery != ByDebezium {
+		return fmt.Errorf("delivery %.20q is not hook, poll or debezium", s.Delivery)
+	} else if s.Delivery == ByDebezium && s.Signed {
+		return errors.New(`Debezium can't sign batches; choose another delivery, or set signing.key_file to ""`) //nolint:staticcheck // It is a name.
 	}
 	if s.RequiredGroups == nil {
 		s.RequiredGroups = []string{}

@@ -1,0 +1,2 @@
+// Package examples tests the example consumers against the product. Run it with ./run-tests.
+package examples

@@ -1,0 +1,56 @@
+// Command go-consumer posts each batch to a ledger table, once.
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"log"
+	"os"
+	"os/signal"
+	"strings"
+	"syscall"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"example.com/settlebatch/consumer"
+	"example.com/settlebatch/settlement"
+)
+
+var group = cmp.Or(os.Getenv("GROUP"), "ledger")
+
+func post(ctx context.Context, tx pgx.Tx, batch settlement.Batch) error {
+	var rows pgx.Batch
+	for _, o := range batch.Orders {
+		rows.Queue("insert into ledger values ($1, $2, $3, $4, $5::text::numeric, $6)", group, batch.ID, o.ID, o.Payee, o.Amount.Decimal(), o.Amount.Currency)
+	}
+	return tx.SendBatch(ctx, &rows).Close()
+}
+
+func run() (err error) {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM)
+	defer stop()
+	db, err := pgxpool.New(ctx, os.Getenv("DATABASE_URL"))
+	if err != nil {
+		return err
+	}
+	defer db.Close()
+	cache, err := consumer.NewRedis(os.Getenv("REDIS_URL"), nil)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, cache.Close()) }()
+	c, err := consumer.New(consumer.Config{Brokers: strings.Split(os.Getenv("KAFKA_BROKERS"), ","), Group: group, From: consumer.Earliest,
+		Topic: os.Getenv("TOPIC"), ReceiptsTopic: os.Getenv("RECEIPTS_TOPIC"), DB: db, Redis: cache}, post)
+	if err != nil {
+		return err
+	}
+	return c.Run(ctx)
+}
+
+func main() {
+	if err := run(); err != nil {
+		log.Fatal(err)
+	}
+}

@@ -1,0 +1,86 @@
+package ledger;
+
+import com.fasterxml.jackson.databind.node.ObjectNode;
+import java.io.IOException;
+import java.nio.charset.StandardCharsets;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.security.GeneralSecurityException;
+import java.security.KeyFactory;
+import java.security.PublicKey;
+import java.security.spec.X509EncodedKeySpec;
+import java.time.Instant;
+import java.util.ArrayList;
+import java.util.Base64;
+import java.util.HashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.Objects;
+import org.apache.kafka.clients.consumer.ConsumerRecord;
+import org.springframework.beans.factory.annotation.Value;
+import org.springframework.kafka.annotation.KafkaListener;
+import org.springframework.kafka.core.KafkaTemplate;
+import org.springframework.kafka.support.Acknowledgment;
+import org.springframework.stereotype.Component;
+
+/** Answers every message: the effect or a dead letter, then the receipt, and the offset last. */
+@Component
+class Listener {
+  private final Ledger ledger;
+  private final KafkaTemplate<String, String> kafka;
+  private final String group;
+  private final String receiptsTopic;
+  private final List<PublicKey> trusted = new ArrayList<>();
+
+  Listener(Ledger ledger, KafkaTemplate<String, String> kafka, @Value("${ledger.group}") String group,
+      @Value("${ledger.receipts-topic}") String receiptsTopic, @Value("${ledger.trusted-keys}") List<String> keyFiles)
+      throws IOException, GeneralSecurityException {
+    this.ledger = ledger;
+    this.kafka = kafka;
+    this.group = group;
+    this.receiptsTopic = receiptsTopic;
+    for (String file : keyFiles) {
+      byte[] der = Base64.getMimeDecoder().decode(Files.readString(Path.of(file)).replaceAll("-----.*-----", ""));
+      trusted.add(KeyFactory.getInstance("Ed25519").generatePublic(new X509EncodedKeySpec(der)));
+    }
+  }
+
+  @KafkaListener(topics = "${ledger.topic}")
+  void handle(ConsumerRecord<String, byte[]> message, Acknowledgment offset) {
+    Batch batch = Batch.read(message.key(), value(message), headers(message), trusted);
+    ledger.take(batch, Batch.digest(value(message)));
+    send(receiptsTopic, message, about("settlement.receipt.v1", message).put("source", batch.source()).put("batch_id", batch.id())
+        .put("outcome", "done").put("count", batch.orders().size()).put("total", batch.total().toPlainString()));
+    offset.acknowledge();
+  }
+
+  void giveUp(ConsumerRecord<?, ?> message, String errorType) {
+    send(message.topic() + ".DLT", message, about("settlement.dead_letter.v1", message)
+        .put("topic", message.topic()).put("partition", message.partition()).put("offset", message.offset()).put("attempt", 1)
+        .put("error_type", errorType).put("error_message", errorType).put("time", Instant.now().toString()));
+    if (headers(message).containsKey("ce_id")) {
+      send(receiptsTopic, message, about("settlement.receipt.v1", message).put("outcome", "dead_lettered").put("count", 0).put("total", "0"));
+    }
+  }
+
+  private ObjectNode about(String schema, ConsumerRecord<?, ?> message) {
+    Map<String, String> headers = headers(message);
+    return Batch.JSON.createObjectNode().put("schema", schema).put("group", group).put("sha256", Batch.digest(value(message)))
+        .put("source", headers.getOrDefault("ce_source", "")).put("batch_id", headers.getOrDefault("ce_id", ""));
+  }
+
+  /** Waits for the broker, for at most the producer's delivery timeout. */
+  private void send(String topic, ConsumerRecord<?, ?> answered, ObjectNode value) {
+    kafka.send(topic, (String) answered.key(), value.toString()).join();
+  }
+
+  private static byte[] value(ConsumerRecord<?, ?> message) {
+    return Objects.requireNonNullElse((byte[]) message.value(), new byte[0]);
+  }
+
+  private static Map<String, String> headers(ConsumerRecord<?, ?> message) {
+    Map<String, String> headers = new HashMap<>();
+    message.headers().forEach(h -> headers.put(h.key(), h.value() == null ? "" : new String(h.value(), StandardCharsets.UTF_8)));
+    return headers;
+  }
+}

@@ -1,0 +1,41 @@
+import base64
+import json
+import unittest
+from decimal import Decimal
+from pathlib import Path
+
+import jsonschema
+from confluent_kafka import Producer
+from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PublicKey
+
+import wire
+
+SPEC = Path(__file__).parents[2] / "docs" / "wire"
+VECTORS = json.loads((SPEC / "vectors.json").read_text(encoding="utf-8"))
+
+
+class Vectors(unittest.TestCase):
+    def test_batches(self):
+        trusted = [Ed25519PublicKey.from_public_bytes(base64.b64decode(VECTORS["public_key"]))]
+        for case in VECTORS["batches"]:
+            with self.subTest(case["name"]):
+                try:
+                    batch = wire.read(case["key"].encode(), case["value"].encode(), case["headers"], trusted)
+                    got = (len(batch.orders), batch.total)
+                except wire.RefusedError as refusal:
+                    got = str(refusal)
+                self.assertEqual(got, case.get("error_type") or (case["count"], Decimal(case["total"])))
+
+    def test_schemas(self):
+        valid = [json.loads(case["value"]) for case in VECTORS["batches"] if "error_type" not in case]
+        for name, messages in {"batch": valid, "receipt": [VECTORS["receipt"]], "dead-letter": [VECTORS["dead_letter"]]}.items():
+            for message in messages:
+                jsonschema.validate(message, json.loads((SPEC / f"{name}.schema.json").read_text()))
+
+    def test_partitions(self):
+        # A topic of librdkafka's own mock cluster has four partitions.
+        producer, got = Producer({"test.mock.num.brokers": 1, "partitioner": "murmur2", "log_level": 0}), {}
+        for key in VECTORS["partitions_of_12"]:
+            producer.produce("t", b"", key, on_delivery=lambda _, m: got.update({m.key().decode(): m.partition()}))
+        producer.flush(30)
+        self.assertEqual(got, {key: partition % 4 for key, partition in VECTORS["partitions_of_12"].items()})
