@@ -12,6 +12,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"example.com/settlebatch/internal/batching"
 	"example.com/settlebatch/internal/crashpoint"
 	"example.com/settlebatch/internal/tracing"
 	"example.com/settlebatch/publisher"
@@ -45,12 +46,12 @@ type Failure struct {
 }
 
 // closePayer is the heart of the product.
-func (c *closer) closePayer(ctx context.Context, window *book.Closing, payer string) error {
-	c.batching <- struct{}{}
-	makeRoom := sync.OnceFunc(func() { <-c.batching })
+func (c *closer) closePayer(ctx context.Context, window *batching.Closing, payer string) error {
+	c.slots <- struct{}{}
+	makeRoom := sync.OnceFunc(func() { <-c.slots })
 	defer makeRoom()
 	return c.book.InTx(ctx, func(tx *book.Tx) error {
-		batches, err := tx.BatchOrders(ctx, window, payer)
+		batches, err := window.BatchOrders(ctx, tx, payer)
 		if err != nil {
 			return fmt.Errorf("batch orders of %s: %w", payer, err)
 		}
@@ -74,19 +75,19 @@ type closer struct {
 	*Scheduler
 	round    *publisher.Round
 	patience time.Duration
-	// batching has a slot for each transaction.
-	batching chan struct{}
+	// slots has room for each transaction in progress.
+	slots chan struct{}
 }
 
 func (s *Scheduler) newCloser(patience time.Duration) *closer {
 	return &closer{Scheduler: s, round: s.publisher.NewRound(), patience: patience,
-		batching: make(chan struct{}, min(2*runtime.GOMAXPROCS(0)+1, 8))}
+		slots: make(chan struct{}, min(2*runtime.GOMAXPROCS(0)+1, 8))}
 }
 
 func (c *closer) close(ctx context.Context, w Window) (result Result, err error) {
 	ctx, end := tracing.Start(ctx, "close", "schedule", w.Schedule)
 	defer func() { end(!result.Closed) }()
-	window, err := c.book.BeginClose(ctx, w.ID)
+	window, err := batching.Begin(ctx, c.pool, w.ID)
 	if err != nil {
 		return Result{}, err
 	}
@@ -129,11 +130,11 @@ func (c *closer) close(ctx context.Context, w Window) (result Result, err error)
 	return result, leaveOpen(ctx, c.pool, w, result.Failures)
 }
 
-func isBusy(err error) bool { return errors.Is(err, book.ErrBusy) }
+func isBusy(err error) bool { return errors.Is(err, batching.ErrBusy) }
 
 // closePayers gives each payer a transaction of its own, and notes in left those
 // that are not done. One that has failed is not tried again here; a busy one is.
-func (c *closer) closePayers(ctx context.Context, window *book.Closing, left map[string]error) error {
+func (c *closer) closePayers(ctx context.Context, window *batching.Closing, left map[string]error) error {
 	payers, err := window.Payers(ctx)
 	if err != nil {
 		return err

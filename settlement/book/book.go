@@ -1,5 +1,5 @@
-// Package book is the order book in PostgreSQL: it takes orders in, and turns a
-// window's orders into batches in a transaction with an after-commit hook.
+// Package book is the order book in PostgreSQL: it takes orders in and steers them
+// until their cutoff, in transactions that can have an after-commit hook.
 package book
 
 import (

@@ -13,6 +13,7 @@ import (
 	"example.com/settlebatch/internal/audit"
 	"example.com/settlebatch/internal/locks"
 	"example.com/settlebatch/internal/postgres"
+	"example.com/settlebatch/internal/tally"
 	"example.com/settlebatch/settlement"
 )
 
@@ -40,6 +41,10 @@ type Command struct {
 
 // ErrNotFound is wrapped by the error for an order that the book doesn't have.
 var ErrNotFound = errors.New("not found")
+
+// ErrFrozen means that the topic has batches of the payer that the book doesn't know,
+// so orders that look pending may have been paid.
+var ErrFrozen = errors.New("the payer is frozen, as the topic has batches that the book doesn't know; run `settlebatch restore check`")
 
 // ErrNeedsApproval is wrapped by the error for a command that waits for a second identity to give it too.
 var ErrNeedsApproval = approval.ErrPending
@@ -157,7 +162,7 @@ func (tx *Tx) place(ctx context.Context, o lockedOrder, sql string) error {
 	} else if err != nil {
 		return err
 	}
-	above, err := minorUnits(cmp.Or(s.settings.ReleaseAbove, "0"), o.Amount.Currency)
+	above, err := tally.Limit(cmp.Or(s.settings.ReleaseAbove, "0"), o.Amount.Currency)
 	if c := o.command; err == nil && (c.Action == Requeue || o.Amount.Minor > above) {
 		err = approval.Require(ctx, tx, approval.Request{Action: "order." + string(c.Action), Subject: audit.Order(o.Payer, o.ID),
 			Terms: fmt.Sprintf("%s, attempt %d", o.Amount, o.attempt), Actor: c.Actor, Reason: c.Reason})

@@ -8,6 +8,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"example.com/settlebatch/internal/batching"
 	"example.com/settlebatch/internal/booktest"
 	"example.com/settlebatch/scheduler"
 	"example.com/settlebatch/settlement"
@@ -61,11 +62,11 @@ func TestCancelWaitsForTheBatchingInHand(t *testing.T) {
 	f.Submit(booktest.Order("a", "1", 1))
 	var windowID int64
 	f.Must(f.Pool.QueryRow(t.Context(), "insert into settlement.windows (schedule, cutoff, business_date, kind) values ('default', now(), now(), 'manual') returning id").Scan(&windowID))
-	window, err := f.Book.BeginClose(t.Context(), windowID)
+	window, err := batching.Begin(t.Context(), f.Pool, windowID)
 	f.Must(err)
 	var cancel errgroup.Group
 	f.Must(f.Book.InTx(t.Context(), func(tx *book.Tx) error {
-		_, err := tx.BatchOrders(t.Context(), window, "A")
+		_, err := window.BatchOrders(t.Context(), tx, "A")
 		cancel.Go(func() error { return f.Do(book.Cancel, "a", "1") })
 		f.Await("1", "select count(*) from pg_stat_activity where datname = current_database() and wait_event = 'advisory'")
 		return err

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgconn"
 
 	"example.com/settlebatch/internal/postgres"
+	"example.com/settlebatch/internal/yield"
 	"example.com/settlebatch/settlement"
 )
 
@@ -94,7 +95,7 @@ func (b *Book) commit(ctx context.Context, g *group) {
 		defer func() { <-b.singles.turn }()
 	case <-time.After(groupPatience):
 	}
-	if busy() {
+	if yield.IntakeBusy() {
 		select {
 		case <-g.enough:
 		case <-time.After(groupLinger):
@@ -107,7 +108,7 @@ func (b *Book) commit(ctx context.Context, g *group) {
 	b.singles.mu.Unlock()
 
 	if len(g.orders) >= enoughOrders/3 {
-		lastSharedCommit.Store(new(time.Now()))
+		yield.NoteSharedCommit()
 	}
 	g.err = b.inTx(ctx, beginGroup, func(tx *Tx) (err error) {
 		g.results, err = tx.SubmitEach(ctx, g.orders)

@@ -4,12 +4,11 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"math/big"
 
 	"github.com/jackc/pgx/v5"
 
 	"example.com/settlebatch/internal/postgres"
-	"example.com/settlebatch/settlement"
+	"example.com/settlebatch/internal/tally"
 )
 
 // ErrNotConfigured means that the tables exist but hold no settings or schedule yet.
@@ -74,7 +73,7 @@ func scanSettings(row pgx.Row) (s Settings, err error) {
 
 // Configure stores the book's settings.
 func (b *Book) Configure(ctx context.Context, s Settings) error {
-	if most, err := s.maxTotalMinor("CLF"); err != nil || most == 0 {
+	if most, err := tally.Limit(s.MaxBatchTotal, "CLF"); err != nil || most == 0 {
 		return fmt.Errorf("the limit on a batch's total, %q, is not a decimal above zero", s.MaxBatchTotal)
 	}
 	if s.Source == "" || s.MaxBatchOrders < 1 || s.MaxBatchBytes < 1 {
@@ -109,26 +108,4 @@ func (b *Book) Configure(ctx context.Context, s Settings) error {
 		}
 		return nil
 	})
-}
-
-// maxTotalMinor is the limit on a batch's total in one currency, rounded down.
-func (s Settings) maxTotalMinor(currency string) (int64, error) {
-	if s.MaxBatchTotal == "" {
-		return settlement.MaxMinorUnits, nil
-	}
-	return minorUnits(s.MaxBatchTotal, currency)
-}
-
-// minorUnits reads a limit that is given in major units of any currency, and rounds it down.
-func minorUnits(decimal, currency string) (int64, error) {
-	limit, ok := new(big.Rat).SetString(decimal)
-	if !ok || limit.Sign() < 0 {
-		return 0, fmt.Errorf("the limit %q is not a decimal such as 1000000.00", decimal)
-	}
-	minor := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(settlement.Money{Currency: currency}.Digits())), nil)
-	minor.Mul(minor, limit.Num()).Quo(minor, limit.Denom())
-	if !minor.IsInt64() {
-		return settlement.MaxMinorUnits, nil
-	}
-	return min(minor.Int64(), settlement.MaxMinorUnits), nil
 }

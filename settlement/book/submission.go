@@ -11,6 +11,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/settlebatch/internal/tally"
 	"example.com/settlebatch/settlement"
 )
 
@@ -132,7 +133,7 @@ func (s *submission) checkLimit(amount settlement.Money) error {
 	limit, known := s.limits[amount.Currency]
 	if !known {
 		var err error
-		if limit, err = s.settings.maxTotalMinor(amount.Currency); err != nil {
+		if limit, err = tally.Limit(s.settings.MaxBatchTotal, amount.Currency); err != nil {
 			return err
 		}
 		if s.limits == nil {

@@ -1,4 +1,4 @@
-package book
+package batching
 
 import (
 	"context"
@@ -9,7 +9,10 @@ import (
 	"github.com/jackc/pgx/v5/pgtype"
 
 	"example.com/settlebatch/internal/locks"
+	"example.com/settlebatch/internal/tally"
+	"example.com/settlebatch/internal/yield"
 	"example.com/settlebatch/settlement"
+	"example.com/settlebatch/settlement/book"
 )
 
 // position is a place in a lane. Its time is -infinity before the first order.
@@ -29,11 +32,11 @@ type lane struct {
 // BatchOrders puts the payer's orders from before the cutoff into batches, each
 // stored with the exact bytes of its message, and returns their ids. It returns
 // ErrBusy rather than wait for another transaction.
-func (tx *Tx) BatchOrders(ctx context.Context, window *Closing, payer string) ([]string, error) {
-	if window.busy[locks.AllIntake] || window.busy[locks.Intake(payer)] {
+func (c *Closing) BatchOrders(ctx context.Context, tx *book.Tx, payer string) ([]string, error) {
+	if c.busy[locks.AllIntake] || c.busy[locks.Intake(payer)] {
 		return nil, ErrBusy
 	}
-	b := batcher{tx: tx.pg, window: window, payer: payer}
+	b := batcher{tx: tx, window: c, payer: payer}
 	lanes, err := b.lock(ctx)
 	if err != nil {
 		return nil, err
@@ -47,7 +50,7 @@ func (tx *Tx) BatchOrders(ctx context.Context, window *Closing, payer string) ([
 }
 
 type batcher struct {
-	tx       pgx.Tx
+	tx       *book.Tx
 	window   *Closing
 	payer    string
 	details  settlement.Party
@@ -97,7 +100,7 @@ func (b *batcher) lock(ctx context.Context) (lanes []lane, err error) {
 		return nil, fmt.Errorf("find the last batches: %w", err)
 	}
 	if frozen {
-		return nil, ErrFrozen
+		return nil, book.ErrFrozen
 	}
 	if !locked {
 		return nil, ErrBusy
@@ -106,7 +109,7 @@ func (b *batcher) lock(ctx context.Context) (lanes []lane, err error) {
 }
 
 func (b *batcher) batchLane(ctx context.Context, l lane) error {
-	maxTotal, err := b.window.settings.maxTotalMinor(l.currency)
+	maxTotal, err := tally.Limit(b.window.settings.MaxBatchTotal, l.currency)
 	if err != nil {
 		return err
 	}
@@ -114,7 +117,7 @@ func (b *batcher) batchLane(ctx context.Context, l lane) error {
 	for part, last := 1, false; !last; part++ {
 		var through position
 		var count int
-		err := yieldToIntake(ctx, func() (err error) {
+		err := yield.ToIntake(ctx, func() (err error) {
 			if through, last, err = b.fill(ctx, l, maxTotal, pageSize); err != nil {
 				return fmt.Errorf("read the %s orders: %w", l.currency, err)
 			}

@@ -1,4 +1,6 @@
-package book
+// Package batching turns the orders of a window into batches, one payer at a time.
+// Package book says, beside its locks, why no order slips between intake and a close.
+package batching
 
 import (
 	"context"
@@ -8,44 +10,42 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/settlebatch/internal/locks"
+	"example.com/settlebatch/settlement/book"
 )
 
 // ErrBusy means that a payer can't be batched just now: a transaction that may
 // add orders to the window is still open, or another process is batching it.
 var ErrBusy = errors.New("another transaction is at work on this payer's orders")
 
-// ErrFrozen means that the topic has batches of the payer that the book doesn't know,
-// so orders that look pending may have been paid.
-var ErrFrozen = errors.New("the payer is frozen, as the topic has batches that the book doesn't know; run `settlebatch restore check`")
-
 // Closing is a window that is being closed. BatchOrders may be called for
-// several payers at once, but not during a call of one of Closing's methods.
+// several payers at once, but not during a call of its other methods.
 type Closing struct {
-	book         *Book
+	pool         *pgxpool.Pool
 	windowID     int64
 	schedule     string
 	cutoff       time.Time
 	businessDate string
-	settings     Settings
+	settings     book.Settings
 	// inFlight may still add orders from before the cutoff. It only shrinks.
 	inFlight map[holder]bool
 	busy     map[locks.Key]bool
 }
 
-// BeginClose starts, or takes up again, the close of a recorded window.
-func (b *Book) BeginClose(ctx context.Context, windowID int64) (*Closing, error) {
-	c := &Closing{book: b, windowID: windowID}
+// Begin starts, or takes up again, the close of a recorded window.
+func Begin(ctx context.Context, pool *pgxpool.Pool, windowID int64) (*Closing, error) {
+	c := &Closing{pool: pool, windowID: windowID}
 	// Finding the window proves that its seal came before the list of holders.
-	err := b.pool.QueryRow(ctx, `
+	err := pool.QueryRow(ctx, `
 		select w.schedule, w.cutoff, to_char(w.business_date, 'YYYY-MM-DD'), s.settings
 		from settlement.windows w, settlement.settings s where w.id = $1`, windowID).
 		Scan(&c.schedule, &c.cutoff, &c.businessDate, &c.settings)
 	if err != nil {
 		return nil, fmt.Errorf("read window %d: %w", windowID, err)
 	}
-	if c.inFlight, err = intakeHolders(ctx, b.pool); err != nil {
+	if c.inFlight, err = intakeHolders(ctx, pool); err != nil {
 		return nil, err
 	}
 	c.markBusy()
@@ -53,7 +53,7 @@ func (b *Book) BeginClose(ctx context.Context, windowID int64) (*Closing, error)
 }
 
 // Delivery is the book's, as of the start of the close.
-func (c *Closing) Delivery() Delivery { return c.settings.Delivery }
+func (c *Closing) Delivery() book.Delivery { return c.settings.Delivery }
 
 // IntakeEnded reports whether every transaction that could add orders to the
 // window has ended. After that, Payers is the full list.
@@ -61,7 +61,7 @@ func (c *Closing) IntakeEnded(ctx context.Context) (bool, error) {
 	if len(c.inFlight) == 0 {
 		return true, nil
 	}
-	now, err := intakeHolders(ctx, c.book.pool)
+	now, err := intakeHolders(ctx, c.pool)
 	if err != nil {
 		return false, err
 	}
@@ -84,7 +84,7 @@ func (c *Closing) markBusy() {
 
 // Payers lists those with orders from before the cutoff that are in no batch.
 func (c *Closing) Payers(ctx context.Context) ([]string, error) {
-	rows, _ := c.book.pool.Query(ctx, `
+	rows, _ := c.pool.Query(ctx, `
 		select distinct payer from settlement.open_lanes() where schedule = $1 and first_ready_at < $2 order by payer`,
 		c.schedule, c.cutoff)
 	payers, err := pgx.CollectRows(rows, pgx.RowTo[string])

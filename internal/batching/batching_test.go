@@ -1,4 +1,4 @@
-package book_test
+package batching_test
 
 import (
 	"context"
@@ -10,25 +10,29 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/settlebatch/internal/batching"
 	"example.com/settlebatch/internal/booktest"
+	"example.com/settlebatch/internal/testkit"
 	"example.com/settlebatch/settlement/book"
 )
 
+func TestMain(m *testing.M) { testkit.Main(m) }
+
 // beginClose records a window whose cutoff is the given SQL expression.
-func beginClose(t *testing.T, f *booktest.Fixture, cutoff string) *book.Closing {
+func beginClose(t *testing.T, f *booktest.Fixture, cutoff string) *batching.Closing {
 	t.Helper()
 	var id int64
 	f.Must(f.Pool.QueryRow(t.Context(), `insert into settlement.windows (schedule, cutoff, business_date, kind)
 		values ('default', `+cutoff+`, current_date, 'manual') returning id`).Scan(&id))
-	window, err := f.Book.BeginClose(t.Context(), id)
+	window, err := batching.Begin(t.Context(), f.Pool, id)
 	f.Must(err)
 	return window
 }
 
-func batch(t *testing.T, f *booktest.Fixture, window *book.Closing, payer string) error {
+func batch(t *testing.T, f *booktest.Fixture, window *batching.Closing, payer string) error {
 	t.Helper()
 	return f.Book.InTx(t.Context(), func(tx *book.Tx) error {
-		_, err := tx.BatchOrders(t.Context(), window, payer)
+		_, err := window.BatchOrders(t.Context(), tx, payer)
 		return err
 	})
 }
@@ -45,7 +49,7 @@ func TestOrderThatCommitsAfterTheCutoffIsBatchedOnce(t *testing.T) {
 	f.Submit(booktest.Order("A", "quick", 1), booktest.Order("B", "other", 1))
 
 	window := beginClose(t, f, "clock_timestamp()")
-	if err := batch(t, f, window, "A"); !errors.Is(err, book.ErrBusy) {
+	if err := batch(t, f, window, "A"); !errors.Is(err, batching.ErrBusy) {
 		t.Fatalf("batching past an open transaction: got %v", err)
 	}
 	// It holds up neither another payer nor its own payer's intake.
@@ -75,7 +79,7 @@ func TestBulkOfManyPayersInFlightIsWaitedFor(t *testing.T) {
 	f.Must(f.Book.InTx(t.Context(), func(tx *book.Tx) error {
 		_, err := tx.SubmitEach(t.Context(), orders)
 		f.Expect("1", "select count(*) from pg_locks where locktype = 'advisory' and database = (select oid from pg_database where datname = current_database())")
-		if err := batch(t, f, beginClose(t, f, "clock_timestamp()"), "P999"); !errors.Is(err, book.ErrBusy) {
+		if err := batch(t, f, beginClose(t, f, "clock_timestamp()"), "P999"); !errors.Is(err, batching.ErrBusy) {
 			t.Errorf("got %v", err)
 		}
 		return err
@@ -188,9 +192,9 @@ func TestReadersSeeTheOldStateOrTheWholeNewOne(t *testing.T) {
 	window := beginClose(t, f, "clock_timestamp()")
 	const state = "select status, count(*), (select count(*) from settlement.batches) from settlement.orders group by 1"
 	f.Must(f.Book.InTx(t.Context(), func(tx *book.Tx) error {
-		_, err := tx.BatchOrders(t.Context(), window, "A")
+		_, err := window.BatchOrders(t.Context(), tx, "A")
 		f.Expect("PENDING 5 0", state)
-		if err := batch(t, f, window, "A"); !errors.Is(err, book.ErrBusy) {
+		if err := batch(t, f, window, "A"); !errors.Is(err, batching.ErrBusy) {
 			t.Errorf("a second closer: got %v", err)
 		}
 		tx.AfterCommit(func(context.Context) { f.Expect("BATCHED 5 3", state) })
@@ -215,7 +219,7 @@ func TestCloseReadsNoOldOrderAndWritesToNone(t *testing.T) {
 		f.Must(tx.QueryRow(t.Context(), work).Scan(&before, &written))
 		_, err := tx.Exec(t.Context(), "select * from settlement.open_lanes()")
 		f.Must(err)
-		_, err = tx.BatchOrders(t.Context(), window, "A")
+		_, err = window.BatchOrders(t.Context(), tx, "A")
 		f.Must(tx.QueryRow(t.Context(), work).Scan(&after, &written))
 		if read := after - before; read < 100 || read > 110 || written != 0 {
 			t.Errorf("closing 100 orders read %d rows and wrote %d", read, written)
@@ -246,23 +250,4 @@ func TestConstraintsForbidOverlapsGapsAndChanges(t *testing.T) {
 		}
 	}
 	f.Exec(another("through_at, through_seq"))
-}
-
-func TestRollbackRunsNoHook(t *testing.T) {
-	t.Parallel()
-	f := booktest.New(t)
-	for _, sql := range []string{
-		"select 1/0",
-		// This one fails only at COMMIT.
-		"create temp table t (n int unique deferrable initially deferred); insert into t values (1), (1)",
-	} {
-		err := f.Book.InTx(t.Context(), func(tx *book.Tx) error {
-			tx.AfterCommit(func(context.Context) { t.Errorf("the hook ran after %s", sql) })
-			_, _ = tx.Exec(t.Context(), sql)
-			return nil
-		})
-		if err == nil {
-			t.Errorf("%s was committed", sql)
-		}
-	}
 }

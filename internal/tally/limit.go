@@ -1,0 +1,25 @@
+package tally
+
+import (
+	"fmt"
+	"math/big"
+
+	"example.com/settlebatch/settlement"
+)
+
+// Limit reads a limit that is given in major units of any currency, and rounds it down to minor units. "" is no limit.
+func Limit(decimal, currency string) (int64, error) {
+	if decimal == "" {
+		return settlement.MaxMinorUnits, nil
+	}
+	limit, ok := new(big.Rat).SetString(decimal)
+	if !ok || limit.Sign() < 0 {
+		return 0, fmt.Errorf("the limit %q is not a decimal such as 1000000.00", decimal)
+	}
+	minor := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(settlement.Money{Currency: currency}.Digits())), nil)
+	minor.Mul(minor, limit.Num()).Quo(minor, limit.Denom())
+	if !minor.IsInt64() {
+		return settlement.MaxMinorUnits, nil
+	}
+	return min(minor.Int64(), settlement.MaxMinorUnits), nil
+}
