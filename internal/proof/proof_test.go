@@ -173,4 +173,13 @@ func TestNetPositionsAndAges(t *testing.T) {
 		r.Closing[1] != (proof.Open{Payer: "B", Currency: "BRL", Status: "BATCHED", Age: "3 to 7 days", Orders: 2, Total: "2.01"}) {
 		t.Fatal(got, r.Closing)
 	}
+
+	d.Exec("insert into settlement.participants (code) values ('A'), ('RUI')")
+	got = ""
+	for _, p := range d.report(0).Positions {
+		got += fmt.Sprintln(p.Participant, p.Receives)
+	}
+	if got != "(others) 5.00\nA 2.00\nB 0.00\nRUI 0.01\n" {
+		t.Fatal("with a directory:", got)
+	}
 }

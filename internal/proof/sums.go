@@ -56,16 +56,18 @@ const selectFlows = `
 // selectPositions credits the payee if it is a participant, and else its agent. With no directory, any code counts as one.
 const selectPositions = `
 	with leg as (
-		select w.schedule, w.cutoff, b.currency, b.payer, o.payee, o.payee_agent, sum(o.amount_minor) as minor
-		from settlement.windows w join settlement.batch_records b on b.window_id = w.id, settlement.orders_in(b) o
-		where w.recorded_at < $2 and (w.closed_at is null or w.closed_at >= $1) and b.batched_at >= $1 and b.batched_at < $2
-		group by 1, 2, 3, 4, 5, 6)
+		select w.schedule, w.cutoff, b.currency, b.payer, to_one.receiver, to_one.minor
+		from settlement.windows w join settlement.batch_records b on b.window_id = w.id, lateral (
+			select case when exists (table settlement.participants) then case
+					when upper(payee) in (select code from settlement.participants) then upper(payee)
+					when upper(payee_agent) in (select code from settlement.participants) then upper(payee_agent) end
+				when payee collate "C" ~ '^[A-Z0-9_-]{1,20}$' then payee
+				when payee_agent <> '' and upper(payee_agent) collate "C" ~ '^[A-Z0-9_-]{1,20}$' then upper(payee_agent) end collate "C",
+				sum(amount_minor)
+			from settlement.orders_in(b) group by 1) to_one (receiver, minor)
+		where w.recorded_at < $2 and (w.closed_at is null or w.closed_at >= $1) and b.batched_at >= $1 and b.batched_at < $2)
 	select schedule, cutoff, currency, side.participant, sum(pays)::text, sum(receives)::text, sum(receives - pays)::text
-	from leg, lateral (values (payer, minor, 0), (coalesce((
-		select code from unnest(array[upper(payee), upper(payee_agent)]) with ordinality named (code, n)
-		where case when exists (table settlement.participants) then code in (select code from settlement.participants)
-			else code ~ '^[A-Z0-9_-]{1,20}$' and (n = 2 or code = payee) end
-		order by n limit 1), '(others)') collate "C", 0, minor)) side (participant, pays, receives)
+	from leg, lateral (values (payer, minor, 0), (coalesce(receiver, '(others)'), 0, minor)) side (participant, pays, receives)
 	group by 1, 2, 3, 4 order by cutoff, schedule, currency, side.participant`
 
 // sums has each term, in minor units, by payer and currency.
