@@ -36,7 +36,7 @@ func TestWireVectors(t *testing.T) {
 	for _, v := range vectors.Batches {
 		d := newDelivery([]byte(v.Value))
 		d.key, d.headers = &v.Key, v.Headers
-		batch, err := d.admissible(Config{TrustedKeys: []ed25519.PublicKey{vectors.PublicKey}})
+		batch, err := d.admissible(Config{Source: "default", TrustedKeys: []ed25519.PublicKey{vectors.PublicKey}})
 		if d.Err = err; err != nil && d.errorType() != v.ErrorType || err == nil && (len(batch.Orders) != v.Count || batch.Total.Decimal() != v.Total) {
 			t.Errorf("%s gives %v, %v", v.Name, batch.Total, err)
 		}

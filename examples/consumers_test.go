@@ -60,6 +60,30 @@ func (s *site) survives(command []string) {
 	if letters := s.records(s.name + ".DLT"); len(letters) != 1 || !bytes.Contains(letters[0].Value, []byte(`"invalid_batch"`)) {
 		s.Fatalf("the dead letters are %v", letters)
 	}
+	s.holdsAPayerAfterAConflict(producer)
+}
+
+// holdsAPayerAfterAConflict sends what a restored book would: order 2 is in the first X-1, and again in X-2.
+func (s *site) holdsAPayerAfterAConflict(producer *kafka.Producer) {
+	send := func(sequence int64, orders ...string) {
+		batch := settlement.Batch{Source: "default", ID: settlement.BatchID("X", sequence), Payer: "X", Sequence: sequence,
+			Window: settlement.Window{Schedule: "rare", Cutoff: time.Unix(1, 0), BusinessDate: "1970-01-01", Part: 1}}
+		for _, id := range orders {
+			batch.Orders = append(batch.Orders, settlement.Line{ID: id, Attempt: 2, Payee: "Y", Amount: settlement.Money{Minor: 100, Currency: "BRL"}})
+		}
+		message := batch.Encode()
+		s.must(producer.Send(s.Context(), kafka.BatchMessage(s.name, "default", "X", batch.ID, settlement.Digest(message), message)))
+	}
+	send(1, "1", "2")
+	send(1, "1")
+	send(2, "2")
+	s.until("two more dead letters", func() bool { return len(s.records(s.name+".DLT")) == 3 })
+	if !s.holds("count(*) = 2 from ledger where batch_id like 'X-%' and attempt = 2") {
+		s.Fatal("a batch was posted after its payer's conflict")
+	}
+	s.settlebatch("dead-letters", "release", "X", "--group", s.name, "--reason", "test")
+	send(2, "2")
+	s.await("exists (select from ledger where batch_id = 'X-2')")
 }
 
 func (s *site) refusingTopic(name string) error {

@@ -4,6 +4,7 @@ create table ledger (
     consumer_group text not null,
     batch_id       text not null,
     order_id       text not null,
+    attempt        integer not null,
     payee          text not null,
     amount         numeric not null,
     currency       text not null

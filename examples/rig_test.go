@@ -169,7 +169,7 @@ const allConsumed = "bool_and(status = 'CONSUMED') from settlement.batches"
 
 func (s *site) expectLedgerEqualsBook() {
 	s.Helper()
-	const book, ledger = "select batch_id, id, payee, amount, currency from settlement.orders", "select batch_id, order_id, payee, amount, currency from ledger"
+	const book, ledger = "select batch_id, id, attempt::int, payee, amount, currency from settlement.orders", "select batch_id, order_id, attempt, payee, amount, currency from ledger"
 	if !s.holds("not exists (" + book + " except all " + ledger + ") and not exists (" + ledger + " except all " + book + ")") {
 		s.Fatal("the ledger is not the book")
 	}

@@ -23,7 +23,7 @@ var group = cmp.Or(os.Getenv("GROUP"), "ledger")
 func post(ctx context.Context, tx pgx.Tx, batch settlement.Batch) error {
 	var rows pgx.Batch
 	for _, o := range batch.Orders {
-		rows.Queue("insert into ledger values ($1, $2, $3, $4, $5::text::numeric, $6)", group, batch.ID, o.ID, o.Payee, o.Amount.Decimal(), o.Amount.Currency)
+		rows.Queue("insert into ledger values ($1, $2, $3, $4, $5, $6::text::numeric, $7)", group, batch.ID, o.ID, o.Attempt, o.Payee, o.Amount.Decimal(), o.Amount.Currency)
 	}
 	return tx.SendBatch(ctx, &rows).Close()
 }
@@ -42,7 +42,8 @@ func run() (err error) {
 	}
 	defer func() { err = errors.Join(err, cache.Close()) }()
 	c, err := consumer.New(consumer.Config{Brokers: strings.Split(os.Getenv("KAFKA_BROKERS"), ","), Group: group, From: consumer.Earliest,
-		Topic: os.Getenv("TOPIC"), ReceiptsTopic: os.Getenv("RECEIPTS_TOPIC"), DB: db, Redis: cache}, post)
+		Topic: os.Getenv("TOPIC"), ReceiptsTopic: os.Getenv("RECEIPTS_TOPIC"), DeadLetterTopic: os.Getenv("DEAD_LETTER_TOPIC"),
+		Source: cmp.Or(os.Getenv("SOURCE"), "default"), DB: db, Redis: cache}, post)
 	if err != nil {
 		return err
 	}

@@ -39,4 +39,5 @@ func main() {
 	if err := run(); err != nil {
 		log.Fatal(err)
 	}
+	log.Print("invoice INV-1 is marked as paid, and its order is in the book")
 }

@@ -22,6 +22,8 @@ import wire
 GROUP = os.environ.get("GROUP", "ledger")
 TOPIC = os.environ.get("TOPIC", "settlement.batches")
 RECEIPTS_TOPIC = os.environ.get("RECEIPTS_TOPIC", "settlement.receipts")
+DEAD_LETTER_TOPIC = os.environ.get("DEAD_LETTER_TOPIC", TOPIC + ".DLT")
+SOURCE = os.environ.get("SOURCE", "default")
 log = logging.getLogger(GROUP)
 
 
@@ -53,7 +55,7 @@ class Ledger:
         sha256 = wire.digest(value)
         about = {"group": GROUP, "sha256": sha256}
         try:
-            batch = wire.read(key, value, headers, self.trusted)
+            batch = wire.read(key, value, headers, SOURCE, self.trusted)
             self.take(batch, sha256)
             about |= {"source": batch.source, "batch_id": batch.id}
             result = {"outcome": "done", "count": len(batch.orders), "total": f"{batch.total:f}"}
@@ -61,7 +63,7 @@ class Ledger:
             about |= {"source": headers.get("ce_source", ""), "batch_id": headers.get("ce_id", "")}
             place = {"topic": TOPIC, "partition": message.partition(), "offset": message.offset(), "attempt": 1}
             why = {"error_type": str(refusal), "error_message": str(refusal), "time": datetime.now(UTC).isoformat()}
-            self.send(TOPIC + ".DLT", key, {"schema": "settlement.dead_letter.v1", **about, **place, **why})
+            self.send(DEAD_LETTER_TOPIC, key, {"schema": "settlement.dead_letter.v1", **about, **place, **why})
             result = {"outcome": "dead_lettered", "count": 0, "total": "0"}
         if about["batch_id"]:
             self.send(RECEIPTS_TOPIC, key, {"schema": "settlement.receipt.v1", **about, **result})
@@ -90,12 +92,25 @@ class Ledger:
                 (*name, sha256),
             )
             if db.rowcount == 1:
-                rows = [(GROUP, batch.id, o.id, o.payee, o.amount, batch.currency) for o in batch.orders]
-                db.executemany("insert into ledger values (%s, %s, %s, %s, %s, %s)", rows)
+                db.execute(
+                    "select from settlement_consumer.holds where (consumer_group, source, payer) = (%s, %s, %s) and released_at is null",
+                    (GROUP, batch.source, batch.payer),
+                )
+                if db.rowcount:
+                    raise wire.RefusedError("payer_held")  # This rolls the inbox row back.
+                rows = [(GROUP, batch.id, o.id, o.attempt, o.payee, o.amount, batch.currency) for o in batch.orders]
+                db.executemany("insert into ledger values (%s, %s, %s, %s, %s, %s, %s)", rows)
                 return
             db.execute("select sha256 from settlement_consumer.inbox where (consumer_group, source, batch_id) = (%s, %s, %s)", name)
-            if db.fetchone() != (sha256,):
-                raise wire.RefusedError("conflict")
+            [(known,)] = db.fetchall()
+            if known == sha256:
+                return
+            db.execute(
+                "insert into settlement_consumer.holds (consumer_group, source, batch_id, payer, known_sha256, other_sha256)"
+                " values (%s, %s, %s, %s, %s, %s) on conflict do nothing",
+                (*name, batch.payer, known, sha256),
+            )
+        raise wire.RefusedError("conflict")  # Only now, so that the hold is committed.
 
     def send(self, topic: str, key: bytes, value: dict[str, object]) -> None:
         answers: list[KafkaError | None] = []

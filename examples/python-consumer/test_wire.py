@@ -20,7 +20,7 @@ class Vectors(unittest.TestCase):
         for case in VECTORS["batches"]:
             with self.subTest(case["name"]):
                 try:
-                    batch = wire.read(case["key"].encode(), case["value"].encode(), case["headers"], trusted)
+                    batch = wire.read(case["key"].encode(), case["value"].encode(), case["headers"], "default", trusted)
                     got = (len(batch.orders), batch.total)
                 except wire.RefusedError as refusal:
                     got = str(refusal)

@@ -22,6 +22,7 @@ class RefusedError(Exception):
 @dataclass(frozen=True)
 class Order:
     id: str
+    attempt: int
     payee: str
     amount: Decimal
 
@@ -43,7 +44,7 @@ def digest(value: bytes) -> str:
     return hashlib.sha256(value).hexdigest()
 
 
-def read(key: bytes, value: bytes, headers: Mapping[str, str], trusted: Sequence[Ed25519PublicKey]) -> Batch:
+def read(key: bytes, value: bytes, headers: Mapping[str, str], source: str, trusted: Sequence[Ed25519PublicKey]) -> Batch:
     sha256 = digest(value)
     if trusted and not any(_signed(k, sha256, headers.get("signature", "")) for k in trusted):
         raise RefusedError("bad_signature")
@@ -55,6 +56,8 @@ def read(key: bytes, value: bytes, headers: Mapping[str, str], trusted: Sequence
         raise RefusedError("invalid_batch") from None  # The cause could quote an order.
     if key != batch.payer.encode():
         raise RefusedError("key_mismatch")
+    if batch.source != source:
+        raise RefusedError("wrong_source")
     return batch
 
 
@@ -79,6 +82,12 @@ def _text(value: object, pattern: str = r"[^\x00-\x1f\ud800-\udfff]{1,140}") -> 
     return value
 
 
+def _number(value: object) -> int:
+    if type(value) is not int or value < 1:
+        raise ValueError
+    return value
+
+
 def _amount(value: object) -> Decimal:
     amount = Decimal(_text(value, r"[0-9]{1,18}(\.[0-9]{1,4})?"))
     if not amount:
@@ -87,10 +96,10 @@ def _amount(value: object) -> Decimal:
 
 
 def _decode(m: Any) -> Batch:
-    orders = [Order(_text(o["id"]), _text(o["payee"]), _amount(o["amount"])) for o in m["orders"]]
+    orders = [Order(_text(o["id"]), _number(o.get("attempt", 1)), _text(o["payee"]), _amount(o["amount"])) for o in m["orders"]]
     batch = Batch(_text(m["source"]), _text(m["id"]), _text(m["payer"]), _text(m["currency"], "[A-Z]{3}"), orders)
-    counts = {m["count"], len(orders), len({order.id for order in orders})}
-    if m["schema"] != SCHEMA or batch.id != f"{batch.payer}-{m['sequence']}" or len(counts) != 1:
+    counts = {_number(m["count"]), len(orders), len({order.id for order in orders})}
+    if m["schema"] != SCHEMA or batch.id != f"{batch.payer}-{_number(m['sequence'])}" or len(counts) != 1:
         raise ValueError
     if _amount(m["total"]) != batch.total:
         raise ValueError

@@ -1,6 +1,8 @@
 package ledger;
 
+import java.sql.SQLException;
 import java.util.Map;
+import org.slf4j.LoggerFactory;
 import org.springframework.boot.SpringApplication;
 import org.springframework.boot.autoconfigure.SpringBootApplication;
 import org.springframework.context.annotation.Bean;
@@ -19,7 +21,15 @@ public class Application {
         new FixedBackOff(2000, FixedBackOff.UNLIMITED_ATTEMPTS));
     handler.setClassifications(Map.of(Batch.Refused.class, false), true);
     handler.setCommitRecovered(true);
+    handler.setRetryListeners((message, error, attempt) -> LoggerFactory.getLogger(Application.class)
+        .warn("partition {} offset {} attempt {}: {}", message.partition(), message.offset(), attempt, describe(error)));
     return handler;
+  }
+
+  /** A database's own message can quote an order, so only its code is logged. */
+  private static String describe(Exception error) {
+    Throwable cause = NestedExceptionUtils.getMostSpecificCause(error);
+    return cause instanceof SQLException sql ? "SQLSTATE " + sql.getSQLState() : cause.toString();
   }
 
   public static void main(String[] args) {

@@ -23,7 +23,7 @@ record Batch(String source, String id, String payer, String currency, List<Order
       .enable(JsonParser.Feature.STRICT_DUPLICATE_DETECTION).enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
   private static final String SCHEMA = "settlement.batch.v1";
 
-  record Order(String id, String payee, BigDecimal amount) {}
+  record Order(String id, long attempt, String payee, BigDecimal amount) {}
 
   /** A message that no retry mends. Its text is the dead letter's error_type. */
   static final class Refused extends RuntimeException {
@@ -46,7 +46,7 @@ record Batch(String source, String id, String payer, String currency, List<Order
     }
   }
 
-  static Batch read(String key, byte[] value, Map<String, String> headers, List<PublicKey> trusted) {
+  static Batch read(String key, byte[] value, Map<String, String> headers, String source, List<PublicKey> trusted) {
     String sha256 = digest(value);
     require(trusted.isEmpty() || trusted.stream().anyMatch(k -> signed(k, sha256, headers.getOrDefault("signature", ""))), "bad_signature");
     require(headers.getOrDefault("sha256", sha256).equalsIgnoreCase(sha256), "sha256_mismatch");
@@ -57,14 +57,15 @@ record Batch(String source, String id, String payer, String currency, List<Order
       throw new Refused("invalid_batch"); // The cause could quote an order.
     }
     List<Order> orders = new ArrayList<>();
-    m.path("orders").forEach(o -> orders.add(new Order(text(o, "id"), text(o, "payee"), amount(o, "amount"))));
+    m.path("orders").forEach(o -> orders.add(new Order(text(o, "id"), o.has("attempt") ? number(o, "attempt") : 1, text(o, "payee"), amount(o, "amount"))));
     Batch batch = new Batch(text(m, "source"), text(m, "id"), text(m, "payer"), text(m, "currency"), orders);
     require(text(m, "schema").equals(SCHEMA)
-        && batch.id.equals(batch.payer + "-" + m.path("sequence"))
-        && m.path("count").intValue() == orders.size()
+        && batch.id.equals(batch.payer + "-" + number(m, "sequence"))
+        && number(m, "count") == orders.size()
         && orders.stream().map(Order::id).distinct().count() == orders.size()
         && amount(m, "total").compareTo(batch.total()) == 0, "invalid_batch");
     require(batch.payer.equals(key), "key_mismatch");
+    require(batch.source.equals(source), "wrong_source");
     return batch;
   }
 
@@ -83,6 +84,12 @@ record Batch(String source, String id, String payer, String currency, List<Order
     String text = parent.path(name).textValue();
     require(text != null && text.matches("\\P{Cntrl}{1,140}"), "invalid_batch");
     return text;
+  }
+
+  private static long number(JsonNode parent, String name) {
+    JsonNode number = parent.path(name);
+    require((number.isInt() || number.isLong()) && number.longValue() > 0, "invalid_batch");
+    return number.longValue();
   }
 
   private static BigDecimal amount(JsonNode parent, String name) {

@@ -35,7 +35,7 @@ class Ledger {
     } catch (DataAccessException e) {
       LOG.warn("Redis failed; the inbox answers alone: {}", e.getMessage());
     }
-    transaction.executeWithoutResult(status -> postOnce(batch, sha256));
+    Batch.require(transaction.execute(status -> postOnce(batch, sha256)), "conflict");
     // Only after the commit: a key set any sooner would, after a crash, drop every redelivery.
     try {
       cache.opsForValue().set(seen, "done", Duration.ofDays(1));
@@ -44,14 +44,22 @@ class Ledger {
     }
   }
 
-  private void postOnce(Batch batch, String sha256) {
+  /** Returns false for a conflict, rather than throw, so that the payer's hold is committed. */
+  private boolean postOnce(Batch batch, String sha256) {
     if (db.update("insert into settlement_consumer.inbox (consumer_group, source, batch_id, sha256, owner) values (?, ?, ?, ?, 'java') on conflict do nothing",
         group, batch.source(), batch.id(), sha256) == 1) {
-      db.batchUpdate("insert into ledger values (?, ?, ?, ?, ?, ?)",
-          batch.orders().stream().map(o -> new Object[] {group, batch.id(), o.id(), o.payee(), o.amount(), batch.currency()}).toList());
-      return;
+      Batch.require(db.queryForList("select 1 from settlement_consumer.holds where (consumer_group, source, payer) = (?, ?, ?) and released_at is null",
+          group, batch.source(), batch.payer()).isEmpty(), "payer_held");
+      db.batchUpdate("insert into ledger values (?, ?, ?, ?, ?, ?, ?)",
+          batch.orders().stream().map(o -> new Object[] {group, batch.id(), o.id(), o.attempt(), o.payee(), o.amount(), batch.currency()}).toList());
+      return true;
     }
-    Batch.require(sha256.equals(db.queryForObject("select sha256 from settlement_consumer.inbox where (consumer_group, source, batch_id) = (?, ?, ?)",
-        String.class, group, batch.source(), batch.id())), "conflict");
+    String known = db.queryForObject("select sha256 from settlement_consumer.inbox where (consumer_group, source, batch_id) = (?, ?, ?)",
+        String.class, group, batch.source(), batch.id());
+    if (!sha256.equals(known)) {
+      db.update("insert into settlement_consumer.holds (consumer_group, source, batch_id, payer, known_sha256, other_sha256) values (?, ?, ?, ?, ?, ?) on conflict do nothing",
+          group, batch.source(), batch.id(), batch.payer(), known, sha256);
+    }
+    return sha256.equals(known);
   }
 }

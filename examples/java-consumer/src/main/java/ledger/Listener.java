@@ -29,16 +29,21 @@ class Listener {
   private final Ledger ledger;
   private final KafkaTemplate<String, String> kafka;
   private final String group;
+  private final String source;
   private final String receiptsTopic;
+  private final String deadLetterTopic;
   private final List<PublicKey> trusted = new ArrayList<>();
 
   Listener(Ledger ledger, KafkaTemplate<String, String> kafka, @Value("${ledger.group}") String group,
-      @Value("${ledger.receipts-topic}") String receiptsTopic, @Value("${ledger.trusted-keys}") List<String> keyFiles)
+      @Value("${ledger.source}") String source, @Value("${ledger.receipts-topic}") String receiptsTopic,
+      @Value("${ledger.dead-letter-topic}") String deadLetterTopic, @Value("${ledger.trusted-keys}") List<String> keyFiles)
       throws IOException, GeneralSecurityException {
     this.ledger = ledger;
     this.kafka = kafka;
     this.group = group;
+    this.source = source;
     this.receiptsTopic = receiptsTopic;
+    this.deadLetterTopic = deadLetterTopic;
     for (String file : keyFiles) {
       byte[] der = Base64.getMimeDecoder().decode(Files.readString(Path.of(file)).replaceAll("-----.*-----", ""));
       trusted.add(KeyFactory.getInstance("Ed25519").generatePublic(new X509EncodedKeySpec(der)));
@@ -47,7 +52,7 @@ class Listener {
 
   @KafkaListener(topics = "${ledger.topic}")
   void handle(ConsumerRecord<String, byte[]> message, Acknowledgment offset) {
-    Batch batch = Batch.read(message.key(), value(message), headers(message), trusted);
+    Batch batch = Batch.read(message.key(), value(message), headers(message), source, trusted);
     ledger.take(batch, Batch.digest(value(message)));
     send(receiptsTopic, message, about("settlement.receipt.v1", message).put("source", batch.source()).put("batch_id", batch.id())
         .put("outcome", "done").put("count", batch.orders().size()).put("total", batch.total().toPlainString()));
@@ -55,7 +60,7 @@ class Listener {
   }
 
   void giveUp(ConsumerRecord<?, ?> message, String errorType) {
-    send(message.topic() + ".DLT", message, about("settlement.dead_letter.v1", message)
+    send(deadLetterTopic, message, about("settlement.dead_letter.v1", message)
         .put("topic", message.topic()).put("partition", message.partition()).put("offset", message.offset()).put("attempt", 1)
         .put("error_type", errorType).put("error_message", errorType).put("time", Instant.now().toString()));
     if (headers(message).containsKey("ce_id")) {

@@ -26,7 +26,7 @@ class VectorsTest {
       String got;
       try {
         Batch batch = Batch.read(c.get("key").asText(), c.get("value").asText().getBytes(UTF_8),
-            Batch.JSON.convertValue(c.get("headers"), new TypeReference<Map<String, String>>() {}), List.of(key));
+            Batch.JSON.convertValue(c.get("headers"), new TypeReference<Map<String, String>>() {}), "default", List.of(key));
         got = batch.orders().size() + " " + batch.total().toPlainString();
       } catch (Batch.Refused refusal) {
         got = refusal.getMessage();
