@@ -163,10 +163,10 @@ func (p *pass) query(ctx context.Context, db postgres.DB) ([]*candidate, error) 
 	found, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*candidate, error) {
 		var c candidate
 		var batchedAt time.Time
-		err := row.Scan(&c.ID, &c.Payer, &c.sequence, &c.Orders, &c.total.Currency, &c.total.Minor, &c.Status, &batchedAt, &c.now,
+		err := row.Scan(&c.ID, &c.Payer, &c.sequence, &c.OrderCount, &c.total.Currency, &c.total.Minor, &c.Status, &batchedAt, &c.now,
 			&c.unsent, &c.sentAt, &c.partition, &c.offset, &c.failure, &c.Error,
 			&c.resends, &c.resentAt, &c.silent, &c.deadLettered, &c.disagreeing)
-		c.Currency, c.Amount, c.AgeSeconds = c.total.Currency, c.total.Decimal(), int64(c.now.Sub(batchedAt)/time.Second)
+		c.Currency, c.Total, c.AgeSeconds = c.total.Currency, c.total.Decimal(), int64(c.now.Sub(batchedAt)/time.Second)
 		return &c, err
 	})
 	if err != nil {
@@ -183,8 +183,8 @@ func (p *pass) findUnknown(ctx context.Context) ([]*candidate, error) {
 		from settlement.unknown_batches where dismissed_at is null order by payer, sequence limit $1`, maxPerRun)
 	unknown, err := pgx.CollectRows(rows, func(row pgx.CollectableRow) (*candidate, error) {
 		c := candidate{Stuck: Stuck{Status: settlement.Published, Cause: UnknownToBook, Why: "on the topic, but not in the book", Action: None, NextStep: stepRestore}}
-		err := row.Scan(&c.ID, &c.Payer, &c.Orders, &c.total.Currency, &c.total.Minor, &c.AgeSeconds)
-		c.Currency, c.Amount, p.frozen[c.Payer] = c.total.Currency, c.total.Decimal(), true
+		err := row.Scan(&c.ID, &c.Payer, &c.OrderCount, &c.total.Currency, &c.total.Minor, &c.AgeSeconds)
+		c.Currency, c.Total, p.frozen[c.Payer] = c.total.Currency, c.total.Decimal(), true
 		return &c, err
 	})
 	if err != nil {

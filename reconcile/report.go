@@ -55,12 +55,12 @@ const (
 
 // Stuck is one batch in a report.
 type Stuck struct {
-	ID       string `json:"id"`
-	Payer    string `json:"payer"`
-	Orders   int    `json:"orders"`
-	Currency string `json:"currency"`
-	// Amount is a plain decimal.
-	Amount string `json:"amount"`
+	ID         string `json:"id"`
+	Payer      string `json:"payer"`
+	OrderCount int    `json:"order_count"`
+	Currency   string `json:"currency"`
+	// Total is a plain decimal.
+	Total string `json:"total"`
 	// Status is the batch's status before the run acted.
 	Status settlement.Status `json:"status"`
 	// AgeSeconds is the time since the batch was made.
@@ -115,7 +115,7 @@ func (p *pass) report(found []*candidate) Report {
 	for _, c := range found {
 		report.Batches = append(report.Batches, c.Stuck)
 		report.NeedsPerson = report.NeedsPerson || c.NextStep != ""
-		totals.Add(c.Orders, c.total)
+		totals.Add(c.OrderCount, c.total)
 	}
 	for _, total := range totals.List() {
 		report.Totals = append(report.Totals, Total(total))

@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io"
 	"log/slog"
@@ -106,7 +107,20 @@ func (a *app) book(ctx context.Context) (*pgxpool.Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	return pool, migrations.Check(ctx, pool)
+	if err = migrations.Check(ctx, pool); errors.Is(err, migrations.ErrBehind) {
+		if only, err := inboxOnly(ctx, pool); err != nil {
+			return nil, err
+		} else if only {
+			return nil, errors.New("this database has only a consumer's inbox; give the address of the book's, or run `settlebatch migrate` to start a new book here")
+		}
+	}
+	return pool, err
+}
+
+// inboxOnly reports whether the database is a consumer group's own.
+func inboxOnly(ctx context.Context, pool *pgxpool.Pool) (only bool, err error) {
+	err = pool.QueryRow(ctx, "select to_regnamespace('settlement') is null and to_regnamespace('settlement_consumer') is not null").Scan(&only)
+	return only, err
 }
 
 // actor names whoever runs the command, for the audit record.

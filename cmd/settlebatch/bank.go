@@ -80,10 +80,10 @@ func (c *bankStatementCmd) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	result := struct {
-		Statements []bank.Summary `json:"statements"`
+		Statements []bank.StatementSummary `json:"statements"`
 		*bank.Outcome
 	}{Statements: file.Summaries}
-	needsPerson := slices.ContainsFunc(file.Summaries, bank.Summary.Unbalanced)
+	needsPerson := slices.ContainsFunc(file.Summaries, bank.StatementSummary.Unbalanced)
 	if !c.DryRun {
 		pool, err := a.book(ctx)
 		if err != nil {
@@ -107,7 +107,7 @@ func (c *bankStatementCmd) Run(ctx context.Context, a *app) error {
 	})
 }
 
-func describeStatement(p *render.Page, name string, s bank.Summary) {
+func describeStatement(p *render.Page, name string, s bank.StatementSummary) {
 	money := func(decimal string) string { return settlement.FormatAmount(decimal, s.Currency) }
 	verdict := "has no balances to check"
 	if s.Unbalanced() {
@@ -125,7 +125,7 @@ func describeOutcome(p *render.Page, o bank.Outcome) {
 	if o.AlreadyRead {
 		p.Linef("The book has read this before, so nothing changed.")
 	} else {
-		describeChanges(p, o.Changes)
+		describeChanges(p, o.OrderChanges)
 	}
 	if o.OpenBreaks > 0 {
 		p.Linef("%s open from this file. Next: `settlebatch breaks resolve ID --reason …`.", render.Count(o.OpenBreaks, "break is", "breaks are"))
@@ -133,7 +133,7 @@ func describeOutcome(p *render.Page, o bank.Outcome) {
 	}
 }
 
-func describeChanges(p *render.Page, c bank.Changes) {
+func describeChanges(p *render.Page, c bank.OrderChanges) {
 	if n := c.Held.Orders(); n > 0 {
 		p.Linef("Held %s, since an earlier attempt may be paid. Release or cancel each once you know.", render.Count(n, "requeued order", "requeued orders"))
 	}

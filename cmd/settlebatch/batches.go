@@ -77,7 +77,7 @@ func (c *batchesListCmd) Run(ctx context.Context, a *app) error {
 
 type batchesDeliverCmd struct {
 	ID     string `arg:"" help:"The batch's id."`
-	Out    string `required:"" placeholder:"DIR" help:"The group's folder."`
+	Out    string `required:"" env:"SETTLEBATCH_OUT" placeholder:"DIR" help:"The group's folder."`
 	Reason reason `required:"" placeholder:"TEXT" help:"Why, for the audit record."`
 	fileFlags
 }

@@ -32,8 +32,8 @@ func (c *breaksListCmd) Run(ctx context.Context, a *app) error {
 		return err
 	}
 	return a.print(page, func(p *render.Page) {
-		p.Linef("%s%s.", render.Count(page.Total, "break", "breaks"), map[bool]string{false: " open"}[c.All])
-		if describeBreaks(p, page.Breaks); page.Total > len(page.Breaks) {
+		p.Linef("%s%s.", render.Count(page.Count, "break", "breaks"), map[bool]string{false: " open"}[c.All])
+		if describeBreaks(p, page.Breaks); page.Count > len(page.Breaks) {
 			p.Linef("For more, pass --after %d.", page.Breaks[len(page.Breaks)-1].ID)
 		}
 	})

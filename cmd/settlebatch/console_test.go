@@ -40,7 +40,7 @@ func TestOperatorFindsAndReconcilesAStuckBatchInABrowser(t *testing.T) {
 	// The job would mend the batch before the operator does.
 	sh.with("SETTLEBATCH_CONFIG="+sh.settings(f, "", "every: 24h")).start("serve", "--listen", address)
 	sh.start("consume", "--out", t.TempDir(), "--group", f.Settings.RequiredGroups[0], "--from", "earliest")
-	sh.awaitPage(http.DefaultClient, "http://"+address+"/metrics", `settlebatch_source_up{source="kafka"} 1`)
+	sh.awaitPage(http.DefaultClient, "http://"+address+"/metrics", `settlebatch_dependency_up{dependency="kafka"} 1`)
 
 	ctx, cancel := context.WithTimeout(t.Context(), 2*time.Minute)
 	defer cancel()

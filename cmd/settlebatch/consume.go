@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"errors"
 
 	"github.com/IBM/sarama"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -90,9 +89,10 @@ func (c *consumeCmd) consumer(ctx context.Context, a *app, observe func(consumer
 
 // consumerSettings are the book's where the consumer shares its database, and else the file's.
 func (a *app) consumerSettings(ctx context.Context, pool *pgxpool.Pool) (book.Settings, error) {
-	if err := migrations.Check(ctx, pool); errors.Is(err, migrations.ErrBehind) {
-		return a.fileSettings(), nil
-	} else if err != nil {
+	if only, err := inboxOnly(ctx, pool); only || err != nil {
+		return a.fileSettings(), err
+	}
+	if err := migrations.Check(ctx, pool); err != nil {
 		return book.Settings{}, err
 	}
 	return book.New(pool).Settings(ctx)

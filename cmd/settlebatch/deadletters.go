@@ -25,29 +25,38 @@ type deadLettersCmd struct {
 	Release deadLettersReleaseCmd `cmd:"" help:"Release a payer that a conflict holds."`
 }
 
-func (a *app) deadLetters(ctx context.Context, e *engine) ([]deadletters.Letter, error) {
+func (a *app) deadLetters(ctx context.Context) (*engine, []deadletters.Letter, error) {
+	e, err := a.engine(ctx)
+	if err != nil {
+		return nil, nil, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, topicReadTimeout)
 	defer cancel()
 	if err := e.reconciler.ReadReceipts(ctx); err != nil {
-		return nil, err
+		return nil, nil, err
 	}
 	letters, unreadable, err := deadletters.List(ctx, e.pool, e.cluster)
 	if unreadable > 0 {
 		a.log.Warn("the dead-letter topic has messages that are no dead letters", "count", unreadable)
 	}
-	return letters, err
+	return e, letters, err
 }
 
 type deadLettersListCmd struct {
 	All bool `help:"Show the resolved ones too."`
 }
 
+// Run shows only the holds on a group's own database, as the letters' states come from the book.
 func (c *deadLettersListCmd) Run(ctx context.Context, a *app) error {
-	e, err := a.engine(ctx)
+	pool, err := a.database(ctx)
 	if err != nil {
 		return err
 	}
-	letters, err := a.deadLetters(ctx, e)
+	noBook, err := inboxOnly(ctx, pool)
+	var letters []deadletters.Letter
+	if err == nil && !noBook {
+		_, letters, err = a.deadLetters(ctx)
+	}
 	if err != nil {
 		return err
 	}
@@ -56,7 +65,7 @@ func (c *deadLettersListCmd) Run(ctx context.Context, a *app) error {
 		Letters []deadletters.Letter `json:"dead_letters"`
 		Holds   []consumer.Hold      `json:"holds"`
 	}{Letters: []deadletters.Letter{}}
-	if result.Holds, err = consumer.Holds(ctx, e.pool); err != nil {
+	if result.Holds, err = consumer.Holds(ctx, pool); err != nil {
 		return err
 	}
 	var rows [][]string
@@ -74,7 +83,11 @@ func (c *deadLettersListCmd) Run(ctx context.Context, a *app) error {
 		}
 	}
 	return a.conclude(result, result.Open+len(result.Holds) > 0, func(p *render.Page) {
-		p.Linef("%s open.", render.Count(result.Open, "dead letter is", "dead letters are"))
+		if noBook {
+			p.Linef("%s held in this inbox. For the dead letters, run this on the book's database.", render.Count(len(result.Holds), "payer is", "payers are"))
+		} else {
+			p.Linef("%s open.", render.Count(result.Open, "dead letter is", "dead letters are"))
+		}
 		for _, hold := range result.Holds {
 			p.Linef("Group %s holds payer %s, since %s came with other bytes. Find out why, then run `settlebatch dead-letters release %[2]s --group %[1]s --reason …`.",
 				hold.Group, hold.Payer, hold.BatchID)
@@ -100,11 +113,7 @@ func (c *deadLettersReplayCmd) Validate() error {
 }
 
 func (c *deadLettersReplayCmd) Run(ctx context.Context, a *app) error {
-	e, err := a.engine(ctx)
-	if err != nil {
-		return err
-	}
-	letters, err := a.deadLetters(ctx, e)
+	e, letters, err := a.deadLetters(ctx)
 	if err != nil {
 		return err
 	}
@@ -171,7 +180,7 @@ func (c *deadLettersReleaseCmd) Run(ctx context.Context, a *app) error {
 			return err
 		}
 	}
-	return a.print(holds, func(p *render.Page) {
+	return a.print(map[string]any{"released": holds}, func(p *render.Page) {
 		p.Linef("Released %s. Run `settlebatch dead-letters replay --all` for the batches that were held, then `settlebatch status`: the book may have frozen it too.", c.Payer)
 	})
 }

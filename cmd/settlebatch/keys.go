@@ -65,7 +65,7 @@ func (keysListCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	return a.print(all, func(p *render.Page) {
+	return a.print(map[string]any{"keys": all}, func(p *render.Page) {
 		p.Linef("%s.", render.Count(len(all), "key", "keys"))
 		var rows [][]string
 		for _, key := range all {

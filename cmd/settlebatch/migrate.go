@@ -2,20 +2,13 @@ package main
 
 import (
 	"context"
-	"errors"
 	"fmt"
-	"reflect"
 	"strings"
 	"time"
 
-	"github.com/jackc/pgx/v5/pgxpool"
-
-	"example.com/settlebatch/internal/audit"
 	"example.com/settlebatch/internal/kafka"
 	"example.com/settlebatch/internal/render"
 	"example.com/settlebatch/migrations"
-	"example.com/settlebatch/scheduler"
-	"example.com/settlebatch/settlement/book"
 )
 
 const topicsTimeout = 30 * time.Second
@@ -83,41 +76,4 @@ func (c *migrateCmd) migrate(ctx context.Context, a *app) (migrateResult, error)
 	}
 	result.TopicsCreated = append(result.TopicsCreated, created...)
 	return result, nil
-}
-
-// configureBook records the file's settings and schedules. With no file, a book
-// keeps those that it has.
-func (a *app) configureBook(ctx context.Context, pool *pgxpool.Pool) (book.Settings, error) {
-	b := book.New(pool)
-	settings, err := b.Settings(ctx)
-	if errors.Is(err, book.ErrNotConfigured) || err == nil && a.Config != "" {
-		settings, err = a.replaceSettings(ctx, pool, settings)
-	}
-	if err != nil {
-		return settings, err
-	}
-	return settings, scheduler.Record(ctx, pool, a.config.Schedules)
-}
-
-// replaceSettings turns a safeguard off only if the file says so, since a file may simply not mention it.
-func (a *app) replaceSettings(ctx context.Context, pool *pgxpool.Pool, old book.Settings) (book.Settings, error) {
-	settings := a.fileSettings()
-	if !a.config.FourEyes.Stated {
-		settings.FourEyes, settings.ReleaseAbove = old.FourEyes, old.ReleaseAbove
-	}
-	if !a.config.Signing.Stated {
-		settings.Signed = old.Signed
-	}
-	if err := book.New(pool).Configure(ctx, settings); err != nil || old.Source == "" || reflect.DeepEqual(old, settings) {
-		return settings, err
-	}
-	return settings, audit.Record(ctx, pool, audit.Entry{Actor: actor(), Action: "settings.change", Subject: "book", Detail: map[string]any{"before": old, "after": settings}})
-}
-
-func (a *app) fileSettings() book.Settings {
-	c := a.config
-	return book.Settings{Source: c.Source, Delivery: book.Delivery(c.Delivery),
-		MaxBatchOrders: c.Batch.MaxOrders, MaxBatchBytes: c.Batch.MaxBytes, MaxBatchTotal: c.Batch.MaxTotal,
-		Topic: c.Kafka.Topic, ReceiptsTopic: c.Kafka.ReceiptsTopic, DeadLetterTopic: c.Kafka.DeadLetterTopic,
-		RequiredGroups: c.Reconcile.RequiredGroups, Signed: c.Signing.KeyFile != "", FourEyes: c.FourEyes.Enabled, ReleaseAbove: c.FourEyes.ReleaseAbove}
 }

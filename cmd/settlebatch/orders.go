@@ -45,7 +45,7 @@ func (c *ordersShowCmd) Run(ctx context.Context, a *app) error {
 			"Reference", o.Reference, "Type", o.Type, "Account", o.PayeeAccount, "Agent", o.PayeeAgent)
 		var rows [][]string
 		for _, e := range o.Events {
-			rows = append(rows, []string{moment(&e.At), strconv.Itoa(e.Attempt), e.What, cmp.Or(e.Actor, e.Source), e.Reason})
+			rows = append(rows, []string{moment(&e.At), strconv.Itoa(e.Attempt), e.What, cmp.Or(e.Actor, e.Origin), e.Reason})
 		}
 		p.Table([]string{"WHEN", ">ATTEMPT", "WHAT", "BY OR IN", "WHY"}, rows)
 	})

@@ -62,7 +62,7 @@ func describeReconcile(p *render.Page, report reconcile.Report) {
 		}
 	}
 	for _, b := range report.Batches {
-		rows = append(rows, []string{b.ID, b.Payer, render.Number(b.Orders), settlement.FormatAmount(b.Amount, b.Currency),
+		rows = append(rows, []string{b.ID, b.Payer, render.Number(b.OrderCount), settlement.FormatAmount(b.Total, b.Currency),
 			render.Age(time.Duration(b.AgeSeconds) * time.Second), b.Why, actionWords[b.Action]})
 		note("Kafka: ", b.Error)
 		note("Next: ", b.NextStep)

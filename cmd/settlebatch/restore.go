@@ -36,7 +36,7 @@ func (restoreCheckCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	return a.conclude(unknown, len(unknown) > 0, func(p *render.Page) {
+	return a.conclude(map[string]any{"unknown_batches": unknown}, len(unknown) > 0, func(p *render.Page) {
 		if len(unknown) == 0 {
 			p.Linef("The book knows every batch on the topic.")
 			return

@@ -123,7 +123,7 @@ func TestFlowOnSecuredKafkaThroughPgBouncerOnRedisClusterAndSentinel(t *testing.
 	s.expect(0, "Created the topics", "migrate")
 	address, out := s.freeAddress(), t.TempDir()
 	s.start("serve", "--listen", address)
-	s.awaitPage(&http.Client{Transport: &http.Transport{TLSClientConfig: s.tls}}, "https://"+address+"/metrics", `settlebatch_source_up{source="kafka"} 1`)
+	s.awaitPage(&http.Client{Transport: &http.Transport{TLSClientConfig: s.tls}}, "https://"+address+"/metrics", `settlebatch_dependency_up{dependency="kafka"} 1`)
 	paid := 0
 	pay := func() {
 		t.Helper()

@@ -2,7 +2,7 @@ groups:
   - name: settlebatch
     rules:
       - alert: BatchNotPublished
-        expr: 'max(settlebatch_oldest_batched_seconds) > 120'
+        expr: 'max(settlebatch_oldest_unpublished_seconds) > 120'
         labels: {service: settlebatch, severity: page}
         annotations: {summary: "A batch has not reached Kafka for two minutes.", runbook: docs/monitoring.md#batchnotpublished}
       - alert: BatchNotConfirmed
@@ -14,7 +14,7 @@ groups:
         labels: {service: settlebatch, severity: page}
         annotations: {summary: "A cutoff passed with no scheduler, and its orders join the next window.", runbook: docs/monitoring.md#cutoffmissed}
       - alert: SchedulerSilent
-        expr: 'max(settlebatch_scheduler_behind_seconds) > 60 or absent(max(settlebatch_source_up{source="postgresql"}) == 1)'
+        expr: 'max(settlebatch_scheduler_behind_seconds) > 60 or absent(max(settlebatch_dependency_up{dependency="postgresql"}) == 1)'
         for: 2m
         labels: {service: settlebatch, severity: page}
         annotations: {summary: "No serve is closing windows, or none can read the book.", runbook: docs/monitoring.md#schedulersilent}

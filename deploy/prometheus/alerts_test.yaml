@@ -2,7 +2,7 @@
 rule_files: [alerts.yaml]
 tests:
   - interval: 1m
-    input_series: [{series: 'settlebatch_oldest_batched_seconds', values: 0x40 130x20}]
+    input_series: [{series: 'settlebatch_oldest_unpublished_seconds', values: 0x40 130x20}]
     alert_rule_test:
       - {alertname: BatchNotPublished, eval_time: 30m}
       - alertname: BatchNotPublished
@@ -29,7 +29,7 @@ tests:
           - exp_labels: {service: settlebatch, severity: page}
             exp_annotations: {summary: "A cutoff passed with no scheduler, and its orders join the next window.", runbook: docs/monitoring.md#cutoffmissed}
   - interval: 1m
-    input_series: [{series: 'settlebatch_source_up{source="postgresql"}', values: 1x40 0x20}]
+    input_series: [{series: 'settlebatch_dependency_up{dependency="postgresql"}', values: 1x40 0x20}]
     alert_rule_test:
       - {alertname: SchedulerSilent, eval_time: 30m}
       - alertname: SchedulerSilent

@@ -23,20 +23,20 @@ func (s *server) addFinance(api huma.API) {
 			func(ctx context.Context, in *orderCommand) (lookup.Order, error) { return s.command(ctx, action, in) })
 	}
 	add(s, api, "read-bank-status", "POST /v1/bank/status", "Take in a pain.002, pacs.002 or CSV", s.bankStatus)
-	add(s, api, "read-bank-statement", "POST /v1/bank/statements", "Take in a camt.053, camt.054 or CSV", s.bankStatement)
+	add(s, api, "read-bank-statement", "POST /v1/bank/statement", "Take in a camt.053, camt.054 or CSV", s.bankStatement)
 	add(s, api, "list-breaks", "GET /v1/breaks", "List breaks, the oldest first", s.listBreaks)
 	add(s, api, "resolve-break", "POST /v1/breaks/{id}/resolve", "Resolve a break", s.resolveBreak)
 	add(s, api, "get-report", "GET /v1/report", "The proof of a business date", s.getReport)
 }
 
-// Why is the body of a request that goes into the audit record.
-type Why struct {
+// Justification is the body of a request that goes into the audit record.
+type Justification struct {
 	Reason string `json:"reason" minLength:"1" maxLength:"500" pattern:"^[^\\x00]*[^\\x00\\s][^\\x00]*$" patternDescription:"text that is not blank"`
 }
 
 type orderCommand struct {
 	OrderPath
-	Body Why
+	Body Justification
 }
 
 func (s *server) command(ctx context.Context, action book.Action, in *orderCommand) (lookup.Order, error) {
@@ -99,7 +99,7 @@ type statementFile struct {
 }
 
 type statementOutcome struct {
-	Statements []bank.Summary `json:"statements" nullable:"false"`
+	Statements []bank.StatementSummary `json:"statements" nullable:"false"`
 	bank.Outcome
 }
 
@@ -125,12 +125,12 @@ func (s *server) listBreaks(ctx context.Context, in *breakFilter) (lookup.BreakP
 type resolution struct {
 	ID   int64 `path:"id"`
 	Body struct {
-		Why
+		Justification
 		As settlement.Status `json:"as,omitempty" nullable:"true" pattern:"^(SETTLED|REJECTED)?$" doc:"The outcome of the break's order, or of its batch's unanswered orders."`
 	}
 }
 
-func (s *server) resolveBreak(ctx context.Context, in *resolution) (changes bank.Changes, err error) {
+func (s *server) resolveBreak(ctx context.Context, in *resolution) (changes bank.OrderChanges, err error) {
 	if err := wholeBook(ctx); err != nil {
 		return changes, err
 	}

@@ -30,7 +30,7 @@ var access = map[string]keys.Permission{
 	"POST /v1/orders/{payer}/{id}/release": keys.Operate,
 	"POST /v1/orders/{payer}/{id}/requeue": keys.Operate,
 	"POST /v1/bank/status":                 keys.Operate,
-	"POST /v1/bank/statements":             keys.Operate,
+	"POST /v1/bank/statement":              keys.Operate,
 	"POST /v1/breaks/{id}/resolve":         keys.Operate,
 	"GET /v1/breaks":                       keys.Inspect,
 	"GET /v1/report":                       keys.Inspect,

@@ -93,7 +93,7 @@ type Resolution struct {
 }
 
 // Resolve closes the breaks, all or none. Under the four-eyes rule its error may wrap approval.ErrPending.
-func Resolve(ctx context.Context, pool *pgxpool.Pool, r Resolution) (changes Changes, err error) {
+func Resolve(ctx context.Context, pool *pgxpool.Pool, r Resolution) (changes OrderChanges, err error) {
 	r.IDs = slices.Compact(slices.Sorted(slices.Values(r.IDs)))
 	err = approval.Committing(ctx, postgres.On(pool), func(tx pgx.Tx) error {
 		l, err := openLedger(ctx, tx)

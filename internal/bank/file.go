@@ -29,7 +29,7 @@ type Options struct {
 type Outcome struct {
 	// AlreadyRead is true if the book had a file that says the same. Nothing changed then.
 	AlreadyRead bool `json:"already_read"`
-	Changes
+	OrderChanges
 	// OpenBreaks counts the file's breaks that are open, and Breaks has the first of them.
 	OpenBreaks int            `json:"open_breaks"`
 	Breaks     []lookup.Break `json:"breaks" nullable:"false"`
@@ -66,7 +66,7 @@ func takeIn(ctx context.Context, pool *pgxpool.Pool, actor, action, name string,
 		if err := apply(ctx, l); err != nil {
 			return err
 		}
-		if out.Changes, err = l.store(ctx, actor); err != nil {
+		if out.OrderChanges, err = l.store(ctx, actor); err != nil {
 			return err
 		}
 		return audit.Record(ctx, tx, audit.Entry{Actor: actor, Action: action, Subject: "file:" + name,
@@ -76,6 +76,6 @@ func takeIn(ctx context.Context, pool *pgxpool.Pool, actor, action, name string,
 		return Outcome{}, fmt.Errorf("%s: %w", name, err)
 	}
 	page, err := lookup.Breaks(ctx, pool, lookup.BreakQuery{FileID: fileID, Limit: 100})
-	out.OpenBreaks, out.Breaks = page.Total, page.Breaks
+	out.OpenBreaks, out.Breaks = page.Count, page.Breaks
 	return out, err
 }

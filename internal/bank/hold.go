@@ -12,7 +12,7 @@ import (
 
 // holdRequeued holds the next attempt, if it is in no batch yet, of each order that a new break is
 // about: the first attempt may have been paid after all.
-func (l *ledger) holdRequeued(ctx context.Context, actor string, changes *Changes) error {
+func (l *ledger) holdRequeued(ctx context.Context, actor string, changes *OrderChanges) error {
 	for _, found := range l.breaks {
 		b := l.batches[found.BatchID]
 		if b == nil {

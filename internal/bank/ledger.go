@@ -140,15 +140,15 @@ type RefusedError struct{ error }
 
 func (e *RefusedError) Unwrap() error { return e.error }
 
-// Changes are the orders that became settled or rejected.
-type Changes struct {
+// OrderChanges are the orders that became settled or rejected.
+type OrderChanges struct {
 	Settled  tally.Totals `json:"settled"`
 	Rejected tally.Totals `json:"rejected"`
 	// Held are requeued orders whose earlier attempt is now in doubt.
 	Held tally.Totals `json:"held"`
 }
 
-func (l *ledger) store(ctx context.Context, actor string) (changes Changes, err error) {
+func (l *ledger) store(ctx context.Context, actor string) (changes OrderChanges, err error) {
 	var touched []*batch
 	for _, id := range slices.Sorted(maps.Keys(l.batches)) {
 		if b := l.batches[id]; b != nil && slices.ContainsFunc(b.orders, func(o *order) bool { return o.state != o.stored }) {
@@ -178,7 +178,7 @@ func (l *ledger) store(ctx context.Context, actor string) (changes Changes, err 
 	return changes, l.storeBreaks(ctx)
 }
 
-func (l *ledger) storeEvents(ctx context.Context, b *batch, changes *Changes) error {
+func (l *ledger) storeEvents(ctx context.Context, b *batch, changes *OrderChanges) error {
 	var rows [][]any
 	digits := b.total.Digits()
 	for _, o := range b.orders {

@@ -16,8 +16,8 @@ import (
 	"example.com/settlebatch/settlement"
 )
 
-// Summary is what one statement says of itself. Amounts are plain decimals, and balances are signed.
-type Summary struct {
+// StatementSummary is what one statement says of itself. Amounts are plain decimals, and balances are signed.
+type StatementSummary struct {
 	ID       string `json:"id"`
 	Account  string `json:"account"`
 	Currency string `json:"currency"`
@@ -38,10 +38,10 @@ type Summary struct {
 }
 
 // Unbalanced is true only where there are balances, and the entries don't lead from one to the other, in one currency.
-func (s Summary) Unbalanced() bool { return s.Balanced != nil && !*s.Balanced }
+func (s StatementSummary) Unbalanced() bool { return s.Balanced != nil && !*s.Balanced }
 
-func summarize(s iso20022.Statement) (Summary, error) {
-	out := Summary{ID: s.ID, Account: s.Account, Currency: s.Currency, EntryCount: len(s.Entries)}
+func summarize(s iso20022.Statement) (StatementSummary, error) {
+	out := StatementSummary{ID: s.ID, Account: s.Account, Currency: s.Currency, EntryCount: len(s.Entries)}
 	var credits, debits big.Int
 	for i, e := range s.Entries {
 		switch {
@@ -87,7 +87,7 @@ func isReturn(e iso20022.Entry) bool {
 
 // Statements is a file of statements.
 type Statements struct {
-	Summaries []Summary
+	Summaries []StatementSummary
 
 	name       string
 	statements []iso20022.Statement

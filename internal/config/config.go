@@ -39,6 +39,14 @@ type Config struct {
 	Retention Retention
 	// ShutdownTimeout is how long work in flight may take once the process is told to stop.
 	ShutdownTimeout time.Duration
+
+	lines map[string]int
+}
+
+// States reports whether the file has a setting, such as batch.max_total, even with an empty value.
+func (c Config) States(setting string) bool {
+	_, stated := c.lines[setting]
+	return stated
 }
 
 // Batch limits one batch. A window that exceeds a limit becomes several batches.
@@ -95,17 +103,13 @@ type Consumer struct {
 
 // Signing names PEM files: the publisher's private key, and the public keys that a consumer accepts.
 type Signing struct {
-	KeyFile string
-	// Stated is true if the file has key_file, even an empty one.
-	Stated          bool
+	KeyFile         string
 	TrustedKeyFiles []string
 }
 
 // FourEyes is the rule of the same name in book.Settings.
 type FourEyes struct {
-	Enabled bool
-	// Stated is true if the file has enabled.
-	Stated       bool
+	Enabled      bool
 	ReleaseAbove string
 }
 
@@ -165,6 +169,7 @@ func Load(path string) (Config, error) {
 	if err := config.settings()(root); err != nil {
 		return Config{}, err
 	}
+	config.lines = root.document.lines
 	return config, nil
 }
 

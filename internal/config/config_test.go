@@ -66,7 +66,8 @@ func load(t *testing.T, content string) (Config, error) {
 
 func checkLoads(t *testing.T, content string, want Config) {
 	t.Helper()
-	if got, err := load(t, content); err != nil || !reflect.DeepEqual(got, want) {
+	got, err := load(t, content)
+	if got.lines = nil; err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("%.40q: %v\n got %+v\nwant %+v", content, err, got, want)
 	}
 }

@@ -60,8 +60,8 @@ func (c *Config) settings() setter {
 			"message_in_dead_letter": boolean(&c.Consumer.MessageInDeadLetter),
 		}),
 		"redis":     section(fields{"tls": tlsFiles(&c.RedisTLS)}),
-		"signing":   section(fields{"key_file": noting(&c.Signing.Stated, text(&c.Signing.KeyFile)), "trusted_key_files": texts(&c.Signing.TrustedKeyFiles)}),
-		"four_eyes": section(fields{"enabled": noting(&c.FourEyes.Stated, boolean(&c.FourEyes.Enabled)), "release_above": optionalAmount(&c.FourEyes.ReleaseAbove)}),
+		"signing":   section(fields{"key_file": text(&c.Signing.KeyFile), "trusted_key_files": texts(&c.Signing.TrustedKeyFiles)}),
+		"four_eyes": section(fields{"enabled": boolean(&c.FourEyes.Enabled), "release_above": optionalAmount(&c.FourEyes.ReleaseAbove)}),
 		"oidc": needing(section(fields{
 			"issuer":       matching(&c.OIDC.Issuer, webAddress),
 			"client_id":    text(&c.OIDC.ClientID),
@@ -86,13 +86,6 @@ func needing(read setter, names string, complete func() bool) setter {
 			return err
 		}
 		return v.errorf("needs %s", names)
-	}
-}
-
-func noting(stated *bool, set setter) setter {
-	return func(v value) error {
-		*stated = true
-		return set(v)
 	}
 }
 
@@ -144,7 +137,7 @@ func optionalAmount(target *string) setter {
 			return err
 		}
 		if strings.Trim(*target, "0.") == "" {
-			return v.errorf("must be above zero; leave it out for no limit")
+			return v.errorf(`must be above zero; write "" for none`)
 		}
 		return nil
 	}

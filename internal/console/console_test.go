@@ -100,7 +100,7 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 		finance: "GET /v1/breaks, GET /v1/report, GET /{$}, GET /batches, GET /batches/{id}, GET /order, GET /orders, GET /search, GET /breaks, " +
 			"GET /dead-letters, GET /proof, GET /audit",
 		operators: "POST /v1/orders/{payer}/{id}/cancel, POST /v1/orders/{payer}/{id}/hold, POST /v1/orders/{payer}/{id}/release, POST /v1/orders/{payer}/{id}/requeue, " +
-			"POST /v1/bank/status, POST /v1/bank/statements, POST /v1/breaks/{id}/resolve, POST /reconcile, POST /order, POST /breaks/{id}",
+			"POST /v1/bank/status, POST /v1/bank/statement, POST /v1/breaks/{id}/resolve, POST /reconcile, POST /order, POST /breaks/{id}",
 	} {
 		for route := range strings.SplitSeq(routes, ", ") {
 			allowed[route] = roles

@@ -75,7 +75,7 @@ func (v visit) breaks() error {
 	all := v.Form.Has("all")
 	page, err := lookup.Breaks(v.Context(), v.c.Pool, lookup.BreakQuery{All: all, After: v.number("after"), Limit: pageRows})
 	data := map[string]any{"Page": page, "All": all}
-	if page.Total > pageRows {
+	if page.Count > pageRows {
 		data["Next"] = page.Breaks[pageRows-1].ID
 	}
 	return v.show("breaks", "Breaks", data, err)

@@ -44,7 +44,7 @@ type BreakQuery struct {
 // BreakPage is some breaks, the oldest first.
 type BreakPage struct {
 	Breaks []Break `json:"breaks" nullable:"false"`
-	Total  int     `json:"total" doc:"How many there are, from this page on."`
+	Count  int     `json:"count" doc:"How many there are, from this page on."`
 }
 
 // Breaks lists a page of breaks.
@@ -67,7 +67,7 @@ func Breaks(ctx context.Context, pool *pgxpool.Pool, q BreakQuery) (page BreakPa
 	}
 	page.Breaks, err = collect(ctx, pool, func(row pgx.CollectableRow) (b Break, err error) {
 		err = row.Scan(&b.ID, &b.Kind, &b.Summary, &b.Payer, &b.BatchID, &b.OrderID, &b.Amount, &b.Currency, &b.File,
-			&b.OpenedAt, &b.ResolvedAt, &b.ResolvedBy, &b.Resolution, &page.Total)
+			&b.OpenedAt, &b.ResolvedAt, &b.ResolvedBy, &b.Resolution, &page.Count)
 		inUTC(&b.OpenedAt, b.ResolvedAt)
 		return b, err
 	}, `select id, kind, summary, payer, batch_id, order_id, amount, currency, (select name from settlement.bank_files f where f.id = file_id),

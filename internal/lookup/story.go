@@ -21,9 +21,9 @@ type Story struct {
 type Event struct {
 	At      time.Time `json:"at"`
 	Attempt int       `json:"attempt"`
-	What    string    `json:"what" example:"batched"`
-	// Source is the batch, consumer group, file or break that it came from.
-	Source string `json:"source,omitempty"`
+	What    string    `json:"what" example:"batched" doc:"In words for people, which may change."`
+	// Origin is the batch, consumer group, file or break that it came from.
+	Origin string `json:"origin,omitempty"`
 	Actor  string `json:"actor,omitempty"`
 	Reason string `json:"reason,omitempty"`
 }
@@ -31,7 +31,7 @@ type Event struct {
 const selectStory = `
 	with o as (select attempt::int, received_at, settlement.batch_of(o) as batch_id from settlement.order_records o where (payer, id) = ($1, $2))
 	select * from (
-		select received_at as at, attempt, 'received' as what, '' as source, '' as actor, '' as reason from o
+		select received_at as at, attempt, 'received' as what, '' as origin, '' as actor, '' as reason from o
 		union all
 		select at, coalesce((detail ->> 'attempt')::int, (select max(attempt) from o where received_at <= at)), case action
 			when 'approval.ask' then 'asked a second person for ' || (detail ->> 'action') when 'order.cancel' then 'cancelled' when 'order.hold' then 'held'

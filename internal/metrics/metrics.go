@@ -22,7 +22,7 @@ import (
 const freshFor, timeout = 5 * time.Second, 4 * time.Second
 
 var gauges = []struct{ name, help, query string }{
-	{"oldest_batched_seconds", "Age of the oldest batch that no broker has acknowledged.", `
+	{"oldest_unpublished_seconds", "Age of the oldest batch that no broker has acknowledged.", `
 		select extract(epoch from now() - min((select batched_at from settlement.batch_records where id = s.id))) from settlement.batch_states s where published_at is null`},
 	{"oldest_unconfirmed_seconds", "Time since the oldest batch that lacks a required receipt was published.", `
 		select extract(epoch from now() - min(published_at)) from settlement.batch_states
@@ -59,15 +59,15 @@ func (c *Collector) Collect(out chan<- prometheus.Metric) {
 	defer c.mu.Unlock()
 	if time.Since(c.readAt) > freshFor {
 		c.values = nil
-		for source, read := range map[string]func(context.Context) error{"postgresql": c.readBook, "kafka": c.readLag} {
+		for dependency, read := range map[string]func(context.Context) error{"postgresql": c.readBook, "kafka": c.readLag} {
 			ctx, cancel := context.WithTimeout(context.Background(), timeout)
 			up := 1.0
 			if err := read(ctx); err != nil {
 				up = 0
-				c.Log.Warn("metrics could not be read", "source", source, "error", err)
+				c.Log.Warn("metrics could not be read", "dependency", dependency, "error", err)
 			}
 			cancel()
-			c.add("source_up", "Whether the gauges that come from this source could be read.", up, prometheus.Labels{"source": source})
+			c.add("dependency_up", "Whether the gauges that come from this server could be read.", up, prometheus.Labels{"dependency": dependency})
 		}
 		c.readAt = time.Now()
 	}

@@ -27,16 +27,16 @@ type Report struct {
 	Final        bool      `json:"final" doc:"The day is over, and this report will never change."`
 	Balanced     bool      `json:"balanced" doc:"Every line is."`
 
-	Lines      []Line         `json:"lines" nullable:"false"`
-	Closing    []Open         `json:"closing" nullable:"false"`
+	Lines      []ReportLine   `json:"lines" nullable:"false"`
+	Closing    []ClosingPart  `json:"closing" nullable:"false"`
 	OpenBreaks int            `json:"open_breaks"`
 	Breaks     []lookup.Break `json:"breaks" nullable:"false" doc:"The first thousand."`
 	Positions  []Position     `json:"positions" nullable:"false"`
 }
 
-// Line is opening + received = settled + rejected + cancelled + closing, for one payer and currency.
+// ReportLine is opening + received = settled + rejected + cancelled + closing, for one payer and currency.
 // Each term is added up on its own.
-type Line struct {
+type ReportLine struct {
 	Payer     string `json:"payer"`
 	Currency  string `json:"currency"`
 	Opening   string `json:"opening"`
@@ -48,8 +48,8 @@ type Line struct {
 	Balanced  bool   `json:"balanced"`
 }
 
-// Open is a part of a line's closing amount.
-type Open struct {
+// ClosingPart is a part of a line's closing amount.
+type ClosingPart struct {
 	Payer    string            `json:"payer"`
 	Currency string            `json:"currency"`
 	Status   settlement.Status `json:"status"`
@@ -95,7 +95,7 @@ func Make(ctx context.Context, pool *pgxpool.Pool, date string) (Report, error) 
 		b := &breaks.Breaks[i]
 		b.ResolvedAt, b.ResolvedBy, b.Resolution = nil, "", ""
 	}
-	r.OpenBreaks, r.Breaks = breaks.Total, breaks.Breaks
+	r.OpenBreaks, r.Breaks = breaks.Count, breaks.Breaks
 	if r.Final = over && r.Balanced; !r.Final {
 		return r, nil
 	}
@@ -119,8 +119,8 @@ func (r Report) Of(payers []string) Report {
 	if len(payers) == 0 {
 		return r
 	}
-	r.Lines = slices.DeleteFunc(r.Lines, func(l Line) bool { return !slices.Contains(payers, l.Payer) })
-	r.Closing = slices.DeleteFunc(r.Closing, func(o Open) bool { return !slices.Contains(payers, o.Payer) })
+	r.Lines = slices.DeleteFunc(r.Lines, func(l ReportLine) bool { return !slices.Contains(payers, l.Payer) })
+	r.Closing = slices.DeleteFunc(r.Closing, func(o ClosingPart) bool { return !slices.Contains(payers, o.Payer) })
 	r.Breaks = slices.DeleteFunc(r.Breaks, func(b lookup.Break) bool { return !slices.Contains(payers, b.Payer) })
 	r.Positions = slices.DeleteFunc(r.Positions, func(p Position) bool { return !slices.Contains(payers, p.Participant) })
 	r.OpenBreaks = len(r.Breaks)

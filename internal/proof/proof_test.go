@@ -170,7 +170,7 @@ func TestNetPositionsAndAges(t *testing.T) {
 		got += fmt.Sprintln(p.Participant, p.Pays, p.Receives, p.Net)
 	}
 	if got != "(others) 0.00 0.01 0.01\nA 5.00 2.00 -3.00\nB 2.01 5.00 2.99\n" ||
-		r.Closing[1] != (proof.Open{Payer: "B", Currency: "BRL", Status: "BATCHED", Age: "3 to 7 days", Orders: 2, Total: "2.01"}) {
+		r.Closing[1] != (proof.ClosingPart{Payer: "B", Currency: "BRL", Status: "BATCHED", Age: "3 to 7 days", Orders: 2, Total: "2.01"}) {
 		t.Fatal(got, r.Closing)
 	}
 

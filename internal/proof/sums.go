@@ -102,7 +102,7 @@ func (r *Report) addUp(ctx context.Context, tx pgx.Tx, now time.Time) error {
 	}
 	for name, at := range map[string]time.Time{"opening": r.From, "closing": r.Until} {
 		rows, _ := tx.Query(ctx, selectOpen, at, now)
-		open, err := pgx.CollectRows(rows, pgx.RowToStructByPos[Open])
+		open, err := pgx.CollectRows(rows, pgx.RowToStructByPos[ClosingPart])
 		if err != nil {
 			return err
 		}
@@ -122,7 +122,7 @@ func (r *Report) addUp(ctx context.Context, tx pgx.Tx, now time.Time) error {
 	}); err != nil {
 		return err
 	}
-	r.Lines, r.Balanced = []Line{}, true
+	r.Lines, r.Balanced = []ReportLine{}, true
 	for _, key := range slices.SortedFunc(maps.Keys(all), func(a, b [2]string) int { return cmp.Or(cmp.Compare(a[0], b[0]), cmp.Compare(a[1], b[1])) }) {
 		line := all.line(key[0], key[1])
 		r.Lines, r.Balanced = append(r.Lines, line), r.Balanced && line.Balanced
@@ -144,14 +144,14 @@ func (r *Report) addUp(ctx context.Context, tx pgx.Tx, now time.Time) error {
 	return err
 }
 
-func (s sums) line(payer, currency string) Line {
+func (s sums) line(payer, currency string) ReportLine {
 	var in, out big.Int
 	take := func(side *big.Int, name string) string {
 		term := s.term(payer, currency, name)
 		side.Add(side, term)
 		return tally.Decimal(term, currency)
 	}
-	l := Line{Payer: payer, Currency: currency, Opening: take(&in, "opening"), Received: take(&in, "received"),
+	l := ReportLine{Payer: payer, Currency: currency, Opening: take(&in, "opening"), Received: take(&in, "received"),
 		Settled: take(&out, string(settlement.Settled)), Rejected: take(&out, string(settlement.Rejected)),
 		Cancelled: take(&out, string(settlement.Cancelled)), Closing: take(&out, "closing")}
 	l.Balanced = in.Cmp(&out) == 0

@@ -84,6 +84,9 @@ func (b *Book) Configure(ctx context.Context, s Settings) error {
 	} else if s.Delivery == ByDebezium && s.Signed {
 		return errors.New(`Debezium can't sign batches; choose another delivery, or set signing.key_file to ""`) //nolint:staticcheck // It is a name.
 	}
+	if s.Topic != "" && (s.Topic == s.ReceiptsTopic || s.Topic == s.DeadLetterTopic || s.ReceiptsTopic == s.DeadLetterTopic) {
+		return fmt.Errorf("the three topics must differ, but are %s, %s and %s", s.Topic, s.ReceiptsTopic, s.DeadLetterTopic)
+	}
 	if s.RequiredGroups == nil {
 		s.RequiredGroups = []string{}
 	}
