@@ -117,7 +117,7 @@ func TestFlowOnSecuredKafkaThroughPgBouncerOnRedisClusterAndSentinel(t *testing.
 	s.makeCertificate()
 	files := fmt.Sprintf("tls: {ca_file: %s, cert_file: %[1]s, key_file: %[1]s}", s.pem)
 	s.shell = s.with("SETTLEBATCH_KAFKA_BROKERS="+s.kafka(), "SETTLEBATCH_DATABASE_URL_FILE="+s.file("url", s.pgbouncer()),
-		"SETTLEBATCH_CONFIG="+s.file("c.yaml", fmt.Sprintf("api: {%s}\nredis: {%[1]s}\nkafka: {%[1]s, sasl: {mechanism: SCRAM-SHA-512, username: settlebatch}}", files)))
+		"SETTLEBATCH_CONFIG="+s.file("c.yaml", fmt.Sprintf("api: {%s}\nredis: {%[1]s}\nkafka: {%[1]s, sasl: {mechanism: SCRAM-SHA-512, username: settlebatch}}\nreconcile: {required_groups: [settlement-files]}", files)))
 	s.with("SETTLEBATCH_KAFKA_PASSWORD=wrong-s3cret").expect(1, "", "migrate")
 	s.shell = s.with("SETTLEBATCH_KAFKA_PASSWORD_FILE=" + s.file("password", "s3cret\n"))
 	s.expect(0, "Created the topics", "migrate")
