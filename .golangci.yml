@@ -3,7 +3,7 @@ version: "2"
 run:
   tests: true
   build-tags: [crashpoints, secured, examples]
-  timeout: 15m
+  timeout: 30m
   allow-parallel-runners: true
 
 linters:
