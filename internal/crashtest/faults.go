@@ -13,6 +13,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/redis/go-redis/v9"
 
 	"example.com/settlebatch/internal/crashpoint"
@@ -157,6 +158,9 @@ func (w *world) commitFaults(part string, point crashpoint.Point) []fault {
 		{"lost reply to COMMIT at " + string(point), part, loseReply},
 		w.frozenAt("long SIGSTOP at ", part, point, func(ctx context.Context) { pause(ctx, longFreezeFor) }),
 		w.frozenAt("rollback at ", part, point, func(ctx context.Context) {
+			if err := w.renamePayers(ctx); err != nil {
+				fmt.Fprintln(w.Progress, "the payers keep their names, as PostgreSQL has a fault too:", err)
+			}
 			// Only this line's transactions end; the process lives on to see it.
 			for _, p := range w.processes(part) {
 				p.postgresLine.dropAll()
@@ -164,6 +168,20 @@ func (w *world) commitFaults(part string, point crashpoint.Point) []fault {
 			pause(ctx, 100*time.Millisecond)
 		}),
 	}
+}
+
+// renamePayers makes the retry of a batch differ from the one that is rolled back. With the same
+// bytes, a batch that got out too early could not be told from the one that commits.
+func (w *world) renamePayers(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
+	defer cancel()
+	conn, err := pgx.Connect(ctx, w.postgres.Addr)
+	if err != nil {
+		return err
+	}
+	_, err = conn.Exec(ctx, `insert into settlement.participants (code, name) select 'P' || n, clock_timestamp()::text from generate_series(0, $1 - 1) n
+		on conflict (code) do update set name = excluded.name`, payerCount)
+	return errors.Join(err, conn.Close(ctx))
 }
 
 func (w *world) frozenAt(name, part string, point crashpoint.Point, meanwhile func(context.Context)) fault {
