@@ -19,6 +19,7 @@ import (
 	"example.com/settlebatch/internal/kafka"
 	"example.com/settlebatch/internal/local"
 	"example.com/settlebatch/internal/postgres"
+	"example.com/settlebatch/internal/testkit"
 )
 
 // world is servers and binaries that a test's books share.
@@ -147,11 +148,7 @@ func (s *site) pay(n int, payers ...string) {
 
 func (s *site) until(what string, done func() bool) {
 	s.Helper()
-	for deadline := time.Now().Add(3 * time.Minute); !done(); time.Sleep(100 * time.Millisecond) {
-		if time.Now().After(deadline) {
-			s.Fatal("gave up waiting for", what)
-		}
-	}
+	testkit.Within(s.TB, 3*time.Minute, what, done)
 }
 
 func (s *site) holds(condition string) (holds bool) {

@@ -107,14 +107,18 @@ func (a *app) book(ctx context.Context) (*pgxpool.Pool, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err = migrations.Check(ctx, pool); errors.Is(err, migrations.ErrBehind) {
-		if only, err := inboxOnly(ctx, pool); err != nil {
-			return nil, err
-		} else if only {
-			return nil, errors.New("this database has only a consumer's inbox; give the address of the book's, or run `settlebatch migrate` to start a new book here")
-		}
+	unfit := migrations.Check(ctx, pool)
+	if !errors.Is(unfit, migrations.ErrBehind) {
+		return pool, unfit
 	}
-	return pool, err
+	only, err := inboxOnly(ctx, pool)
+	if err != nil {
+		return nil, err
+	}
+	if only {
+		return nil, errors.New("this database has only a consumer's inbox; give the address of the book's, or run `settlebatch migrate` to start a new book here")
+	}
+	return pool, unfit
 }
 
 // inboxOnly reports whether the database is a consumer group's own.

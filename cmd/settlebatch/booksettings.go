@@ -15,24 +15,30 @@ import (
 // configureBook records the file's settings and schedules. The book keeps those that the file
 // doesn't mention, so that a replica with a shorter file drops no limit or required group.
 func (a *app) configureBook(ctx context.Context, pool *pgxpool.Pool) (book.Settings, error) {
-	b := book.New(pool)
-	settings, err := b.Settings(ctx)
-	switch {
-	case errors.Is(err, book.ErrNotConfigured):
-		settings = a.fileSettings()
-		err = b.Configure(ctx, settings)
-	case err == nil:
-		old := settings
-		if settings = a.fileSettingsOver(old); !reflect.DeepEqual(old, settings) {
-			if err = b.Configure(ctx, settings); err == nil {
-				err = audit.Record(ctx, pool, audit.Entry{Actor: actor(), Action: "settings.change", Subject: "book", Detail: map[string]any{"before": old, "after": settings}})
-			}
-		}
-	}
+	settings, err := a.storeSettings(ctx, pool)
 	if err != nil {
 		return settings, err
 	}
 	return settings, scheduler.Record(ctx, pool, a.config.Schedules)
+}
+
+func (a *app) storeSettings(ctx context.Context, pool *pgxpool.Pool) (book.Settings, error) {
+	b := book.New(pool)
+	old, err := b.Settings(ctx)
+	if errors.Is(err, book.ErrNotConfigured) {
+		settings := a.fileSettings()
+		return settings, b.Configure(ctx, settings)
+	} else if err != nil {
+		return old, err
+	}
+	settings := a.fileSettingsOver(old)
+	if reflect.DeepEqual(old, settings) {
+		return settings, nil
+	}
+	if err := b.Configure(ctx, settings); err != nil {
+		return settings, err
+	}
+	return settings, audit.Record(ctx, pool, audit.Entry{Actor: actor(), Action: "settings.change", Subject: "book", Detail: map[string]any{"before": old, "after": settings}})
 }
 
 func (a *app) fileSettings() book.Settings {

@@ -16,7 +16,7 @@ func Limit(decimal, currency string) (int64, error) {
 	if !ok || limit.Sign() < 0 {
 		return 0, fmt.Errorf("the limit %q is not a decimal such as 1000000.00", decimal)
 	}
-	minor := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(settlement.Money{Currency: currency}.Digits())), nil)
+	minor := majorUnit(settlement.Money{Currency: currency}.Digits())
 	minor.Mul(minor, limit.Num()).Quo(minor, limit.Denom())
 	if !minor.IsInt64() {
 		return settlement.MaxMinorUnits, nil

@@ -79,6 +79,10 @@ func (t Totals) MarshalJSON() ([]byte, error) { return json.Marshal(t.List()) }
 // Decimal writes any number of a currency's minor units as Money.Decimal does.
 func Decimal(minor *big.Int, currency string) string {
 	digits := settlement.Money{Currency: currency}.Digits()
-	unit := new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(digits)), nil)
-	return new(big.Rat).SetFrac(minor, unit).FloatString(digits)
+	return new(big.Rat).SetFrac(minor, majorUnit(digits)).FloatString(digits)
+}
+
+// majorUnit is one major unit, in minor units, of a currency with that many decimals.
+func majorUnit(digits int) *big.Int {
+	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(digits)), nil)
 }

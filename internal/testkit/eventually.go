@@ -6,7 +6,7 @@ import (
 )
 
 const (
-	// patience bounds every wait. It is long because only a failing test uses it up.
+	// patience bounds a wait. It is long because only a failing test uses it up.
 	patience     = 60 * time.Second
 	pollInterval = 20 * time.Millisecond
 )
@@ -14,6 +14,12 @@ const (
 // Eventually waits until cond holds, and fails the test, naming what, if it doesn't within a minute.
 // It calls cond on the test's own goroutine, so cond may call t.Fatal.
 func Eventually(t testing.TB, what string, cond func() bool) {
+	t.Helper()
+	Within(t, patience, what, cond)
+}
+
+// Within is Eventually with a bound of the caller's.
+func Within(t testing.TB, patience time.Duration, what string, cond func() bool) {
 	t.Helper()
 	deadline := time.Now().Add(patience)
 	for !cond() {

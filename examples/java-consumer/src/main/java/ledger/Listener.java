@@ -53,25 +53,26 @@ class Listener {
   @KafkaListener(topics = "${ledger.topic}")
   void handle(ConsumerRecord<String, byte[]> message, Acknowledgment offset) {
     Batch batch = Batch.read(message.key(), value(message), headers(message), source, trusted);
-    ledger.take(batch, Batch.digest(value(message)));
-    send(receiptsTopic, message, about("settlement.receipt.v1", message).put("source", batch.source()).put("batch_id", batch.id())
+    String sha256 = Batch.digest(value(message));
+    ledger.take(batch, sha256);
+    send(receiptsTopic, message, about(sha256, batch.source(), batch.id()).put("schema", "settlement.receipt.v1")
         .put("outcome", "done").put("count", batch.orders().size()).put("total", batch.total().toPlainString()));
     offset.acknowledge();
   }
 
   void giveUp(ConsumerRecord<?, ?> message, String errorType) {
-    send(deadLetterTopic, message, about("settlement.dead_letter.v1", message)
+    Map<String, String> headers = headers(message);
+    ObjectNode about = about(Batch.digest(value(message)), headers.getOrDefault("ce_source", ""), headers.getOrDefault("ce_id", ""));
+    send(deadLetterTopic, message, about.deepCopy().put("schema", "settlement.dead_letter.v1")
         .put("topic", message.topic()).put("partition", message.partition()).put("offset", message.offset()).put("attempt", 1)
         .put("error_type", errorType).put("error_message", errorType).put("time", Instant.now().toString()));
-    if (headers(message).containsKey("ce_id")) {
-      send(receiptsTopic, message, about("settlement.receipt.v1", message).put("outcome", "dead_lettered").put("count", 0).put("total", "0"));
+    if (headers.containsKey("ce_id")) {
+      send(receiptsTopic, message, about.put("schema", "settlement.receipt.v1").put("outcome", "dead_lettered").put("count", 0).put("total", "0"));
     }
   }
 
-  private ObjectNode about(String schema, ConsumerRecord<?, ?> message) {
-    Map<String, String> headers = headers(message);
-    return Batch.JSON.createObjectNode().put("schema", schema).put("group", group).put("sha256", Batch.digest(value(message)))
-        .put("source", headers.getOrDefault("ce_source", "")).put("batch_id", headers.getOrDefault("ce_id", ""));
+  private ObjectNode about(String sha256, String batchSource, String batchId) {
+    return Batch.JSON.createObjectNode().put("group", group).put("sha256", sha256).put("source", batchSource).put("batch_id", batchId);
   }
 
   /** Waits for the broker, for at most the producer's delivery timeout. */
