@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/settlebatch/internal/bank"
+	"example.com/settlebatch/internal/format/bankfile"
 	"example.com/settlebatch/internal/format/iso20022"
 	"example.com/settlebatch/internal/format/render"
 	"example.com/settlebatch/internal/ops"
@@ -30,7 +31,7 @@ func (c *bankStatusCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	report, err := ops.ParseStatusReport(in, bank.Options{Decimal: c.Decimal})
+	report, err := ops.ParseStatusReport(in, bankfile.Options{Decimal: c.Decimal})
 	if err != nil {
 		return err
 	}
@@ -42,7 +43,7 @@ func (c *bankStatusCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	outcome, err := service.ApplyStatusReport(ctx, a.user, report)
+	outcome, err := service.ReadBankFiles(ctx, a.user, ops.BankFiles{Files: []bankfile.File{report}})
 	if err != nil {
 		return err
 	}
@@ -68,7 +69,7 @@ type bankStatementCmd struct {
 }
 
 type statementResult struct {
-	Statements []bank.StatementSummary `json:"statements"`
+	Statements []bankfile.StatementSummary `json:"statements"`
 	// Outcome is nil after a dry run.
 	*bank.Outcome
 }
@@ -78,7 +79,7 @@ func (c *bankStatementCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	options := bank.Options{Currency: c.Currency, Decimal: c.Decimal, DateOrder: c.DateOrder, Debits: c.Debits}
+	options := bankfile.Options{Currency: c.Currency, Decimal: c.Decimal, DateOrder: c.DateOrder, Debits: c.Debits}
 	file, err := ops.ParseStatements(in, options)
 	if err != nil {
 		return err
@@ -89,7 +90,8 @@ func (c *bankStatementCmd) Run(ctx context.Context, a *app) error {
 		if err != nil {
 			return err
 		}
-		outcome, err := service.ApplyStatements(ctx, a.user, file, string(c.Payer))
+		given := ops.BankFiles{Files: []bankfile.File{file}, Payer: string(c.Payer)}
+		outcome, err := service.ReadBankFiles(ctx, a.user, given)
 		if err != nil {
 			return err
 		}
@@ -100,7 +102,7 @@ func (c *bankStatementCmd) Run(ctx context.Context, a *app) error {
 
 func (r statementResult) needsPerson() bool {
 	hasBreaks := r.Outcome != nil && r.OpenBreaks > 0
-	return hasBreaks || slices.ContainsFunc(r.Statements, bank.StatementSummary.Unbalanced)
+	return hasBreaks || slices.ContainsFunc(r.Statements, bankfile.StatementSummary.Unbalanced)
 }
 
 func (r statementResult) describe(p *render.Page, fileName string) {
@@ -114,7 +116,7 @@ func (r statementResult) describe(p *render.Page, fileName string) {
 	describeOutcome(p, *r.Outcome)
 }
 
-func describeStatement(p *render.Page, name string, s bank.StatementSummary) {
+func describeStatement(p *render.Page, name string, s bankfile.StatementSummary) {
 	money := func(decimal string) string { return settlement.FormatAmount(decimal, s.Currency) }
 	hasBalances := s.Balanced != nil
 	var verdict string
@@ -130,36 +132,5 @@ func describeStatement(p *render.Page, name string, s bank.StatementSummary) {
 	if hasBalances {
 		p.Linef("  %s + %s - %s, closing at %s",
 			money(*s.Opening), money(s.Credits), money(s.Debits), money(*s.Closing))
-	}
-}
-
-func describeOutcome(p *render.Page, o bank.Outcome) {
-	if o.AlreadyRead {
-		p.Linef("The book has read this before, so nothing changed.")
-	} else {
-		describeChanges(p, o.OrderChanges)
-	}
-	if o.OpenBreaks > 0 {
-		p.Linef("%s open from this file. Next: `settlebatch breaks resolve ID --reason …`.",
-			render.Count(o.OpenBreaks, "break is", "breaks are"))
-		describeBreaks(p, o.Breaks)
-	}
-}
-
-func describeChanges(p *render.Page, c bank.OrderChanges) {
-	held, settled, rejected := c.Held.Orders(), c.Settled.Orders(), c.Rejected.Orders()
-	if held > 0 {
-		p.Linef("Held %s, since an earlier attempt may be paid. Release or cancel each once you know.",
-			render.Count(held, "requeued order", "requeued orders"))
-	}
-	if settled > 0 {
-		p.Linef("Settled %s, %s in all.", countOrders(settled), c.Settled)
-	}
-	if rejected > 0 {
-		p.Linef("Rejected %s, %s in all. `settlebatch orders list --status rejected` shows why.",
-			countOrders(rejected), c.Rejected)
-	}
-	if settled+rejected == 0 {
-		p.Linef("No order was newly settled or rejected.")
 	}
 }

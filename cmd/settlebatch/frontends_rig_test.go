@@ -15,8 +15,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"example.com/settlebatch/internal/access/keys"
-	"example.com/settlebatch/internal/bank"
 	"example.com/settlebatch/internal/dev/booktest"
+	"example.com/settlebatch/internal/format/bankfile"
 	"example.com/settlebatch/internal/format/table"
 	"example.com/settlebatch/internal/infra/kafka"
 	"example.com/settlebatch/internal/ops"
@@ -165,9 +165,9 @@ func newTrialBook(sh *shell, changes ...func(*book.Settings)) trialBook {
 	const statuses = "batch_id,order_id,status,amount\nA-1,rejected,RJCT,2.00\nA-1,disputed,ACSC,3.01\n"
 	file, err := ops.Upload("earlier.csv", []byte(statuses), table.Options{})
 	f.Must(err)
-	report, err := ops.ParseStatusReport(file, bank.Options{})
+	report, err := ops.ParseStatusReport(file, bankfile.Options{})
 	f.Must(err)
-	_, err = service.ApplyStatusReport(sh.t.Context(), ops.ShellUser("tester", nil), report)
+	_, err = service.ReadBankFiles(sh.t.Context(), ops.ShellUser("tester", nil), ops.BankFiles{Files: []bankfile.File{report}})
 	f.Must(err)
 
 	return trialBook{

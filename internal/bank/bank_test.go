@@ -6,8 +6,8 @@ import (
 	"strings"
 	"testing"
 
-	"example.com/settlebatch/internal/bank"
 	"example.com/settlebatch/internal/dev/booktest"
+	"example.com/settlebatch/internal/format/bankfile"
 	"example.com/settlebatch/internal/format/iso20022"
 	"example.com/settlebatch/settlement"
 	"example.com/settlebatch/settlement/book"
@@ -179,7 +179,7 @@ func TestStatementTablesAsBanksWriteThem(t *testing.T) {
 		"reference,amount\na,-1,234.50": "row 2: has more cells",
 		"what,sum\na,1":                 "it must have the columns",
 	} {
-		file, err := bank.ReadStatements(input(content), bank.Options{Currency: "brl"})
+		file, err := bankfile.ReadStatements(input(content), bankfile.Options{Currency: "brl"})
 		got := fmt.Sprint(err)
 		if err == nil {
 			s := file.Summaries[0]
@@ -189,7 +189,7 @@ func TestStatementTablesAsBanksWriteThem(t *testing.T) {
 			t.Errorf("%q gives %s", content, got)
 		}
 	}
-	if _, err := bank.ReadStatus(input("batch,txn,status\nA-1,x,rejected"), bank.Options{}); err == nil {
+	if _, err := bankfile.ReadStatus(input("batch,txn,status\nA-1,x,rejected"), bankfile.Options{}); err == nil {
 		t.Error("an order's rejection was taken for its batch's")
 	}
 }

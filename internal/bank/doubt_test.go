@@ -10,6 +10,7 @@ import (
 
 	"example.com/settlebatch/internal/bank"
 	"example.com/settlebatch/internal/dev/booktest"
+	"example.com/settlebatch/internal/format/bankfile"
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement"
@@ -86,10 +87,10 @@ func TestFileAboutAFrozenPayerIsRefusedWhole(t *testing.T) {
 	_, _, err := store.NoteBatchOnTopic(ctx, r.Pool, lost, lost.Encode(), store.Location{})
 	r.Must(err)
 
-	report, err := bank.ReadStatus(input(statuses("A-1,x,RJCT")), bank.Options{})
+	report, err := bankfile.ReadStatus(input(statuses("A-1,x,RJCT")), bankfile.Options{})
 	r.Must(err)
 	err = postgres.InTx(ctx, r.Pool, func(tx pgx.Tx) error {
-		_, err := report.Apply(ctx, tx, "tester")
+		_, err := bank.Apply(ctx, tx, "tester", report, "")
 		return err
 	})
 	if !errors.Is(err, book.ErrFrozen) {
@@ -104,10 +105,10 @@ func TestNamedPayerDecidesWhoseOrderAnEntryIs(t *testing.T) {
 	r.Submit(booktest.Order("b", "x", 100))
 	r.CloseOffline()
 
-	file, err := bank.ReadStatements(input(entries("-1,x")), bank.Options{Currency: "BRL"})
+	file, err := bankfile.ReadStatements(input(entries("-1,x")), bankfile.Options{Currency: "BRL"})
 	r.Must(err)
 	r.Must(postgres.InTx(ctx, r.Pool, func(tx pgx.Tx) error {
-		_, err := file.Apply(ctx, tx, "tester", "B")
+		_, err := bank.Apply(ctx, tx, "tester", file, "B")
 		return err
 	}))
 	r.expect("BBBS")

@@ -11,6 +11,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"example.com/settlebatch/internal/format/bankfile"
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/store"
 )
@@ -61,23 +62,21 @@ func digestOf(content any) ([]byte, error) {
 	return hash.Sum(nil), err
 }
 
-// file is a status report or a file of statements.
-type file interface {
-	Name() string
-	// content is everything that the file says.
-	content() any
-}
-
-// applyOnce lets apply work out what a file changes, and saves that, unless the book has read the same content before.
-func applyOnce(
-	ctx context.Context, tx pgx.Tx, actor string, f file, apply func(*changeSet) error,
-) (_ Applied, err error) {
+// Apply saves what a file changes, unless the book has read the same content before. payer may be empty. If set, an
+// order's id with no batch beside it is taken to be that payer's.
+func Apply(ctx context.Context, tx pgx.Tx, actor string, f bankfile.File, payer string) (_ Applied, err error) {
+	var content any = f.Statements
+	apply := func(c *changeSet) error { return c.applyStatements(ctx, f, payer) }
+	if len(f.Answers) > 0 {
+		content = f.Answers
+		apply = func(c *changeSet) error { return c.applyAnswers(ctx, f.Answers) }
+	}
 	defer func() {
 		if err != nil {
-			err = fmt.Errorf("%s: %w", f.Name(), err)
+			err = fmt.Errorf("%s: %w", f.Name, err)
 		}
 	}()
-	digest, err := digestOf(f.content())
+	digest, err := digestOf(content)
 	if err != nil {
 		return Applied{}, err
 	}
@@ -92,7 +91,7 @@ func applyOnce(
 	if !errors.Is(err, store.ErrNotFound) {
 		return Applied{}, err
 	}
-	fileID, err = store.AddBankFile(ctx, tx, digest, f.Name())
+	fileID, err = store.AddBankFile(ctx, tx, digest, f.Name)
 	if err != nil {
 		return Applied{}, err
 	}

@@ -9,6 +9,7 @@ import (
 	"example.com/settlebatch/internal/bank"
 	"example.com/settlebatch/internal/dev/booktest"
 	"example.com/settlebatch/internal/dev/testkit"
+	"example.com/settlebatch/internal/format/bankfile"
 	"example.com/settlebatch/internal/format/table"
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/settlement"
@@ -41,14 +42,14 @@ func (r rig) read(content string) (applied bank.Applied) {
 	ctx := r.t.Context()
 	r.Must(postgres.InTx(ctx, r.Pool, func(tx pgx.Tx) error {
 		if strings.Contains(content, "StsRpt") || strings.HasPrefix(content, "batch_id,order_id,status") {
-			report, err := bank.ReadStatus(input(content), bank.Options{})
+			report, err := bankfile.ReadStatus(input(content), bankfile.Options{})
 			r.Must(err)
-			applied, err = report.Apply(ctx, tx, "tester")
+			applied, err = bank.Apply(ctx, tx, "tester", report, "")
 			return err
 		}
-		file, err := bank.ReadStatements(input(content), bank.Options{Currency: "BRL", Debits: "negative"})
+		file, err := bankfile.ReadStatements(input(content), bankfile.Options{Currency: "BRL", Debits: "negative"})
 		r.Must(err)
-		applied, err = file.Apply(ctx, tx, "tester", "")
+		applied, err = bank.Apply(ctx, tx, "tester", file, "")
 		return err
 	}))
 	return applied

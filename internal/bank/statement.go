@@ -6,48 +6,32 @@ import (
 	"crypto/sha256"
 	"fmt"
 
-	"github.com/jackc/pgx/v5"
-
+	"example.com/settlebatch/internal/format/bankfile"
 	"example.com/settlebatch/internal/format/iso20022"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement"
 )
 
-// Statements is a file of statements.
-type Statements struct {
-	Summaries []StatementSummary
-
-	name       string
-	statements []iso20022.Statement
-}
-
-// Name is the file's name.
-func (f Statements) Name() string { return f.name }
-
-func (f Statements) content() any { return f.statements }
-
-// Apply matches the booked entries with orders. A statement that doesn't balance is a break, and none of its
-// entries is used. payer may be empty. If set, an order's id with no batch beside it is taken to be that payer's.
-func (f Statements) Apply(ctx context.Context, tx pgx.Tx, actor, payer string) (Applied, error) {
-	return applyOnce(ctx, tx, actor, f, func(c *changeSet) error {
-		for i, s := range f.statements {
-			if summary := f.Summaries[i]; summary.Unbalanced() {
-				c.raise(unbalanced, subject{}, claim{summary.Difference, s.Currency},
-					"Statement %q closes %s away from its opening and entries, so none of them was used.",
-					cmp.Or(s.ID, f.name), settlement.FormatAmount(summary.Difference, s.Currency))
-				continue
-			}
-			entries, err := c.newEntries(ctx, s)
-			if err != nil {
-				return err
-			}
-			if err := c.matchAll(ctx, s.Account, payer, entries); err != nil {
-				return err
-			}
+// applyStatements matches the booked entries with orders. A statement that doesn't balance is a break, and none of its
+// entries is used.
+func (c *changeSet) applyStatements(ctx context.Context, f bankfile.File, payer string) error {
+	for i, s := range f.Statements {
+		if summary := f.Summaries[i]; summary.Unbalanced() {
+			c.raise(unbalanced, subject{}, claim{summary.Difference, s.Currency},
+				"Statement %q closes %s away from its opening and entries, so none of them was used.",
+				cmp.Or(s.ID, f.Name), settlement.FormatAmount(summary.Difference, s.Currency))
+			continue
 		}
-		c.raiseSurplusDebits()
-		return nil
-	})
+		entries, err := c.newEntries(ctx, s)
+		if err != nil {
+			return err
+		}
+		if err := c.matchAll(ctx, s.Account, payer, entries); err != nil {
+			return err
+		}
+	}
+	c.raiseSurplusDebits()
+	return nil
 }
 
 // newEntries gives the entries that moved money, less those that an earlier file had, as when a camt.053 repeats a

@@ -8,8 +8,6 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/jackc/pgx/v5"
-
 	"example.com/settlebatch/internal/format/iso20022"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement"
@@ -33,23 +31,6 @@ var authorities = map[iso20022.Level]store.Authority{
 	iso20022.FileLevel:  store.ByFile,
 	iso20022.BlockLevel: store.ByBlock,
 	iso20022.OrderLevel: store.ByOrder,
-}
-
-// StatusReport is a file of statuses.
-type StatusReport struct {
-	Answers []iso20022.Answer
-	name    string
-}
-
-// Name is the file's name.
-func (r StatusReport) Name() string { return r.name }
-
-func (r StatusReport) content() any { return r.Answers }
-
-// Apply gives orders the outcomes that the report has for them. Within a batch the most specific status wins, even
-// one that gives no outcome.
-func (r StatusReport) Apply(ctx context.Context, tx pgx.Tx, actor string) (Applied, error) {
-	return applyOnce(ctx, tx, actor, r, func(c *changeSet) error { return c.applyAnswers(ctx, r.Answers) })
 }
 
 func (c *changeSet) applyAnswers(ctx context.Context, answers []iso20022.Answer) error {

@@ -6,8 +6,8 @@ import (
 
 	"example.com/settlebatch/consumer"
 	"example.com/settlebatch/internal/access/keys"
-	"example.com/settlebatch/internal/bank"
 	"example.com/settlebatch/internal/dev/booktest"
+	"example.com/settlebatch/internal/format/bankfile"
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/internal/rail"
 	"example.com/settlebatch/settlement/book"
@@ -102,9 +102,9 @@ func TestApprovalOfADeliveryIsForOneFolderGroupAndFormatAndIsUsedOnce(t *testing
 func TestApprovalOfAResolutionIsForOneOutcome(t *testing.T) {
 	r := newRig(t, fourEyes)
 	r.makeBatch()
-	report, err := ops.ParseStatusReport(r.csv("batch_id,order_id,status,amount\nA-1,1,settled,9\n"), bank.Options{})
+	report, err := ops.ParseStatusReport(r.csv("batch_id,order_id,status,amount\nA-1,1,settled,9\n"), bankfile.Options{})
 	r.Must(err)
-	_, err = r.service.ApplyStatusReport(r.ctx, r.shell, report)
+	_, err = r.service.ReadBankFiles(r.ctx, r.shell, ops.BankFiles{Files: []bankfile.File{report}})
 	r.Must(err)
 	resolve := func(caller ops.Caller, as string) error {
 		_, err := r.service.ResolveBreaks(r.ctx, caller, ops.Resolution{IDs: []int64{1}, As: as, Reason: "why"})
@@ -130,9 +130,9 @@ func TestApprovalOfAThousandBreaksIsForExactlyThose(t *testing.T) {
 		file += fmt.Sprintf("UNKNOWN-%d,settled\n", id)
 		ids = append(ids, id)
 	}
-	report, err := ops.ParseStatusReport(r.csv(file), bank.Options{})
+	report, err := ops.ParseStatusReport(r.csv(file), bankfile.Options{})
 	r.Must(err)
-	_, err = r.service.ApplyStatusReport(r.ctx, r.shell, report)
+	_, err = r.service.ReadBankFiles(r.ctx, r.shell, ops.BankFiles{Files: []bankfile.File{report}})
 	r.Must(err)
 	resolve := func(caller ops.Caller, ids []int64) error {
 		_, err := r.service.ResolveBreaks(r.ctx, caller, ops.Resolution{IDs: ids, Reason: "not ours"})

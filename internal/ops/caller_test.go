@@ -47,7 +47,7 @@ func TestEachKeyMayDoOnlyWhatItsRoleAndPayersAllow(t *testing.T) {
 		inspect    = "Breaks Proof "
 		inspectAll = "Audit DeadLetters Orders Overview Participants Search Status Verify "
 		operate    = "ChangeOrder DeliverBatch UnblockPayer "
-		operateAll = "ApplyStatements ApplyStatusReport CloseWindow Reconcile ReplayDeadLetters ResolveBreaks "
+		operateAll = "CloseWindow ReadBankFiles Reconcile ReplayDeadLetters ResolveBreaks "
 	)
 	r := newRig(t)
 	for _, c := range []struct {

@@ -13,14 +13,40 @@ import (
 
 // Statement is one account's entries. Amounts are signed: money that left is below zero.
 //
-// A statement and its parts are hashed into the stored digests of a bank's files and entries. A change to their
-// fields, or to the fields' order, would make a file that was read before look new.
+// The JSON of a statement and its parts is hashed into the digests by which the first release knew files and entries.
+// So a new field must stay out of the JSON, and the others must keep their order and their values.
 type Statement struct {
 	ID, Account, Currency string
 	// Opening and Closing are the booked balances, if the statement has them.
 	Opening, Closing *settlement.Money
 	Entries          []Entry
+
+	Kind StatementKind `json:"-"`
+	// MessageID is the id of the message that has the statement.
+	MessageID string `json:"-"`
+	// Day is the date that it closes on, as 2006-01-02. It is empty if that isn't known.
+	Day string `json:"-"`
+	// Sequence is the bank's number for it, or zero.
+	Sequence int64 `json:"-"`
+	// Page counts from 1, and LastPage is true of the last. Page is zero for a statement that is whole.
+	Page     int  `json:"-"`
+	LastPage bool `json:"-"`
 }
+
+// StatementKind says how much of an account's traffic a statement covers. It is stored, so the values must never change.
+type StatementKind string
+
+// The kinds.
+const (
+	// EndOfDay is a camt.053, which has every entry since the one before.
+	EndOfDay StatementKind = "statement"
+	// Intraday is a camt.052, which has the entries so far.
+	Intraday StatementKind = "report"
+	// Notification is a camt.054, which has some entries.
+	Notification StatementKind = "notification"
+	// Export is a table, which covers whatever dates somebody asked for.
+	Export StatementKind = "export"
+)
 
 // Entry is one line of a statement.
 type Entry struct {
@@ -28,12 +54,37 @@ type Entry struct {
 	Date   string
 	// Booked is false for an entry that is pending or only for information.
 	Booked bool
-	// BankRef is the bank's own reference, which is the same in every file that has the entry.
+	// BankRef is what the first release told entries apart by. It may be a placeholder, or made from a table's row.
 	BankRef          string
 	Reversal, Return bool
 	// Refs are those of the whole entry.
 	Refs
 	Details []Detail
+
+	// OwnRef is the bank's own reference for the entry, as the file gives it.
+	OwnRef string `json:"-"`
+	// Days has the day of booking, as 2006-01-02. It has two if a table could mean either, and none if there is no date.
+	Days []string `json:"-"`
+	// Balance is the balance after the entry, if a table gives it.
+	Balance *settlement.Money `json:"-"`
+	// DetailsIn is the id of the message that itemises the entry, if it points to one.
+	DetailsIn string `json:"-"`
+	Facts     `json:"-"`
+}
+
+// Facts are what an entry or one of its details may say beside its references. Their amounts have no sign.
+type Facts struct {
+	// Code is the ISO bank transaction code in upper case, such as PMNT/ICDT/ESCT. A table's word, such as "fee",
+	// gives the code that means the same.
+	Code string
+	// OwnCode is the bank's proprietary code, or the text in a table's column "type".
+	OwnCode string
+	// Counterparty is the name of whoever received a debit, or sent a credit.
+	Counterparty string
+	// Instructed is the amount that the payer asked for, and Transferred the one that went between the banks.
+	Instructed, Transferred *settlement.Money
+	// Charges leaves out those that the bank says are booked separately.
+	Charges []settlement.Money
 }
 
 // Refs is what an entry or one of its details says it is about.
@@ -42,6 +93,12 @@ type Refs struct {
 	OrderID, UETR string
 	// Texts are free text, which may be an id or contain one.
 	Texts []string
+
+	// MessageIDs and BlockIDs are those of BatchIDs that stood in MsgId, and in PmtInfId or a table's batch_id.
+	MessageIDs []string `json:"-"`
+	BlockIDs   []string `json:"-"`
+	// MoreTexts are the free texts that the first release didn't read.
+	MoreTexts []string `json:"-"`
 }
 
 // Detail is one transaction within an entry.
@@ -51,6 +108,8 @@ type Detail struct {
 	Amount *settlement.Money
 	Return bool
 	Reason string
+
+	Facts `json:"-"`
 }
 
 type signedAmount struct {

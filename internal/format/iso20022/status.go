@@ -20,8 +20,8 @@ const (
 
 // Answer is one status in a report.
 //
-// Its JSON is hashed into the stored digest of a bank's file. A change to the fields, their order or their tags
-// would make a file that was read before look new.
+// Its JSON is hashed into the digest by which the first release knew a file. So a new field must stay out of the JSON,
+// and the others must keep their order, their tags and their values.
 type Answer struct {
 	Level     Level  `json:"level"`
 	MessageID string `json:"message_id"`
@@ -35,6 +35,16 @@ type Answer struct {
 	Count    string `json:"count,omitempty"`
 	Amount   string `json:"amount,omitempty"`
 	Currency string `json:"currency,omitempty"`
+
+	// ReportID is the id of the bank's own message.
+	ReportID string `json:"-"`
+	// Returned is true of a rejection that says that the payment was made, and came back.
+	Returned bool `json:"-"`
+	// MovesMoney is true of a return that itself brings the money back, as a pacs.004 does. Its Amount is that of the
+	// original payment if it states one, and otherwise what came back plus the charges that it states.
+	MovesMoney bool `json:"-"`
+	// Charges is a plain decimal in Currency: what a return falls short of the original payment. It may be empty.
+	Charges string `json:"-"`
 }
 
 // statusPart is the status of a file, a block or a transaction. The three share most of their elements.

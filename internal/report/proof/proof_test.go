@@ -13,6 +13,7 @@ import (
 	"example.com/settlebatch/internal/bank"
 	"example.com/settlebatch/internal/dev/booktest"
 	"example.com/settlebatch/internal/dev/testkit"
+	"example.com/settlebatch/internal/format/bankfile"
 	"example.com/settlebatch/internal/format/table"
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/report/lookup"
@@ -62,10 +63,10 @@ func (d days) batchOf(o settlement.Order) string {
 // bankReports reads a status report of one line. With no order's id, it is about the whole batch.
 func (d days) bankReports(batchID, orderID, status string) {
 	file := d.bankFile(fmt.Sprintf("batch_id,order_id,status\n%s,%s,%s", batchID, orderID, status))
-	report, err := bank.ReadStatus(file, bank.Options{})
+	report, err := bankfile.ReadStatus(file, bankfile.Options{})
 	d.Must(err)
 	d.Must(postgres.InTx(d.t.Context(), d.Pool, func(tx pgx.Tx) error {
-		_, err := report.Apply(d.t.Context(), tx, "tester")
+		_, err := bank.Apply(d.t.Context(), tx, "tester", report, "")
 		return err
 	}))
 }
@@ -74,10 +75,10 @@ func (d days) bankReports(batchID, orderID, status string) {
 func (d days) bankBooks(o settlement.Order, kind string, bankRef int) {
 	entry := fmt.Sprintf("%s,%s,%s,%s,%d", d.batchOf(o), o.ID, o.Amount.Decimal(), kind, bankRef)
 	file := d.bankFile("batch_id,order_id,amount,type,bank_ref\n" + entry)
-	statement, err := bank.ReadStatements(file, bank.Options{Currency: o.Amount.Currency, Debits: "negative"})
+	statement, err := bankfile.ReadStatements(file, bankfile.Options{Currency: o.Amount.Currency, Debits: "negative"})
 	d.Must(err)
 	d.Must(postgres.InTx(d.t.Context(), d.Pool, func(tx pgx.Tx) error {
-		_, err := statement.Apply(d.t.Context(), tx, "tester", "")
+		_, err := bank.Apply(d.t.Context(), tx, "tester", statement, "")
 		return err
 	}))
 }

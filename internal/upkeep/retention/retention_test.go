@@ -17,6 +17,7 @@ import (
 	"example.com/settlebatch/internal/bank"
 	"example.com/settlebatch/internal/dev/booktest"
 	"example.com/settlebatch/internal/dev/testkit"
+	"example.com/settlebatch/internal/format/bankfile"
 	"example.com/settlebatch/internal/format/table"
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/report/lookup"
@@ -33,10 +34,10 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 func answer(t *testing.T, f *booktest.Fixture, rows string) {
 	in, err := table.InputOf("f", []byte("batch_id,order_id,status\n"+rows), table.Options{})
 	f.Must(err)
-	report, err := bank.ReadStatus(in, bank.Options{})
+	report, err := bankfile.ReadStatus(in, bankfile.Options{})
 	f.Must(err)
 	f.Must(postgres.InTx(t.Context(), f.Pool, func(tx pgx.Tx) error {
-		_, err := report.Apply(t.Context(), tx, "tester")
+		_, err := bank.Apply(t.Context(), tx, "tester", report, "")
 		return err
 	}))
 }

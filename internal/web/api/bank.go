@@ -5,6 +5,7 @@ import (
 
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/bank"
+	"example.com/settlebatch/internal/format/bankfile"
 	"example.com/settlebatch/internal/format/table"
 	"example.com/settlebatch/internal/ops"
 )
@@ -47,11 +48,11 @@ func (s *server) bankStatus(ctx context.Context, caller ops.Caller, in *BankFile
 	if err != nil {
 		return bank.Outcome{}, err
 	}
-	report, err := ops.ParseStatusReport(file, bank.Options{Decimal: in.Decimal})
+	report, err := ops.ParseStatusReport(file, bankfile.Options{Decimal: in.Decimal})
 	if err != nil {
 		return bank.Outcome{}, err
 	}
-	return s.ops.ApplyStatusReport(ctx, caller, report)
+	return s.ops.ReadBankFiles(ctx, caller, ops.BankFiles{Files: []bankfile.File{report}})
 }
 
 type statementFile struct {
@@ -63,7 +64,7 @@ type statementFile struct {
 }
 
 type statementOutcome struct {
-	Statements []bank.StatementSummary `json:"statements" nullable:"false"`
+	Statements []bankfile.StatementSummary `json:"statements" nullable:"false"`
 	bank.Outcome
 }
 
@@ -72,7 +73,7 @@ func (s *server) bankStatement(ctx context.Context, caller ops.Caller, in *state
 	if err != nil {
 		return statementOutcome{}, err
 	}
-	statements, err := ops.ParseStatements(file, bank.Options{
+	statements, err := ops.ParseStatements(file, bankfile.Options{
 		Currency:  in.Currency,
 		Decimal:   in.Decimal,
 		DateOrder: in.DateOrder,
@@ -81,6 +82,6 @@ func (s *server) bankStatement(ctx context.Context, caller ops.Caller, in *state
 	if err != nil {
 		return statementOutcome{}, err
 	}
-	outcome, err := s.ops.ApplyStatements(ctx, caller, statements, in.Payer)
+	outcome, err := s.ops.ReadBankFiles(ctx, caller, ops.BankFiles{Files: []bankfile.File{statements}, Payer: in.Payer})
 	return statementOutcome{Statements: statements.Summaries, Outcome: outcome}, err
 }

@@ -1,4 +1,4 @@
-package bank
+package bankfile
 
 import (
 	"cmp"
@@ -178,3 +178,5 @@ func amountAndDirection(row table.Row, given amounts) (amount settlement.Money, 
 	}
 	return *given["amount"], direction, nil
 }
+
+func abs(minor int64) int64 { return max(minor, -minor) }

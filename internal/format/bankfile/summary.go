@@ -1,4 +1,4 @@
-package bank
+package bankfile
 
 import (
 	"fmt"

@@ -1,4 +1,5 @@
-package bank
+// Package bankfile reads the files that banks send: status reports, returns and statements.
+package bankfile
 
 import (
 	"fmt"
@@ -15,23 +16,32 @@ type Options struct {
 	Debits string
 }
 
+// File is what one file says. It has either answers or statements.
+type File struct {
+	Name       string
+	Answers    []iso20022.Answer
+	Statements []iso20022.Statement
+	// Summaries has one for each statement.
+	Summaries []StatementSummary
+}
+
 // ReadStatus reads a pain.002, a pacs.002 or a table.
-func ReadStatus(in *table.Input, o Options) (StatusReport, error) {
+func ReadStatus(in *table.Input, o Options) (File, error) {
 	answers, err := read(in, o, iso20022.ReadStatus, readStatusTable)
-	return StatusReport{Answers: answers, name: in.Name}, err
+	return File{Name: in.Name, Answers: answers}, err
 }
 
 // ReadStatements reads a camt.053, a camt.054 or a table.
-func ReadStatements(in *table.Input, o Options) (Statements, error) {
+func ReadStatements(in *table.Input, o Options) (File, error) {
 	statements, err := read(in, o, iso20022.ReadStatements, readStatementTable)
 	if err != nil {
-		return Statements{}, err
+		return File{}, err
 	}
-	file := Statements{name: in.Name, statements: statements}
+	file := File{Name: in.Name, Statements: statements}
 	for i, s := range statements {
 		summary, err := summarize(s)
 		if err != nil {
-			return Statements{}, fmt.Errorf("%s: statement %d: %w", in.Name, i+1, err)
+			return File{}, fmt.Errorf("%s: statement %d: %w", in.Name, i+1, err)
 		}
 		file.Summaries = append(file.Summaries, summary)
 	}

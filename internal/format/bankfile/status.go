@@ -1,4 +1,4 @@
-package bank
+package bankfile
 
 import (
 	"cmp"
@@ -66,7 +66,7 @@ func (s sheet) answer(row table.Row) (iso20022.Answer, error) {
 	if a.OrderID == "" {
 		a.Level = iso20022.FileLevel
 	}
-	_, knownStatus := outcomes[a.Status]
+	knownStatus := a.Meaning() != iso20022.Unknown
 	hasUnknownColumns := len(row.Trimmed()) > row.Known()
 	switch {
 	case a.MessageID == "":
