@@ -31,6 +31,7 @@ type Config struct {
 	Batch     Batch
 	Kafka     Kafka
 	Reconcile Reconcile
+	Bank      Bank
 	API       API
 	Consumer  Consumer
 	RedisTLS  secure.TLS

@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/token"
 )
 
 // setter checks a value and stores it. Each function in this file makes the setter for one type of value.
@@ -53,6 +54,43 @@ func section(known fields) setter {
 			if err := set(child); err != nil {
 				return err
 			}
+		}
+		return nil
+	}
+}
+
+// named reads up to limit entries whose names the user chooses. setterOf makes the setter for one entry's value.
+func named[T any](target *map[string]T, limit int, names format, setterOf func(*T) setter) setter {
+	return func(v value) error {
+		if v.node == nil {
+			return nil
+		}
+		mapping, ok := v.node.(*ast.MappingNode)
+		if !ok {
+			return v.errorf(`must hold entries written as "name: value"`)
+		}
+		if len(mapping.Values) > limit {
+			return v.errorf("has %d entries; the limit is %d", len(mapping.Values), limit)
+		}
+		*target = map[string]T{}
+		for _, entry := range mapping.Values {
+			key := entry.Key.GetToken()
+			v.line = key.Position.Line
+			// YAML also allows an alias, a tag or "<<" as a key.
+			_, isScalar := entry.Key.(ast.ScalarNode)
+			isPlain := isScalar && !entry.Key.IsMergeKey() && key.Indicator != token.NodePropertyIndicator
+			if !isPlain || !names.pattern.MatchString(key.Value) {
+				return v.errorf("%.80q must be %s", key.Value, names.words)
+			}
+			child, err := v.document.value(v.at(key.Value).path, v.line, entry.Value)
+			if err != nil {
+				return err
+			}
+			var item T
+			if err := setterOf(&item)(child); err != nil {
+				return err
+			}
+			(*target)[key.Value] = item
 		}
 		return nil
 	}

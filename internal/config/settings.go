@@ -33,6 +33,7 @@ func (c *Config) settings() setter {
 		"batch":            c.Batch.settings(),
 		"kafka":            c.Kafka.settings(),
 		"reconcile":        c.Reconcile.settings(),
+		"bank":             c.Bank.settings(),
 		"api":              c.API.settings(),
 		"consumer":         c.Consumer.settings(),
 		"redis":            section(fields{"tls": tlsSettings(&c.RedisTLS)}),

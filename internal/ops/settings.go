@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -59,7 +60,37 @@ func (s *Service) storeSettings(ctx context.Context, tx pgx.Tx, caller Caller) (
 	default:
 		change = settingsChange{after: fileSettingsOver(s.file, stored)}
 	}
-	return change, book.ConfigureTx(ctx, tx, change.after, caller.name)
+	if err := book.ConfigureTx(ctx, tx, change.after, caller.name); err != nil {
+		return change, err
+	}
+	return change, s.storeBankSettings(ctx, tx, caller, change.isNewBook)
+}
+
+// storeBankSettings changes those that the file states. As with the other settings, a new book's first are no change,
+// and so are not audited.
+func (s *Service) storeBankSettings(ctx context.Context, tx pgx.Tx, caller Caller, isNewBook bool) error {
+	before, err := store.ReadBankSettings(ctx, tx)
+	if err != nil {
+		return err
+	}
+	after := before
+	setIfStated(s.file, "bank.answer_within_days", &after.AnswerWithinDays, s.file.Bank.AnswerWithinDays)
+	setIfStated(s.file, "bank.other_traffic", &after.OtherTraffic, s.file.Bank.OtherTraffic)
+	if after.AnswerWithinDays == before.AnswerWithinDays && slices.Equal(after.OtherTraffic, before.OtherTraffic) {
+		return nil
+	}
+	if err := store.SaveBankSettings(ctx, tx, after); err != nil {
+		return err
+	}
+	if isNewBook {
+		return nil
+	}
+	return store.RecordAudit(ctx, tx, store.AuditEntry{
+		Actor:   caller.name,
+		Action:  "bank_settings.change",
+		Subject: "book",
+		Detail:  map[string]any{"before": before, "after": after},
+	})
 }
 
 // fileSettings are the file's, with a default for each that it doesn't state.
