@@ -2,6 +2,7 @@ package iso20022
 
 import (
 	"cmp"
+	"encoding/xml"
 	"errors"
 	"fmt"
 	"math/big"
@@ -64,7 +65,13 @@ type initiation struct {
 // ReadInitiation reads a pain.001. It refuses one whose counts or control sums disagree with its transfers.
 func ReadInitiation(d xmlread.Decoder) ([]Transfer, error) {
 	var reader initiationReader
-	err := readMessages(d, []string{"pain.001"}, reader.addMessage)
+	err := eachMessage(d, []string{"pain.001"}, func(_ string, root *xml.StartElement) error {
+		var message initiation
+		if err := d.DecodeElement(&message, root); err != nil {
+			return err
+		}
+		return reader.addMessage(&message)
+	})
 	return reader.transfers, err
 }
 

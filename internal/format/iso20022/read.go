@@ -11,6 +11,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"example.com/settlebatch/internal/format/xmlread"
 	"example.com/settlebatch/settlement"
@@ -31,36 +32,41 @@ var messageNames = map[string]string{
 	"BkToCstmrDbtCdtNtfctn": "camt.054",
 }
 
-// readMessages decodes each message in a document, which may be an envelope with several. Each must be one of
-// the wanted kinds.
-func readMessages[T any](d xmlread.Decoder, wanted []string, use func(*T) error) error {
+// eachMessage finds each message in a document, which may be an envelope with several. Each must be one of the wanted
+// kinds. The function read gets the kind, and the root element to decode.
+func eachMessage(d xmlread.Decoder, wanted []string, read func(kind string, root *xml.StartElement) error) error {
 	roots := slices.Collect(maps.Keys(messageNames))
 	found := false
 	for {
-		start, err := d.Next(roots...)
+		root, err := d.Next(roots...)
 		if errors.Is(err, io.EOF) {
 			break
 		}
 		if err != nil {
 			return err
 		}
-		name := messageNames[start.Name.Local]
-		if !slices.Contains(wanted, name) {
-			return fmt.Errorf("this is %s, not %s", name, strings.Join(wanted, " or "))
+		kind := messageNames[root.Name.Local]
+		if !slices.Contains(wanted, kind) {
+			return fmt.Errorf("this is %s, not %s", kind, oneOf(wanted))
 		}
-		var message T
-		if err := d.DecodeElement(&message, &start); err != nil {
-			return err
-		}
-		if err := use(&message); err != nil {
+		if err := read(kind, &root); err != nil {
 			return err
 		}
 		found = true
 	}
 	if !found {
-		return fmt.Errorf("this XML is not %s", strings.Join(wanted, " or "))
+		return fmt.Errorf("this XML is not %s", oneOf(wanted))
 	}
 	return nil
+}
+
+// oneOf writes "a, b or c".
+func oneOf(names []string) string {
+	last := len(names) - 1
+	if last == 0 {
+		return names[0]
+	}
+	return strings.Join(names[:last], ", ") + " or " + names[last]
 }
 
 // maxJoinedBytes keeps an element that is repeated without end from taking quadratic time.
@@ -78,6 +84,10 @@ func (t *text) UnmarshalXML(d *xml.Decoder, start xml.StartElement) error {
 	return err
 }
 
+func (t text) isTrue() bool { return t == "true" || t == "1" }
+
+func (t text) isFalse() bool { return t == "false" || t == "0" }
+
 // first gives the first value that is not empty.
 func first(values ...text) string { return string(cmp.Or(values...)) }
 
@@ -87,6 +97,16 @@ func reference(t text) string {
 		return ""
 	}
 	return string(t)
+}
+
+// references leaves out the values that are empty or NOTPROVIDED.
+func references(values ...text) (given []string) {
+	for _, value := range values {
+		if id := reference(value); id != "" {
+			given = append(given, id)
+		}
+	}
+	return given
 }
 
 var decimalShape = regexp.MustCompile(`^\+?(\d{1,30}\.?\d{0,30}|\.\d{1,30})$`)
@@ -138,6 +158,36 @@ func (a amounts) single() (amount, error) {
 	return a[0], nil
 }
 
+type signedAmount struct {
+	Amount    amounts `xml:"Amt"`
+	Direction text    `xml:"CdtDbtInd"`
+}
+
+// The directions.
+const (
+	credit text = "CRDT"
+	debit  text = "DBIT"
+)
+
+func (s signedAmount) money() (settlement.Money, error) {
+	given, err := s.Amount.single()
+	if err != nil {
+		return settlement.Money{}, err
+	}
+	m, err := given.money()
+	if err != nil {
+		return settlement.Money{}, err
+	}
+	switch s.Direction {
+	case credit:
+		return m, nil
+	case debit:
+		m.Minor = -m.Minor
+		return m, nil
+	}
+	return settlement.Money{}, fmt.Errorf("CdtDbtInd is %.20q, not DBIT or CRDT", s.Direction)
+}
+
 type accountID struct {
 	IBAN     text `xml:"Id>IBAN"`
 	Other    text `xml:"Id>Othr>Id"`
@@ -158,6 +208,15 @@ func (d date) String() string {
 	return s[:min(len(s), len("2006-01-02"))]
 }
 
+// day is "" unless the calendar has that date.
+func (d date) day() string {
+	if _, err := time.Parse(time.DateOnly, d.String()); err != nil {
+		return ""
+	}
+	return d.String()
+}
+
+// reason keeps every code and text of an element that is repeated.
 type reason struct {
 	Code        text `xml:"Rsn>Cd"`
 	Proprietary text `xml:"Rsn>Prtry"`

@@ -15,7 +15,7 @@ import (
 	"example.com/settlebatch/internal/format/xmlread"
 )
 
-// MaxXMLBytes limits an XML file, which is read into memory.
+// MaxXMLBytes limits an XML file, whose values are kept in memory.
 const MaxXMLBytes = 256 << 20
 
 // Input is a file that can be read many times.
@@ -82,13 +82,27 @@ func (in *Input) head() (string, error) {
 	return string(head), nil
 }
 
-var xmlStart = regexp.MustCompile(`^\s*<(\?xml|!--|!DOCTYPE|(\w+:)?Document\b|[\w:]+\s+xmlns)`)
+// xmlStart matches a declaration, a comment, or a first element. An element that isn't a Document must have an
+// attribute or a child, since a table's first cell may be a word in angle brackets.
+var xmlStart = regexp.MustCompile(`^\s*<(\?xml|!--|!DOCTYPE|(\w+:)?Document\b|` +
+	`[\w:.-]+(\s+xmlns|\s+[\w:.-]+\s*=\s*["']|\s*>\s*<[\w!]))`)
+
+// unmarkedUTF16 gives the encoding of XML that has no byte-order mark, by its first "<".
+var unmarkedUTF16 = map[string]string{"<\x00": "utf-16le", "\x00<": "utf-16be"}
 
 // XML gives a decoder if the file is XML, and nil if not.
 func (in *Input) XML() (*xmlread.Decoder, error) {
 	head, err := in.head()
 	if err != nil {
 		return nil, err
+	}
+	if name := unmarkedUTF16[head[:min(len(head), 2)]]; name != "" && in.dialect.encodingName == "" {
+		wide := *in
+		wide.dialect, err = parseDialect(Options{Encoding: name})
+		if err != nil {
+			return nil, err
+		}
+		return wide.XML()
 	}
 	if !xmlStart.MatchString(head) {
 		return nil, nil
