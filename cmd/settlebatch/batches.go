@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 
 	"example.com/settlebatch/internal/format/render"
@@ -56,10 +57,11 @@ func describeBatch(p *render.Page, b lookup.BatchDetail) {
 }
 
 type batchesListCmd struct {
-	Payer  payerFlag `placeholder:"CODE" help:"Only this payer's."`
-	Status string    `help:"Only those with this status."`
-	Cursor string    `help:"Go on from an earlier page."`
-	Limit  int       `default:"50" help:"How many, up to 1,000."`
+	Payer      payerFlag `placeholder:"CODE" help:"Only this payer's."`
+	Status     string    `help:"Only those with this status."`
+	Unanswered bool      `help:"Only those that the bank is late in answering."`
+	Cursor     string    `help:"Go on from an earlier page."`
+	Limit      int       `default:"50" help:"How many, up to 1,000."`
 }
 
 func (c *batchesListCmd) Run(ctx context.Context, a *app) error {
@@ -67,10 +69,18 @@ func (c *batchesListCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	filter := ops.BatchFilter{Payer: string(c.Payer), Status: c.Status, Cursor: c.Cursor, Limit: c.Limit}
-	page, err := service.Batches(ctx, a.user, filter)
+	page, err := service.Batches(ctx, a.user, ops.BatchFilter{
+		Payer:      string(c.Payer),
+		Status:     c.Status,
+		Unanswered: c.Unanswered,
+		Cursor:     c.Cursor,
+		Limit:      c.Limit,
+	})
 	if err != nil {
 		return err
+	}
+	if c.Unanswered {
+		return a.print(page, func(p *render.Page) { describeUnanswered(p, page) })
 	}
 	return a.print(page, func(p *render.Page) { describeBatchPage(p, page) })
 }
@@ -86,6 +96,24 @@ func describeBatchPage(p *render.Page, page lookup.BatchPage) {
 		rows = append(rows, []string{b.ID, orders, b.Amount.String(), string(b.Status), b.Schedule, moment(&b.Cutoff)})
 	}
 	p.Table([]string{"BATCH", ">ORDERS", ">AMOUNT", "STATUS", "SCHEDULE", "CUTOFF"}, rows)
+	if page.Next != "" {
+		p.Linef("There are more; pass --cursor %s", page.Next)
+	}
+}
+
+func describeUnanswered(p *render.Page, page lookup.BatchPage) {
+	if len(page.Batches) == 0 {
+		p.Linef("No such batch is overdue for the bank's answer.")
+		return
+	}
+	var rows [][]string
+	for _, b := range page.Batches {
+		orders := render.Number(b.OrderCount)
+		open := render.Number(b.OrderCount - b.SettledOrders - b.RejectedOrders)
+		delivered := moment(cmp.Or(b.ConsumedAt, b.PublishedAt))
+		rows = append(rows, []string{b.ID, orders, b.Amount.String(), open, b.Schedule, delivered})
+	}
+	p.Table([]string{"BATCH", ">ORDERS", ">AMOUNT", ">NO OUTCOME", "SCHEDULE", "DELIVERED"}, rows)
 	if page.Next != "" {
 		p.Linef("There are more; pass --cursor %s", page.Next)
 	}

@@ -112,3 +112,11 @@ groups:
         annotations:
           summary: "Something that the bank reported does not match the book."
           runbook: docs/monitoring.md#breaksopen
+
+      - alert: BankSilent
+        expr: 'max(settlebatch_unanswered_batches) > 0'
+        for: 15m
+        labels: {service: settlebatch, severity: ticket}
+        annotations:
+          summary: "The bank is late in answering for a delivered batch."
+          runbook: docs/monitoring.md#banksilent

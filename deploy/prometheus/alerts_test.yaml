@@ -210,3 +210,17 @@ tests:
             exp_annotations:
               summary: "Something that the bank reported does not match the book."
               runbook: docs/monitoring.md#breaksopen
+
+  - interval: 1m
+    input_series:
+      - series: 'settlebatch_unanswered_batches'
+        values: 0x40 2x20
+    alert_rule_test:
+      - {alertname: BankSilent, eval_time: 30m}
+      - alertname: BankSilent
+        eval_time: 59m
+        exp_alerts:
+          - exp_labels: {service: settlebatch, severity: ticket}
+            exp_annotations:
+              summary: "The bank is late in answering for a delivered batch."
+              runbook: docs/monitoring.md#banksilent

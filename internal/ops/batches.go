@@ -28,6 +28,8 @@ func payerOfBatch(id string) string {
 type BatchFilter struct {
 	Payer  string
 	Status string
+	// Unanswered chooses those that the bank is late in answering.
+	Unanswered bool
 	// Cursor is the Next of the page before.
 	Cursor string
 	Limit  int
@@ -47,9 +49,10 @@ func (s *Service) Batches(ctx context.Context, caller Caller, filter BatchFilter
 		payers = []string{payer}
 	}
 	return lookup.Batches(ctx, s.pool, lookup.BatchQuery{
-		Payers: payers,
-		Status: normalStatus(filter.Status),
-		Cursor: filter.Cursor,
-		Limit:  filter.Limit,
+		Payers:     payers,
+		Status:     normalStatus(filter.Status),
+		Unanswered: filter.Unanswered,
+		Cursor:     filter.Cursor,
+		Limit:      filter.Limit,
 	})
 }

@@ -40,13 +40,22 @@ type Batch struct {
 	windowID int64
 }
 
-const selectBatches = `
+const selectBatchColumns = `
 	select b.id, b.payer, b.sequence, b.currency, b.order_count, b.total_minor, s.status, b.sha256, b.schedule,
 	       w.cutoff, to_char(w.business_date, 'YYYY-MM-DD'), b.part, b.batched_at, s.published_at, s.consumed_at,
-	       s.settled_orders, s.rejected_orders, b.window_id
+	       s.settled_orders, s.rejected_orders, b.window_id`
+
+const selectBatches = selectBatchColumns + `
 	from settlement.batch_records b
 	join settlement.batch_states s using (id)
 	join settlement.windows w on w.id = b.window_id`
+
+// selectUnansweredBatches starts from the few that are unanswered. As a plain join, PostgreSQL would read every batch
+// in the order of the list.
+const selectUnansweredBatches = selectBatchColumns + `
+	from (` + selectUnanswered + `) s,
+	lateral (select * from settlement.batch_records where id = s.id limit 1) b,
+	lateral (select * from settlement.windows where id = b.window_id limit 1) w`
 
 func scanBatch(row pgx.CollectableRow) (b Batch, err error) {
 	err = row.Scan(
@@ -73,6 +82,8 @@ func WindowBatches(ctx context.Context, pool *pgxpool.Pool, windowID int64) ([]B
 type BatchQuery struct {
 	Payers []string
 	Status settlement.Status
+	// Unanswered chooses those that the bank is late in answering.
+	Unanswered bool
 	// Cursor is the Next of the page before.
 	Cursor string
 	Limit  int
@@ -104,9 +115,13 @@ func Batches(ctx context.Context, pool *pgxpool.Pool, q BatchQuery) (BatchPage, 
 	if err != nil {
 		return BatchPage{}, err
 	}
+	source, err := q.source(ctx, pool, f)
+	if err != nil {
+		return BatchPage{}, err
+	}
 	const newestFirst = " order by b.window_id desc, b.payer desc, b.sequence desc"
 	// One row beyond the limit shows whether there is a next page.
-	query := selectBatches + f.where() + newestFirst + limitClause(q.Limit+1)
+	query := source + f.where() + newestFirst + limitClause(q.Limit+1)
 	batches, err := collect(ctx, pool, scanBatch, query, f.args)
 	if err != nil {
 		return BatchPage{}, fmt.Errorf("list the batches: %w", err)
@@ -115,6 +130,24 @@ func Batches(ctx context.Context, pool *pgxpool.Pool, q BatchQuery) (BatchPage, 
 		return BatchPage{Batches: batches[:q.Limit], Next: cursorAfter(batches[q.Limit-1])}, nil
 	}
 	return BatchPage{Batches: batches}, nil
+}
+
+// source gives the query up to its where clause, and adds its parameters to the filter's.
+func (q BatchQuery) source(ctx context.Context, pool *pgxpool.Pool, f *filter) (string, error) {
+	if !q.Unanswered {
+		return selectBatches, nil
+	}
+	limit, err := readAnswerLimit(ctx, pool)
+	if err != nil {
+		return "", err
+	}
+	// An empty list would read as "the bank has answered everything".
+	if limit.days == 0 {
+		return "", fmt.Errorf("%w: the book has no limit on the time that the bank takes to answer; "+
+			"set bank.answer_within_days, and run `settlebatch migrate`", ErrBadQuery)
+	}
+	maps.Copy(f.args, limit.args)
+	return selectUnansweredBatches, nil
 }
 
 func (q BatchQuery) filter() (*filter, error) {

@@ -8,6 +8,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"example.com/settlebatch/internal/infra/postgres"
+	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/scheduler"
 )
@@ -71,7 +72,7 @@ var bookGauges = []bookGauge{
 	},
 }
 
-// readBook reads the gauges that come from PostgreSQL. Their queries share one round trip.
+// readBook reads the gauges that come from PostgreSQL. Most of their queries share one round trip.
 func (c *Collector) readBook(ctx context.Context) error {
 	schedules, now, err := scheduler.Load(ctx, c.Pool)
 	if err != nil {
@@ -84,7 +85,20 @@ func (c *Collector) readBook(ctx context.Context) error {
 	for _, schedule := range schedules {
 		c.queueSchedulerBehind(batch, schedule, now)
 	}
-	return c.Pool.SendBatch(ctx, batch).Close()
+	if err := c.Pool.SendBatch(ctx, batch).Close(); err != nil {
+		return err
+	}
+	return c.readUnanswered(ctx)
+}
+
+func (c *Collector) readUnanswered(ctx context.Context) error {
+	count, err := lookup.CountUnanswered(ctx, c.Pool)
+	if err != nil {
+		return err
+	}
+	const help = "Delivered batches with an order that has no outcome after bank.answer_within_days."
+	c.add("unanswered_batches", help, float64(count), nil)
+	return nil
 }
 
 func (c *Collector) queueGauge(batch *pgx.Batch, gauge bookGauge) {

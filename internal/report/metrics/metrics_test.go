@@ -8,6 +8,7 @@ import (
 	"example.com/settlebatch/internal/dev/booktest"
 	"example.com/settlebatch/internal/dev/testkit"
 	"example.com/settlebatch/internal/report/metrics"
+	"example.com/settlebatch/internal/store"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
@@ -50,6 +51,7 @@ func TestGaugesCountWhatNeedsAPerson(t *testing.T) {
 		"settlebatch_frozen_payers":              1,
 		"settlebatch_consumer_lag_batches":       3,
 		"settlebatch_oldest_unpublished_seconds": 0,
+		"settlebatch_unanswered_batches":         0,
 		"settlebatch_open_breaks":                0,
 	} {
 		if value, found := got[name]; !found || value != want {
@@ -58,5 +60,18 @@ func TestGaugesCountWhatNeedsAPerson(t *testing.T) {
 	}
 	if got["settlebatch_oldest_unconfirmed_seconds"] <= 0 {
 		t.Error("no batch counts as unconfirmed")
+	}
+}
+
+func TestGaugeCountsTheBatchesThatTheBankIsLateInAnswering(t *testing.T) {
+	t.Parallel()
+	f := booktest.New(t)
+	f.Submit(booktest.Order("A", "1", 1), booktest.Order("B", "1", 1), booktest.Order("C", "1", 1))
+	f.Close()
+	f.Must(store.SaveBankSettings(t.Context(), f.Pool, store.BankSettings{AnswerWithinDays: 2}))
+	f.Exec("update settlement.batch_states set consumed_at = now() - interval '49h' where payer <> 'C'")
+	f.Exec("update settlement.batch_states set consumed_at = now() - interval '47h' where payer = 'C'")
+	if got := gauges(t, f)["settlebatch_unanswered_batches"]; got != 2 {
+		t.Errorf("got %v, want 2", got)
 	}
 }

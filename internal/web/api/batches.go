@@ -21,18 +21,20 @@ func (s *server) addBatchRoutes() {
 }
 
 type batchFilter struct {
-	Payer  string `query:"payer"`
-	Status string `query:"status" example:"BATCHED"`
-	Cursor string `query:"cursor" doc:"The next of the page before."`
-	Limit  int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
+	Payer      string `query:"payer"`
+	Status     string `query:"status" example:"BATCHED"`
+	Unanswered bool   `query:"unanswered" doc:"Only those that the bank is late in answering."`
+	Cursor     string `query:"cursor" doc:"The next of the page before."`
+	Limit      int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
 }
 
 func (s *server) listBatches(ctx context.Context, caller ops.Caller, in *batchFilter) (lookup.BatchPage, error) {
 	return s.ops.Batches(ctx, caller, ops.BatchFilter{
-		Payer:  in.Payer,
-		Status: in.Status,
-		Cursor: in.Cursor,
-		Limit:  in.Limit,
+		Payer:      in.Payer,
+		Status:     in.Status,
+		Unanswered: in.Unanswered,
+		Cursor:     in.Cursor,
+		Limit:      in.Limit,
 	})
 }
 
