@@ -34,7 +34,8 @@ func TestFileChangesOnlyTheBankSettingsThatItStates(t *testing.T) {
 			r.expectBankSettings(0)
 			r.Expect("sam 0 2 rent, sam 2 0 rent, sam 0 0 null", `
 				select actor, detail #> '{before,answer_within_days}' as before,
-				       detail #> '{after,answer_within_days}' as after, detail #>> '{after,other_traffic,0,name}' as rule
+				       detail #> '{after,answer_within_days}' as after,
+				       detail #>> '{after,other_traffic,0,name}' as rule
 				from settlement.audit where action = 'bank_settings.change' order by id`)
 		})
 	}
