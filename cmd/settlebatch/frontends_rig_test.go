@@ -138,8 +138,8 @@ type trialBook struct {
 	lastSetupEntry string
 }
 
-// newTrialBook names each of payer A's orders after its state. Break 1 is about the disputed one. No batch has
-// been published.
+// newTrialBook names each of payer A's orders after its state. Break 1 is about the disputed one. Their batch, A-1, has
+// been delivered, and B-1 has not been published.
 func newTrialBook(sh *shell, changes ...func(*book.Settings)) trialBook {
 	oneGroup := func(s *book.Settings) { s.RequiredGroups = []string{"files"} }
 	f := booktest.New(sh.t, append(changes, oneGroup)...)
@@ -157,6 +157,7 @@ func newTrialBook(sh *shell, changes ...func(*book.Settings)) trialBook {
 		booktest.Order("B", "stuck", 400),
 	)
 	f.CloseOffline()
+	f.MarkDelivered("A-1")
 	f.Submit(booktest.Order("A", "pending", 500), booktest.Order("A", "held", 600))
 	f.Submit(booktest.Order("A", "cancelled", 700))
 	f.Must(f.Do(book.Cancel, "A", "cancelled"))

@@ -64,6 +64,8 @@ var operationRows = []operationRow{
 	orderChangeRow("hold", "pending", "batched", "order A/pending attempt 1 HELD"),
 	withApproval(orderChangeRow("release", "held", "cancelled", "order A/held attempt 1 PENDING")),
 	withApproval(orderChangeRow("requeue", "rejected", "batched", "order A/rejected attempt 2 PENDING")),
+	withEndings(orderChangeRow("close", "rejected", "batched", "order A/rejected CLOSED")),
+	withEndings(replaceRow),
 	{
 		name:    "resolve a break",
 		command: "breaks resolve {id} --as={as_flag} --reason={reason}",
@@ -115,7 +117,6 @@ var operationRows = []operationRow{
 		effect:     "batch B-1 PUBLISHED",
 		audit: []string{
 			"reconcile.run book",
-			"batch.republish batch:A-1 broker unreachable",
 			"batch.republish batch:B-1 broker unreachable",
 		},
 	},
@@ -156,6 +157,7 @@ var operationRows = []operationRow{
 	{
 		name:          "deliver a batch by hand",
 		command:       "batches deliver {id} --out={folder} --group=files --format={format} --reason={reason}",
+		setup:         "delete from settlement.receipts -- so that the group is new, and may be given a folder",
 		good:          rowInput{"id": "b-1", "format": "csv", "reason": paddedReason},
 		bad:           slices.Concat(badReasons, []badInput{{rowInput{"id": "B-9"}, ops.NotFound, "not found"}}),
 		needsApproval: true,
@@ -175,6 +177,50 @@ var operationRows = []operationRow{
 		moreState: "select format('participant %s suspended: %s', code, suspended) from settlement.participants",
 		audit:     []string{"participant.suspend participant:A {reason}"},
 	},
+}
+
+var replaceRow = operationRow{
+	name: "replace an order",
+	command: "orders replace {payer} {id} --new-id={new_id} --payee={payee} --payee-account={account} " +
+		"--payee-agent={agent} --amount={amount} --reference={reference} --settle-on={date} --reason={reason}",
+	api: webCall{
+		route: "POST /v1/orders/{payer}/{id}/replace",
+		body: `{"new_id": "{new_id}", "payee": "{payee}", "payee_account": "{account}", "payee_agent": "{agent}",
+			"amount": "{amount}", "reference": "{reference}", "settle_on": "{date}", "reason": "{reason}"}`,
+	},
+	console: webCall{
+		route: "POST /order/replace",
+		body: "payer={payer}&id={id}&new_id={new_id}&payee={payee}&payee_account={account}&payee_agent={agent}" +
+			"&amount={amount}&reference={reference}&settle_on={date}&reason={reason}",
+	},
+	good: rowInput{
+		"payer": "a", "id": "rejected", "new_id": "mended", "payee": "Ann", "account": "77", "agent": "BANK",
+		"amount": "2.50", "reference": "May", "date": "2026-01-02", "reason": paddedReason,
+	},
+	bad: slices.Concat(badReasons, []badInput{
+		{rowInput{"id": "unknown"}, ops.NotFound, "not found"},
+		{rowInput{"id": "batched"}, ops.Refused, "has not rejected"},
+		{rowInput{"new_id": "pending"}, ops.Refused, "already has an order"},
+		{rowInput{"new_id": " "}, ops.Invalid, "new_id: is required"},
+		{rowInput{"payee": ""}, ops.Invalid, "payee: is required"},
+		{rowInput{"amount": "2,50"}, ops.Invalid, "not a plain decimal"},
+	}),
+	needsApproval: true,
+	otherTerms: []rowInput{
+		{"new_id": "other"}, {"payee": "Bob"}, {"account": "78"}, {"agent": ""}, {"amount": "2.51"},
+		{"reference": "June"}, {"date": "2026-01-03"},
+	},
+	effect: "order A/rejected REPLACED by mended: 2.50 Ann 77 BANK May 2026-01-02",
+	audit:  []string{"order.replace order:A/rejected {reason}"},
+}
+
+func withEndings(row operationRow) operationRow {
+	row.moreState = `
+		select concat_ws(' ', 'order ' || e.payer || '/' || e.id, kind, 'by ' || replaced_by || ':',
+		                 amount, payee, payee_account, payee_agent, reference, settle_on)
+		from settlement.order_endings e
+		left join settlement.orders o on (o.payer, o.id) = (e.payer, e.replaced_by)`
+	return row
 }
 
 const newOrderJSON = `{"id": "new", "payer": "A", "payee": "B", "amount": "{amount}", "currency": "BRL"}`

@@ -159,6 +159,9 @@ func (r importResult) describe(p *render.Page) {
 		p.Linef("%s the same as an earlier order, and will not be paid twice.",
 			render.Count(r.Duplicates, "row is", "rows are"))
 	}
+	if r.Unpaid > 0 {
+		r.describeUnpaid(p)
+	}
 	if r.SameRowsAs != "" && r.New > 0 {
 		p.Linef("Take care: the very same rows were imported under --id-prefix %s. Both sets will be paid.",
 			r.SameRowsAs)
@@ -167,6 +170,16 @@ func (r importResult) describe(p *render.Page) {
 		r.describeInvalid(p)
 	}
 	r.describeLayout(p)
+}
+
+func (r importResult) describeUnpaid(p *render.Page) {
+	p.Linef("Take care: as things stand, %s not be paid at all:", render.Count(r.Unpaid, "row will", "rows will"))
+	for _, row := range r.UnpaidRows {
+		p.Linef("  row %d: order %s of %s %s", row.Row, row.ID, row.Payer, row.Why)
+	}
+	if more := r.Unpaid - len(r.UnpaidRows); more > 0 {
+		p.Linef("  and %s more", render.Number(more))
+	}
 }
 
 func (r importResult) describeInvalid(p *render.Page) {

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"context"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -16,12 +17,14 @@ import (
 )
 
 type ordersCmd struct {
-	Show    ordersShowCmd   `cmd:"" help:"Show one order and its history."`
-	List    ordersListCmd   `cmd:"" help:"List the pending orders, or those of a status or a batch."`
-	Cancel  ordersChangeCmd `cmd:"" help:"Cancel an order that is in no batch."`
-	Hold    ordersChangeCmd `cmd:"" help:"Keep an order out of batches."`
-	Release ordersChangeCmd `cmd:"" help:"Let a held order go with the next cutoff."`
-	Requeue ordersChangeCmd `cmd:"" help:"Make the next attempt of a rejected order."`
+	Show    ordersShowCmd    `cmd:"" help:"Show one order and its history."`
+	List    ordersListCmd    `cmd:"" help:"List the pending orders, or those of a status or a batch."`
+	Cancel  ordersChangeCmd  `cmd:"" help:"Cancel an order that is in no batch."`
+	Hold    ordersChangeCmd  `cmd:"" help:"Keep an order out of batches."`
+	Release ordersChangeCmd  `cmd:"" help:"Let a held order go with the next cutoff."`
+	Requeue ordersChangeCmd  `cmd:"" help:"Make the next attempt of a rejected order."`
+	Replace ordersReplaceCmd `cmd:"" help:"Pay a corrected order instead of a rejected one."`
+	Close   ordersChangeCmd  `cmd:"" help:"Decide that a rejected order is not to be paid."`
 }
 
 type orderArgs struct {
@@ -48,7 +51,9 @@ func describeOrder(p *render.Page, o lookup.Story) {
 	payee := cmp.Or(o.Payee, "a payee that is now in the archive")
 	p.Linef("Order %s of %s is %s: %s to %s.", o.ID, o.Payer, o.Status, amount, payee)
 	p.Facts(
-		"Why", o.Reason,
+		"Why", o.ReasonText,
+		"Decision", decision(o.Order),
+		"Replaces", o.Replaces,
 		"Schedule", o.Schedule,
 		"Not before", o.SettleOn,
 		"Batch", o.BatchID,
@@ -59,12 +64,27 @@ func describeOrder(p *render.Page, o lookup.Story) {
 	var rows [][]string
 	for _, e := range o.Events {
 		byOrIn := cmp.Or(e.Actor, e.Origin)
-		rows = append(rows, []string{moment(&e.At), strconv.Itoa(e.Attempt), e.What, byOrIn, e.Reason})
+		why := cmp.Or(e.ReasonText, e.Reason)
+		rows = append(rows, []string{moment(&e.At), strconv.Itoa(e.Attempt), e.What, byOrIn, why})
 	}
 	p.Table([]string{"WHEN", ">ATTEMPT", "WHAT", "BY OR IN", "WHY"}, rows)
 }
 
-// ordersChangeCmd serves four subcommands. Each is named after its book.Action.
+// decision says what has been decided about a rejected order, and is empty for any other.
+func decision(o lookup.Order) string {
+	switch {
+	case o.Undecided:
+		return "none yet; requeue, replace or close it"
+	case o.ReplacedBy != "":
+		return "replaced by order " + o.ReplacedBy
+	case o.Ending != "":
+		return "closed, not to be paid"
+	default:
+		return ""
+	}
+}
+
+// ordersChangeCmd serves five subcommands. Each is named after its book.Action.
 type ordersChangeCmd struct {
 	orderArgs
 	Reason reason `required:"" placeholder:"TEXT" help:"Why, for the audit record."`
@@ -86,17 +106,66 @@ func (c *ordersChangeCmd) Run(ctx context.Context, a *app, line *kong.Context) e
 	}
 	o := result.Order
 	return a.print(o, func(p *render.Page) {
-		verb := "was already"
-		if result.Changed {
-			verb = "is now"
+		state := string(o.Status)
+		if o.Ending != "" {
+			state = decision(o)
 		}
-		p.Linef("Order %s of %s, attempt %d, %s %s.", o.ID, o.Payer, o.Attempt, verb, o.Status)
+		p.Linef("Order %s of %s, attempt %d, %s %s.", o.ID, o.Payer, o.Attempt, nowOrAlready(result), state)
+	})
+}
+
+func nowOrAlready(result ops.ChangedOrder) string {
+	if result.Changed {
+		return "is now"
+	}
+	return "was already"
+}
+
+type ordersReplaceCmd struct {
+	orderArgs
+	correctionFlags
+	Reason reason `required:"" placeholder:"TEXT" help:"Why, for the audit record."`
+}
+
+// correctionFlags has the fields of book.Correction.
+type correctionFlags struct {
+	NewID        string  `required:"" placeholder:"ID" help:"Id of the corrected order. Fields left out are copied."`
+	Payee        *string `placeholder:"NAME" help:"Its payee."`
+	Amount       *string `placeholder:"DECIMAL" help:"Its amount, such as 1500.25."`
+	Currency     *string `placeholder:"CODE" help:"Its currency; give --amount too."`
+	Reference    *string `placeholder:"TEXT" help:"Its text for the payee."`
+	Type         *string `placeholder:"LABEL" help:"Its type."`
+	PayeeAccount *string `placeholder:"ACCOUNT" help:"Its payee's account."`
+	PayeeAgent   *string `placeholder:"CODE" help:"Its payee's bank; an empty value removes it."`
+	SettleOn     *string `placeholder:"DATE" help:"Its earliest date, such as 2026-12-28."`
+	Schedule     *string `placeholder:"NAME" help:"Its schedule."`
+}
+
+func (c *ordersReplaceCmd) Run(ctx context.Context, a *app) error {
+	service, err := a.book(ctx)
+	if err != nil {
+		return err
+	}
+	result, err := service.ReplaceOrder(ctx, a.user, ops.OrderReplacement{
+		Payer:      c.Payer,
+		ID:         c.ID,
+		Reason:     string(c.Reason),
+		Correction: book.Correction(c.correctionFlags),
+	})
+	if err != nil {
+		return err
+	}
+	o := result.Order
+	return a.print(o, func(p *render.Page) {
+		p.Linef("Order %s of %s %s replaced by %s, which is %s: %s to %s.", o.Replaces, o.Payer, nowOrAlready(result),
+			o.ID, o.Status, settlement.FormatAmount(o.Amount, o.Currency), o.Payee)
+		p.Facts("Account", o.PayeeAccount, "Agent", o.PayeeAgent, "Reference", o.Reference)
 	})
 }
 
 type ordersListCmd struct {
 	Payer  payerFlag `xor:"which" placeholder:"CODE" help:"Only this payer's orders."`
-	Status string    `xor:"status" placeholder:"STATUS" help:"pending, held, cancelled, or rejected and not requeued."`
+	Status string    `xor:"status" placeholder:"STATUS" help:"pending, held, cancelled, or rejected and undecided."`
 	Batch  string    `xor:"which,status" placeholder:"ID" help:"This batch's orders."`
 	Limit  int       `default:"50" help:"How many, up to 1,000."`
 }
@@ -116,16 +185,30 @@ func (c *ordersListCmd) Run(ctx context.Context, a *app) error {
 
 func (c *ordersListCmd) describe(p *render.Page, page lookup.OrderPage) {
 	if len(page.Orders) == 0 {
-		p.Linef("No order is %s. For others, pass --status or --batch.", strings.ToLower(cmp.Or(c.Status, "pending")))
+		listed := strings.ToLower(strings.TrimSpace(cmp.Or(c.Status, "pending")))
+		if listed == "rejected" {
+			listed = "rejected and undecided"
+		}
+		p.Linef("No order is %s. For others, pass --status or --batch.", listed)
 		return
 	}
 	var rows [][]string
 	for _, o := range page.Orders {
-		status := strings.TrimSpace(string(o.Status) + " " + o.Reason)
+		status := strings.TrimSpace(string(o.Status) + " " + o.ReasonText)
+		if o.Ending != "" {
+			status += "; " + decision(o)
+		}
 		rows = append(rows, []string{o.Payer, o.ID, o.Payee, settlement.FormatAmount(o.Amount, o.Currency), status})
 	}
 	p.Table([]string{"PAYER", "ID", "PAYEE", ">AMOUNT", "STATUS"}, rows)
 	if page.More {
 		p.Linef("There are more; raise --limit, or query the view settlement.orders.")
+	}
+	if slices.ContainsFunc(page.Orders, func(o lookup.Order) bool { return o.Undecided }) {
+		p.Table([]string{"DECIDE EACH REJECTED ORDER", "WITH"}, [][]string{
+			{"pay it again as it is", "settlebatch orders requeue PAYER ID --reason …"},
+			{"pay a corrected order", "settlebatch orders replace PAYER ID --new-id ID2 --payee-account … --reason …"},
+			{"don't pay it", "settlebatch orders close PAYER ID --reason …"},
+		})
 	}
 }

@@ -47,6 +47,9 @@ func TestEachKeyMayDoOnlyWhatItsRoleAndPayersAllow(t *testing.T) {
 		inspect    = "Breaks Proof "
 		inspectAll = "Audit DeadLetters Orders Overview Participants Search Status Verify "
 		operate    = "ChangeOrder DeliverBatch UnblockPayer "
+		submit     = "SubmitOrders UnpaidRepeats "
+		// Without four eyes, these need the permissions to operate and to submit.
+		replace    = "CheckMayReplace ReplaceOrder "
 		operateAll = "CloseWindow ReadBankFiles Reconcile ReplayDeadLetters ResolveBreaks "
 	)
 	r := newRig(t)
@@ -55,10 +58,10 @@ func TestEachKeyMayDoOnlyWhatItsRoleAndPayersAllow(t *testing.T) {
 		may    string
 	}{
 		{ops.Caller{}, ""},
-		{r.key("submitter of A", keys.Submitter, "A"), read + "SubmitOrders"},
+		{r.key("submitter of A", keys.Submitter, "A"), read + submit},
 		{r.key("auditor", keys.Auditor), read + inspect + inspectAll},
 		{r.key("operator", keys.Operator), read + inspect + inspectAll + operate + operateAll},
-		{r.key("admin of A", keys.Admin, "A"), read + inspect + operate + "SubmitOrders"},
+		{r.key("admin of A", keys.Admin, "A"), read + inspect + operate + submit + replace},
 	} {
 		answers := takesCaller(r.ctx, r.service, c.caller)
 		listed := strings.Fields(c.may)

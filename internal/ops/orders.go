@@ -2,10 +2,12 @@ package ops
 
 import (
 	"context"
+	"errors"
 	"slices"
 
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/report/lookup"
+	"example.com/settlebatch/settlement"
 	"example.com/settlebatch/settlement/book"
 )
 
@@ -43,7 +45,7 @@ func (s *Service) Orders(ctx context.Context, caller Caller, filter OrderFilter)
 	})
 }
 
-// OrderChange asks to cancel, hold, release or requeue an order.
+// OrderChange asks to cancel, hold, release, requeue or close an order.
 type OrderChange struct {
 	Action book.Action
 	Payer  string
@@ -59,9 +61,9 @@ type ChangedOrder struct {
 }
 
 // OrderActions are all that ChangeOrder takes.
-var OrderActions = []book.Action{book.Cancel, book.Hold, book.Release, book.Requeue}
+var OrderActions = []book.Action{book.Cancel, book.Hold, book.Release, book.Requeue, book.Close}
 
-// ChangeOrder cancels, holds, releases or requeues an order. The last two send money, so they may need approval.
+// ChangeOrder carries out one of OrderActions. A release and a requeue send money, so they may need approval.
 func (s *Service) ChangeOrder(ctx context.Context, caller Caller, change OrderChange) (ChangedOrder, error) {
 	var err error
 	if change.Action == book.Release || change.Action == book.Requeue {
@@ -79,7 +81,7 @@ func (s *Service) ChangeOrder(ctx context.Context, caller Caller, change OrderCh
 		return ChangedOrder{}, err
 	}
 	if !slices.Contains(OrderActions, change.Action) {
-		return ChangedOrder{}, invalid("action", "must be cancel, hold, release or requeue")
+		return ChangedOrder{}, invalid("action", "must be cancel, hold, release, requeue or close")
 	}
 
 	// Do asks for approval, changes and audits.
@@ -95,4 +97,66 @@ func (s *Service) ChangeOrder(ctx context.Context, caller Caller, change OrderCh
 	}
 	order, err := lookup.FindOrder(ctx, s.pool, change.Payer, change.ID)
 	return ChangedOrder{Order: order, Changed: changed}, err
+}
+
+// OrderReplacement asks to pay a corrected order instead of a rejected one.
+type OrderReplacement struct {
+	Payer  string
+	ID     string
+	Reason string
+	book.Correction
+}
+
+// ReplaceOrder stores the corrected order, links the two, and gives the corrected one. It may need approval.
+func (s *Service) ReplaceOrder(ctx context.Context, caller Caller, r OrderReplacement) (ChangedOrder, error) {
+	caller, err := s.identify(ctx, caller)
+	if err != nil {
+		return ChangedOrder{}, err
+	}
+	if err := caller.checkFor(keys.Operate, r.Payer); err != nil {
+		return ChangedOrder{}, err
+	}
+	if err := s.CheckMayReplace(ctx, caller); err != nil {
+		return ChangedOrder{}, err
+	}
+	reason, err := CheckReason(r.Reason)
+	if err != nil {
+		return ChangedOrder{}, err
+	}
+
+	// Replace checks the correction, asks for approval, changes and audits.
+	changed, err := s.book.Replace(ctx, book.Replacement{
+		Payer:      r.Payer,
+		ID:         r.ID,
+		Actor:      caller.name,
+		Reason:     reason,
+		Correction: r.Correction,
+	})
+	if bad, ok := errors.AsType[*settlement.FieldError](err); ok {
+		return ChangedOrder{}, invalid(bad.Field, "%s", bad.Reason)
+	}
+	if err != nil {
+		return ChangedOrder{}, err
+	}
+	order, err := lookup.FindOrder(ctx, s.pool, r.Payer, r.NewID)
+	return ChangedOrder{Order: order, Changed: changed}, err
+}
+
+// CheckMayReplace returns an error of the kind Forbidden unless the caller's role may replace orders in this book.
+//
+// A replacement can pay any amount to any account, which the roles keep an operator from doing. So it takes either
+// a second person, or a caller who may submit orders anyway.
+func (s *Service) CheckMayReplace(ctx context.Context, caller Caller) error {
+	if err := caller.Check(keys.Operate); err != nil {
+		return err
+	}
+	if caller.May(keys.Submit) {
+		return nil
+	}
+	settings, err := s.book.Settings(ctx)
+	if err != nil || settings.FourEyes {
+		return err
+	}
+	return forbidden("an operator may not replace an order alone, since that makes a new payment; " +
+		"ask an admin, or turn on four_eyes so that two operators can")
 }

@@ -6,6 +6,7 @@ import (
 	"fmt"
 
 	"example.com/settlebatch/internal/access/keys"
+	"example.com/settlebatch/internal/intake/repeats"
 	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/settlement"
 	"example.com/settlebatch/settlement/book"
@@ -39,6 +40,20 @@ func (s *Service) SubmitOrders(ctx context.Context, caller Caller, orders ...set
 		return nil, orderFault(refusal.Index, refusal.Err)
 	}
 	return results, err
+}
+
+// UnpaidRepeats takes the results of SubmitOrders, and says which repeat an order that will not be paid as things
+// stand. It asks the book nothing if every order was new.
+func (s *Service) UnpaidRepeats(ctx context.Context, caller Caller, results []book.Result) ([]repeats.Unpaid, error) {
+	if err := caller.Check(keys.Submit); err != nil {
+		return nil, err
+	}
+	for i := range results {
+		if err := checkOrderPayer(caller, i, results[i].Order); err != nil {
+			return nil, err
+		}
+	}
+	return repeats.FindUnpaid(ctx, s.pool, results)
 }
 
 func checkOrderPayer(caller Caller, index int, order settlement.Order) error {

@@ -3,7 +3,7 @@
 // these tables, and that only reads.
 //
 // The words that several packages must agree on are defined here, once: frozen in unknown_batches.go, stuck in
-// stuck.go and held in order_records.go.
+// stuck.go, held in order_records.go and undecided in order_endings.go.
 //
 // A function that starts with Queue adds a statement to a pgx.Batch, so that several share a round trip. It fills
 // in its result when the batch is sent.

@@ -28,6 +28,11 @@ const (
 	Release Action = "release"
 	// Requeue makes the next attempt of an order that the bank rejected.
 	Requeue Action = "requeue"
+	// Close decides for good that an order which the bank rejected is not to be paid.
+	Close Action = "close"
+
+	// replace has more terms than a Command can carry, so it is the method Book.Replace.
+	replace Action = "replace"
 )
 
 // Command is an action on an order, with who wants it and why, for the audit record.
@@ -59,14 +64,37 @@ func (e *RefusedError) Error() string { return e.Reason }
 // Do carries out a command, and reports false if the order was already as asked. If it returns
 // no error for a cancel or a hold, no batch has the order, however close the cutoff was.
 func (b *Book) Do(ctx context.Context, c Command) (changed bool, err error) {
+	return b.changeOrder(ctx, c, func(o *lockedOrder) (bool, error) {
+		switch c.Action {
+		case Cancel:
+			return o.withdraw(ctx, settlement.Cancelled)
+		case Hold:
+			return o.withdraw(ctx, settlement.Held)
+		case Release:
+			return o.release(ctx)
+		case Requeue:
+			return o.requeue(ctx)
+		case Close:
+			return o.closeUnpaid(ctx)
+		default:
+			return false, fmt.Errorf("%.20q is not an action", c.Action)
+		}
+	})
+}
+
+// orderChange changes an order, or reports false if it was already as asked.
+type orderChange func(*lockedOrder) (changed bool, err error)
+
+// changeOrder locks the command's order, and commits the change together with its audit entry.
+func (b *Book) changeOrder(ctx context.Context, c Command, change orderChange) (changed bool, err error) {
 	err = approval.Committing(ctx, b.InTx, func(tx *Tx) (err error) {
-		changed, err = tx.do(ctx, c)
+		changed, err = tx.changeOrder(ctx, c, change)
 		return err
 	})
 	return changed && err == nil, err
 }
 
-func (tx *Tx) do(ctx context.Context, c Command) (changed bool, err error) {
+func (tx *Tx) changeOrder(ctx context.Context, c Command, change orderChange) (changed bool, err error) {
 	if strings.TrimSpace(c.Reason) == "" || c.Actor == "" {
 		return false, errors.New("a command needs an actor and a reason")
 	}
@@ -74,18 +102,7 @@ func (tx *Tx) do(ctx context.Context, c Command) (changed bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	switch c.Action {
-	case Cancel:
-		changed, err = o.withdraw(ctx, settlement.Cancelled)
-	case Hold:
-		changed, err = o.withdraw(ctx, settlement.Held)
-	case Release:
-		changed, err = o.release(ctx)
-	case Requeue:
-		changed, err = o.requeue(ctx)
-	default:
-		err = fmt.Errorf("%.20q is not an action", c.Action)
-	}
+	changed, err = change(&o)
 	if err != nil || !changed {
 		return false, err
 	}
@@ -93,12 +110,16 @@ func (tx *Tx) do(ctx context.Context, c Command) (changed bool, err error) {
 	if err := approval.Withdraw(ctx, tx, o.subject()); err != nil {
 		return false, err
 	}
+	detail := map[string]any{"attempt": o.Number}
+	if c.Action == replace {
+		detail["replaced_by"] = o.ending.ReplacedBy
+	}
 	return true, store.RecordAudit(ctx, tx, store.AuditEntry{
 		Actor:   c.Actor,
 		Action:  c.auditAction(),
 		Subject: o.subject(),
 		Reason:  c.Reason,
-		Detail:  map[string]any{"attempt": o.Number},
+		Detail:  detail,
 	})
 }
 
@@ -109,6 +130,7 @@ type lockedOrder struct {
 	store.Attempt
 	// batchID is empty unless the attempt is in a batch.
 	batchID string
+	ending  store.Ending
 	tx      *Tx
 	command Command
 }
@@ -131,7 +153,7 @@ func (tx *Tx) lockOrder(ctx context.Context, c Command) (lockedOrder, error) {
 	if err != nil || !postgres.Storable(id) {
 		return o, notFound
 	}
-	if c.Action == Requeue {
+	if c.Action == Requeue || c.Action == replace || c.Action == Close {
 		// No answer of the bank's may come in between our checks and our commit.
 		if err := locks.Bank.Share(ctx, tx); err != nil {
 			return o, err
@@ -156,7 +178,8 @@ func (tx *Tx) lockOrder(ctx context.Context, c Command) (lockedOrder, error) {
 	case o.Withdrawn == store.Pruned:
 		return o, o.refuse("its batch, " + o.batchID + ", is finished and archived")
 	}
-	return o, nil
+	o.ending, err = store.ReadEnding(ctx, tx, payer, id)
+	return o, err
 }
 
 // withdraw makes the order Held or Cancelled.
@@ -188,7 +211,7 @@ func (o lockedOrder) release(ctx context.Context) (changed bool, err error) {
 		return false, err
 	}
 	if o.Order.Amount.Minor > threshold {
-		if err := o.requireApproval(ctx); err != nil {
+		if err := o.requireApproval(ctx, o.terms()); err != nil {
 			return false, err
 		}
 	}
@@ -196,8 +219,8 @@ func (o lockedOrder) release(ctx context.Context) (changed bool, err error) {
 }
 
 func (o lockedOrder) requeue(ctx context.Context) (changed bool, err error) {
-	if o.Withdrawn == settlement.Cancelled {
-		return false, o.refuse("it is cancelled")
+	if err := o.checkNotEnded(); err != nil {
+		return false, err
 	}
 	outcome, err := store.ReadOutcome(ctx, o.tx, o.Key())
 	if err != nil {
@@ -213,13 +236,14 @@ func (o lockedOrder) requeue(ctx context.Context) (changed bool, err error) {
 	if err != nil {
 		return false, err
 	}
-	if err := o.requireApproval(ctx); err != nil {
+	if err := o.requireApproval(ctx, o.terms()); err != nil {
 		return false, err
 	}
 	return true, store.AddNextAttempt(ctx, o.tx, o.Key(), position)
 }
 
-// checkUnpaid refuses an attempt unless the bank has rejected it and nothing suggests that it was paid.
+// checkUnpaid refuses an attempt unless the bank has rejected it and nothing suggests that it was paid. Both ways
+// of paying again ask it: a requeue and a replacement.
 func (o lockedOrder) checkUnpaid(ctx context.Context, outcome store.Outcome) error {
 	if outcome.Status != settlement.Rejected {
 		return o.refuse("the bank has not rejected it")
@@ -251,12 +275,15 @@ func (o lockedOrder) admitAgain(ctx context.Context) (store.Position, Settings, 
 	return store.PositionAt(admitted.ReadyAt, admitted.Seq), s.settings, err
 }
 
+// terms are what two people agree on when they let the order be paid as it is.
+func (o lockedOrder) terms() string { return fmt.Sprintf("%s, attempt %d", o.Order.Amount, o.Number) }
+
 // requireApproval applies the four-eyes rule, if the book has it.
-func (o lockedOrder) requireApproval(ctx context.Context) error {
+func (o lockedOrder) requireApproval(ctx context.Context, terms string) error {
 	return approval.Require(ctx, o.tx, approval.Request{
 		Action:  o.command.auditAction(),
 		Subject: o.subject(),
-		Terms:   fmt.Sprintf("%s, attempt %d", o.Order.Amount, o.Number),
+		Terms:   terms,
 		Actor:   o.command.Actor,
 		Reason:  o.command.Reason,
 	})

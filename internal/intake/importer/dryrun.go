@@ -4,6 +4,7 @@ import (
 	"context"
 	"hash/maphash"
 
+	"example.com/settlebatch/internal/intake/repeats"
 	"example.com/settlebatch/settlement"
 	"example.com/settlebatch/settlement/book"
 )
@@ -12,7 +13,7 @@ import (
 // schedules or limits.
 func (im Import) DryRun(ctx context.Context) (Summary, error) {
 	empty := pretendBook{seed: maphash.MakeSeed(), orders: map[uint64]orderHashes{}}
-	return im.read(ctx, empty.submitEach)
+	return im.read(ctx, empty)
 }
 
 // pretendBook answers orders as the book would. It keeps only hashes, so that a large file needs little memory.
@@ -30,6 +31,11 @@ func (b pretendBook) submitEach(_ context.Context, orders []settlement.Order) ([
 		results[i] = b.submit(order)
 	}
 	return results, nil
+}
+
+// findUnpaid finds none, since the only orders that this book has are the file's own.
+func (pretendBook) findUnpaid(context.Context, []book.Result) ([]repeats.Unpaid, error) {
+	return nil, nil
 }
 
 func (b pretendBook) submit(order settlement.Order) book.Result {

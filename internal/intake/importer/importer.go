@@ -10,12 +10,13 @@ import (
 
 	"example.com/settlebatch/internal/format/orderfile"
 	"example.com/settlebatch/internal/format/tally"
+	"example.com/settlebatch/internal/intake/repeats"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement"
 	"example.com/settlebatch/settlement/book"
 )
 
-// maxListed is how many invalid rows a summary names.
+// maxListed is how many invalid rows a summary names, and how many unpaid ones.
 const maxListed = 100
 
 // Import is one file to take in.
@@ -41,6 +42,10 @@ type Summary struct {
 	New    int `json:"new"`
 	// Duplicates are the same as an order in the book or earlier in the file.
 	Duplicates int `json:"duplicates"`
+	// Unpaid counts the duplicates of orders that will not be paid as things stand.
+	Unpaid int `json:"unpaid"`
+	// UnpaidRows are the first hundred.
+	UnpaidRows []UnpaidRow `json:"unpaid_rows"`
 	// Totals are those of the new orders.
 	Totals  tally.Totals `json:"totals"`
 	Invalid int          `json:"invalid"`
@@ -54,6 +59,12 @@ type Summary struct {
 type InvalidRow struct {
 	Row   int    `json:"row"`
 	Error string `json:"error"`
+}
+
+// UnpaidRow is a row that repeats an order which will not be paid as things stand.
+type UnpaidRow struct {
+	Row int `json:"row"`
+	repeats.Unpaid
 }
 
 // ErrInvalidRows comes with a Summary that lists them.
@@ -74,12 +85,23 @@ func (im Import) Store(ctx context.Context, tx *book.Tx, fingerprint string) (Su
 	if err != nil {
 		return Summary{}, err
 	}
-	summary, err := im.read(ctx, tx.SubmitEach)
+	summary, err := im.read(ctx, realBook{tx})
 	if err != nil {
 		return summary, err
 	}
 	summary.SameRowsAs = sameRowsAs
 	return summary, nil
+}
+
+// realBook takes orders into the book.
+type realBook struct{ tx *book.Tx }
+
+func (b realBook) submitEach(ctx context.Context, orders []settlement.Order) ([]book.Result, error) {
+	return b.tx.SubmitEach(ctx, orders)
+}
+
+func (b realBook) findUnpaid(ctx context.Context, results []book.Result) ([]repeats.Unpaid, error) {
+	return repeats.FindUnpaid(ctx, b.tx, results)
 }
 
 // bindPrefix refuses a prefix that stands for other rows: a row inserted above would shift every later row to a

@@ -8,16 +8,22 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/settlebatch/internal/format/orderfile"
+	"example.com/settlebatch/internal/intake/repeats"
 	"example.com/settlebatch/settlement"
 	"example.com/settlebatch/settlement/book"
 )
 
-// submitFunc gives a result for each order, as book.Tx.SubmitEach does.
-type submitFunc func(context.Context, []settlement.Order) ([]book.Result, error)
+// orderBook is where a file's orders go: the book, or a dry run's pretence of one.
+type orderBook interface {
+	// submitEach gives a result for each order, as book.Tx.SubmitEach does.
+	submitEach(context.Context, []settlement.Order) ([]book.Result, error)
+	// findUnpaid answers as repeats.FindUnpaid does.
+	findUnpaid(context.Context, []book.Result) ([]repeats.Unpaid, error)
+}
 
 // read submits the file a chunk at a time. It parses the next chunk while the last is being stored.
-func (im Import) read(ctx context.Context, submit submitFunc) (Summary, error) {
-	summary := Summary{InvalidRows: []InvalidRow{}}
+func (im Import) read(ctx context.Context, into orderBook) (Summary, error) {
+	summary := Summary{InvalidRows: []InvalidRow{}, UnpaidRows: []UnpaidRow{}}
 	chunks := make(chan []orderfile.Row, 1)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
@@ -26,7 +32,7 @@ func (im Import) read(ctx context.Context, submit submitFunc) (Summary, error) {
 	})
 	group.Go(func() error {
 		for rows := range chunks {
-			if err := im.submitChunk(ctx, rows, submit, &summary); err != nil {
+			if err := im.submitChunk(ctx, rows, into, &summary); err != nil {
 				return err
 			}
 			if im.OnProgress != nil {
@@ -76,16 +82,28 @@ func (im Import) parseChunks(ctx context.Context, chunks chan<- []orderfile.Row)
 	return send()
 }
 
-func (im Import) submitChunk(ctx context.Context, rows []orderfile.Row, submit submitFunc, summary *Summary) error {
+func (im Import) submitChunk(ctx context.Context, rows []orderfile.Row, into orderBook, summary *Summary) error {
 	orders := make([]settlement.Order, 0, len(rows))
+	rowNumbers := make([]int, 0, len(rows))
 	for _, row := range rows {
 		if row.Err == nil {
 			orders = append(orders, row.Order)
+			rowNumbers = append(rowNumbers, row.Number)
 		}
 	}
-	results, err := submit(ctx, orders)
+	results, err := into.submitEach(ctx, orders)
 	if err != nil {
 		return err
+	}
+	unpaid, err := into.findUnpaid(ctx, results)
+	if err != nil {
+		return err
+	}
+	for _, repeat := range unpaid {
+		summary.Unpaid++
+		if summary.Unpaid <= maxListed {
+			summary.UnpaidRows = append(summary.UnpaidRows, UnpaidRow{Row: rowNumbers[repeat.Index], Unpaid: repeat})
+		}
 	}
 	// There is a result for each row that was parsed, in the same order.
 	for _, row := range rows {

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"example.com/settlebatch/internal/format/reasons"
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement"
@@ -22,6 +23,12 @@ type Order struct {
 	BatchID    string            `json:"batch_id,omitempty"`
 	ReceivedAt time.Time         `json:"received_at"`
 	Reason     string            `json:"reason,omitempty" doc:"Why the bank rejected it."`
+	ReasonText string            `json:"reason_text,omitempty" db:"-" doc:"The reason, with its codes in words."`
+
+	Ending     string `json:"ending,omitempty" doc:"REPLACED or CLOSED, if a person decided so after a rejection."`
+	ReplacedBy string `json:"replaced_by,omitempty" doc:"The id of the corrected order that replaces this one."`
+	Replaces   string `json:"replaces,omitempty" doc:"The id of the rejected order that this one replaces."`
+	Undecided  bool   `json:"undecided,omitempty" doc:"It is rejected, and waits to be requeued, replaced or closed."`
 
 	Pruned bool `json:"pruned,omitempty" doc:"Its payee and other texts are in the archive of its batch."`
 }
@@ -39,16 +46,26 @@ func describeOrders(ctx context.Context, pool *pgxpool.Pool, chosen string, args
 		       coalesce(batch.id, '') as batch_id,
 		       o.received_at,
 		       case when outcome.status = 'REJECTED' then outcome.reason else '' end as reason,
+		       coalesce(ended.kind, '') as ending,
+		       coalesce(ended.replaced_by, '') as replaced_by,
+		       coalesce(
+		           (select id from settlement.order_endings where (payer, replaced_by) = (o.payer, o.id)),
+		           '') as replaces,
+		       case when outcome.status = 'REJECTED' then `+store.Undecided+` else false end as undecided,
 		       coalesce(o.withdrawn = 'PRUNED', false) as pruned
 		from (`+chosen+`) o
 		-- With "offset 0" the batch is looked for once, rather than at each use of its id.
 		cross join lateral (select settlement.batch_of(row(o.*)::settlement.order_records) as id offset 0) batch
-		left join settlement.outcome(o.payer, o.id, o.attempt) outcome on true`, args)
+		left join settlement.outcome(o.payer, o.id, o.attempt) outcome on true
+		left join lateral (
+			select * from settlement.order_endings
+			where (payer, id) = (o.payer, o.id) and attempt <= o.attempt limit 1) ended on true`, args)
 }
 
 func scanOrder(row pgx.CollectableRow) (Order, error) {
 	o, err := pgx.RowToStructByPos[Order](row)
 	inUTC(&o.ReceivedAt)
+	o.ReasonText = reasons.Explain(o.Reason)
 	return o, err
 }
 
@@ -94,10 +111,13 @@ func OrdersWithID(ctx context.Context, pool *pgxpool.Pool, id string) ([]Order, 
 		store.Args{"id": id})
 }
 
+// Undecided is another name for the list of REJECTED orders. No order has it as its status.
+const Undecided settlement.Status = "UNDECIDED"
+
 // OrderQuery chooses the orders of one batch, or else those that have a status.
 type OrderQuery struct {
 	BatchID string
-	// Status is PENDING, HELD, CANCELLED or REJECTED. Empty means PENDING. REJECTED leaves out the requeued ones.
+	// Status is PENDING, HELD, CANCELLED or REJECTED. Empty means PENDING. REJECTED gives only the undecided ones.
 	Status settlement.Status
 	// Payer, in its normal form, narrows a list by status. It is ignored with BatchID.
 	Payer string
@@ -149,8 +169,8 @@ func chooseOrders(ctx context.Context, pool *pgxpool.Pool, q OrderQuery, rows in
 		return selectHeldOrders, args, nil
 	case settlement.Cancelled:
 		return selectCancelledOrders, args, nil
-	case settlement.Rejected:
-		return selectRejectedOrders, args, nil
+	case settlement.Rejected, Undecided:
+		return selectUndecidedOrders, args, nil
 	default:
 		return "", nil, fmt.Errorf(
 			"%w: orders can be listed as PENDING, HELD, CANCELLED or REJECTED; the others by their batch", ErrBadQuery)
@@ -185,19 +205,16 @@ const selectHeldOrders = `
 const selectCancelledOrders = `
 	select * from settlement.order_records where withdrawn = 'CANCELLED' and @payer in ('', payer)`
 
-// selectRejectedOrders gives the latest rejection first.
-const selectRejectedOrders = `
+// selectUndecidedOrders gives the latest rejection first.
+const selectUndecidedOrders = `
 	select o.*
 	from (
 		select * from settlement.order_events
 		where status = 'REJECTED' and @payer in ('', payer)
 		order by n desc) e,
 	lateral (
-		select * from settlement.order_records
-		where (payer, id) = (e.payer, e.id)
-		order by attempt desc
+		select * from settlement.order_records o
+		where (o.payer, o.id, o.attempt) = (e.payer, e.id, e.attempt) and ` + store.Undecided + `
 		limit 1) o
-	-- The order has not been requeued or pruned, and the rejection is still the bank's answer.
-	where o.attempt = e.attempt
-	  and o.withdrawn is null
-	  and e.n = (select n from settlement.outcome(e.payer, e.id, e.attempt))`
+	-- An attempt may have been rejected several times, and is listed for the last.
+	where e.n = (select n from settlement.outcome(e.payer, e.id, e.attempt))`

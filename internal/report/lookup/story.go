@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"example.com/settlebatch/internal/format/reasons"
 	"example.com/settlebatch/internal/store"
 )
 
@@ -23,20 +24,23 @@ type Event struct {
 	Attempt int       `json:"attempt"`
 	What    string    `json:"what" example:"batched" doc:"In words for people, which may change."`
 	// Origin is the batch, consumer group, file or break that it came from.
-	Origin string `json:"origin,omitempty"`
-	Actor  string `json:"actor,omitempty"`
-	Reason string `json:"reason,omitempty"`
+	Origin     string `json:"origin,omitempty"`
+	Actor      string `json:"actor,omitempty"`
+	Reason     string `json:"reason,omitempty"`
+	ReasonText string `json:"reason_text,omitempty" doc:"A reason of the bank's, with its codes in words."`
 }
 
 // selectStory has a part for each table that records something about an order. A part gives a null time for a step
-// that has not happened, and a null "what" for an action that is not told.
+// that has not happened, and a null "what" for an action that is not told. The last column repeats the reason if that
+// is the bank's.
 const selectStory = `
 	with attempts as (
 		select attempt::int, received_at, settlement.batch_of(o) as batch_id
 		from settlement.order_records o
 		where (payer, id) = (@payer, @id))
 	select * from (
-		select received_at as at, attempt, 'received' as what, '' as origin, '' as actor, '' as reason
+		select received_at as at, attempt, 'received' as what, '' as origin, '' as actor, '' as reason,
+		       '' as bank_reason
 		from attempts
 
 		union all
@@ -50,13 +54,27 @@ const selectStory = `
 		           when 'order.release' then 'released'
 		           when 'order.requeue' then 'requeued'
 		       end,
-		       '', actor, reason
+		       '', actor, reason, ''
 		from settlement.audit
 		where subject = @subject
 
 		union all
+		-- Its ending.
+		select at, attempt,
+		       case kind when 'REPLACED' then 'replaced by order ' || replaced_by else 'closed, not to be paid' end,
+		       '', actor, reason, ''
+		from settlement.order_endings
+		where (payer, id) = (@payer, @id)
+
+		union all
+		-- The ending that it came from.
+		select at, 1, 'replaces order ' || id, '', actor, reason, ''
+		from settlement.order_endings
+		where (payer, replaced_by) = (@payer, @id)
+
+		union all
 		-- Its batch's way to Kafka.
-		select step.at, attempt, step.what, batch_id, '', ''
+		select step.at, attempt, step.what, batch_id, '', '', ''
 		from attempts
 		join settlement.batches b on b.id = attempts.batch_id,
 		lateral (values (batched_at, 'batched'), (published_at, 'published')) step (at, what)
@@ -66,7 +84,7 @@ const selectStory = `
 		select r.received_at, attempt,
 		       case when confirms then 'consumed' else 'not consumed' end,
 		       consumer_group, '',
-		       case when confirms then '' else outcome end
+		       case when confirms then '' else outcome end, ''
 		from attempts
 		join settlement.receipts r using (batch_id)
 
@@ -74,7 +92,7 @@ const selectStory = `
 		-- What people did to its batch. The index of subjects serves only their own collation.
 		select at, attempt,
 		       case action when 'batch.deliver' then 'delivered by hand' else 'taken back after a restore' end,
-		       batch_id, actor, reason
+		       batch_id, actor, reason, ''
 		from attempts
 		join settlement.audit
 		  on subject = ('batch:' || batch_id) collate "default" and action in ('batch.deliver', 'batch.take_back')
@@ -84,13 +102,13 @@ const selectStory = `
 		select at, attempt,
 		       case when status <> previous then lower(status) else 'still ' || lower(status) end,
 		       coalesce((select name from settlement.bank_files f where f.id = file_id), 'a resolved break'),
-		       '', reason
+		       '', reason, case when file_id is null then '' else reason end
 		from settlement.order_events
 		where (payer, id) = (@payer, @id) and authority > 0
 
 		union all
 		-- The breaks about it, or about its whole batch.
-		select step.at, attempt, step.what, 'break ' || k.id, step.actor, step.reason
+		select step.at, attempt, step.what, 'break ' || k.id, step.actor, step.reason, ''
 		from attempts
 		join settlement.breaks k using (batch_id),
 		lateral (values
@@ -117,6 +135,7 @@ func OrderHistory(ctx context.Context, pool *pgxpool.Pool, payer, id string) (St
 	}
 	for i := range events {
 		inUTC(&events[i].At)
+		events[i].ReasonText = reasons.Explain(events[i].ReasonText)
 	}
 	return Story{Order: order, Events: events}, nil
 }

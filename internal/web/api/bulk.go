@@ -10,6 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/settlebatch/internal/format/tally"
+	"example.com/settlebatch/internal/intake/repeats"
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/settlement"
@@ -20,6 +21,8 @@ const (
 	maxBulksAtOnce = 8
 	// bulkPatience is how long a bulk waits for its turn.
 	bulkPatience = 30 * time.Second
+	// maxUnpaidListed is how many unpaid orders an answer names.
+	maxUnpaidListed = 100
 )
 
 // bulk describes the request for the OpenAPI document. The request itself is read into an orderList.
@@ -31,6 +34,14 @@ type acceptedBulk struct {
 	New        int           `json:"new" doc:"The orders that this request stored."`
 	Duplicates int           `json:"duplicates" doc:"The orders that the book had already."`
 	Totals     []tally.Total `json:"totals" nullable:"false" doc:"Of all the orders in the request."`
+
+	Unpaid       int           `json:"unpaid,omitzero" required:"false" doc:"The duplicates that will not be paid as things stand."`
+	UnpaidOrders []unpaidOrder `json:"unpaid_orders,omitempty" nullable:"false" doc:"The first hundred of those."`
+}
+
+type unpaidOrder struct {
+	Place int `json:"index" doc:"Its place in the request, from 0."`
+	repeats.Unpaid
 }
 
 func (s *server) submitBulk(w http.ResponseWriter, r *http.Request) {
@@ -60,7 +71,12 @@ func (s *server) submitBulk(w http.ResponseWriter, r *http.Request) {
 		writeProblem(w, problemFor(ctx, s.Logger, err))
 		return
 	}
-	answer := sumUpBulk(results)
+	unpaid, err := s.ops.UnpaidRepeats(ctx, callerOf(ctx), results)
+	if err != nil {
+		writeProblem(w, problemFor(ctx, s.Logger, err))
+		return
+	}
+	answer := sumUpBulk(results, unpaid)
 	writeJSON(w, storedStatus(answer.New > 0), answer)
 }
 
@@ -78,8 +94,11 @@ func (s *server) readBulk(w http.ResponseWriter, r *http.Request) ([]settlement.
 	return body.Orders.orders, nil
 }
 
-func sumUpBulk(results []book.Result) acceptedBulk {
-	var answer acceptedBulk
+func sumUpBulk(results []book.Result, unpaid []repeats.Unpaid) acceptedBulk {
+	answer := acceptedBulk{Unpaid: len(unpaid)}
+	for _, repeat := range unpaid[:min(len(unpaid), maxUnpaidListed)] {
+		answer.UnpaidOrders = append(answer.UnpaidOrders, unpaidOrder{Place: repeat.Index, Unpaid: repeat})
+	}
 	var totals tally.Totals
 	for _, result := range results {
 		totals.Add(1, result.Order.Amount)

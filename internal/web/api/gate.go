@@ -32,6 +32,8 @@ var access = map[string]keys.Permission{
 	"POST /v1/orders/{payer}/{id}/hold":    keys.Operate,
 	"POST /v1/orders/{payer}/{id}/release": keys.Operate,
 	"POST /v1/orders/{payer}/{id}/requeue": keys.Operate,
+	"POST /v1/orders/{payer}/{id}/replace": keys.Operate,
+	"POST /v1/orders/{payer}/{id}/close":   keys.Operate,
 	"POST /v1/bank/status":                 keys.Operate,
 	"POST /v1/bank/statement":              keys.Operate,
 	"POST /v1/breaks/{id}/resolve":         keys.Operate,

@@ -15,12 +15,20 @@ import (
 	"example.com/settlebatch/internal/report/lookup"
 )
 
+// unpaidHeader is on the answer to a repeat of an order that will not be paid as things stand. It is a header
+// because the body of a repeat's answer never changes.
+const unpaidHeader = "Settlebatch-Unpaid"
+
 func (s *server) addIntakeRoutes() {
-	addIntakeRoute[lookup.OrderFields, acceptedOrder](s, route{
+	single := addIntakeRoute[lookup.OrderFields, acceptedOrder](s, route{
 		id:      "submit-order",
 		pattern: "POST /v1/orders",
 		summary: "Submit an order",
 	}, s.submitOne)
+	single.Responses["200"].Headers = map[string]*huma.Param{unpaidHeader: {
+		Description: "Set if the order will not be paid as things stand: HELD, CANCELLED, REJECTED, REPLACED or CLOSED.",
+		Schema:      &huma.Schema{Type: huma.TypeString},
+	}}
 	addIntakeRoute[bulk, acceptedBulk](s, route{
 		id:      "submit-orders",
 		pattern: "POST /v1/orders/bulk",
@@ -30,7 +38,7 @@ func (s *server) addIntakeRoutes() {
 
 // addIntakeRoute adds a route that decodes its own body, because huma would decode it twice and intake has to be
 // fast. huma gets only the route's description, for the OpenAPI document.
-func addIntakeRoute[Request, Answer any](s *server, r route, handler http.HandlerFunc) {
+func addIntakeRoute[Request, Answer any](s *server, r route, handler http.HandlerFunc) *huma.Operation {
 	operation := r.operation()
 	operation.RequestBody = &huma.RequestBody{Required: true, Content: contentOf[Request](s, jsonType)}
 	operation.Responses = map[string]*huma.Response{
@@ -45,6 +53,7 @@ func addIntakeRoute[Request, Answer any](s *server, r route, handler http.Handle
 	}
 	s.huma.OpenAPI().AddOperation(&operation)
 	s.gate.HandleFunc(r.pattern, handler)
+	return &operation
 }
 
 // contentOf describes a body of the type T.
@@ -78,6 +87,14 @@ func (s *server) submitOne(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	crashpoint.Reach(crashpoint.OrderStored)
+	unpaid, err := s.ops.UnpaidRepeats(ctx, caller, results)
+	if err != nil {
+		writeProblem(w, problemFor(ctx, s.Logger, err))
+		return
+	}
+	if len(unpaid) > 0 {
+		w.Header().Set(unpaidHeader, unpaid[0].State)
+	}
 
 	stored := results[0]
 	answer := acceptedOrder{OrderFields: lookup.FieldsOf(stored.Order), ReceivedAt: stored.ReceivedAt}

@@ -18,6 +18,12 @@ func (s *server) addOrderRoutes() {
 	s.addOrderChange(book.Hold, "Keep an order out of batches")
 	s.addOrderChange(book.Release, "Release a held order")
 	s.addOrderChange(book.Requeue, "Make the next attempt of a rejected order")
+	s.addOrderChange(book.Close, "Close a rejected order that is not to be paid")
+	addRoute(s, route{
+		id:      "replace-order",
+		pattern: "POST /v1/orders/{payer}/{id}/replace",
+		summary: "Replace a rejected order with a corrected one",
+	}, s.replaceOrder)
 }
 
 // OrderPath names an order. Like the other parts that requests share, it is exported so that huma sees its fields.
@@ -50,4 +56,46 @@ func (s *server) addOrderChange(action book.Action, summary string) {
 		pattern: "POST /v1/orders/{payer}/{id}/" + string(action),
 		summary: summary,
 	}, changeOrder)
+}
+
+// correction has the new order's id, and those of its fields that differ. The others are copied.
+type correction struct {
+	Justification
+	NewID        string  `json:"new_id" doc:"An id that the payer has not used."`
+	Payee        *string `json:"payee,omitempty" nullable:"true"`
+	Amount       *string `json:"amount,omitempty" nullable:"true"`
+	Currency     *string `json:"currency,omitempty" nullable:"true" doc:"Another currency needs an amount too."`
+	Reference    *string `json:"reference,omitempty" nullable:"true"`
+	Type         *string `json:"type,omitempty" nullable:"true"`
+	PayeeAccount *string `json:"payee_account,omitempty" nullable:"true"`
+	PayeeAgent   *string `json:"payee_agent,omitempty" nullable:"true"`
+	SettleOn     *string `json:"settle_on,omitempty" nullable:"true"`
+	Schedule     *string `json:"schedule,omitempty" nullable:"true"`
+}
+
+type orderReplacement struct {
+	OrderPath
+	Body correction
+}
+
+// replaceOrder answers with the corrected order.
+func (s *server) replaceOrder(ctx context.Context, caller ops.Caller, in *orderReplacement) (lookup.Order, error) {
+	replaced, err := s.ops.ReplaceOrder(ctx, caller, ops.OrderReplacement{
+		Payer:  in.Payer,
+		ID:     in.ID,
+		Reason: string(in.Body.Reason),
+		Correction: book.Correction{
+			NewID:        in.Body.NewID,
+			Payee:        in.Body.Payee,
+			Amount:       in.Body.Amount,
+			Currency:     in.Body.Currency,
+			Reference:    in.Body.Reference,
+			Type:         in.Body.Type,
+			PayeeAccount: in.Body.PayeeAccount,
+			PayeeAgent:   in.Body.PayeeAgent,
+			SettleOn:     in.Body.SettleOn,
+			Schedule:     in.Body.Schedule,
+		},
+	})
+	return replaced.Order, err
 }

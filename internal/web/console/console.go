@@ -67,6 +67,7 @@ var routes = []struct {
 
 	{"POST /reconcile", keys.Operate, visit.reconcile},
 	{"POST /order", keys.Operate, visit.changeOrder},
+	{"POST /order/replace", keys.Operate, visit.replaceOrder},
 	{"POST /breaks/{id}", keys.Operate, visit.resolveBreak},
 }
 

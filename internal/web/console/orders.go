@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"example.com/settlebatch/internal/ops"
+	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/settlement"
 	"example.com/settlebatch/settlement/book"
 )
@@ -15,7 +16,17 @@ func (v visit) orders() error {
 	if err != nil {
 		return err
 	}
-	return v.show("orders.html", "Orders: "+strings.ToLower(status), orders)
+	listed := strings.ToLower(status)
+	if listed == "rejected" {
+		listed = "rejected and undecided"
+	}
+	return v.show("orders.html", "Orders: "+listed, orders)
+}
+
+type orderPage struct {
+	lookup.Story
+	// WhyNotReplace is empty if the visitor may replace orders.
+	WhyNotReplace string
 }
 
 func (v visit) order() error {
@@ -23,7 +34,13 @@ func (v visit) order() error {
 	if err != nil {
 		return err
 	}
-	return v.show("order.html", "Order "+history.ID, history)
+	data := orderPage{Story: history}
+	if err := v.ops.CheckMayReplace(v.Context(), v.caller); ops.KindOf(err) == ops.Forbidden {
+		data.WhyNotReplace = sentence(err.Error())
+	} else if err != nil {
+		return err
+	}
+	return v.show("order.html", "Order "+history.ID, data)
 }
 
 func (v visit) changeOrder() error {
@@ -37,4 +54,34 @@ func (v visit) changeOrder() error {
 		return err
 	}
 	return v.goTo(orderURL(change.Payer, change.ID))
+}
+
+func (v visit) replaceOrder() error {
+	replaced, err := v.ops.ReplaceOrder(v.Context(), v.caller, ops.OrderReplacement{
+		Payer:  v.PostFormValue("payer"),
+		ID:     v.PostFormValue("id"),
+		Reason: v.PostFormValue("reason"),
+		Correction: book.Correction{
+			NewID:        v.PostFormValue("new_id"),
+			Payee:        v.optionalField("payee"),
+			Amount:       v.optionalField("amount"),
+			Reference:    v.optionalField("reference"),
+			PayeeAccount: v.optionalField("payee_account"),
+			PayeeAgent:   v.optionalField("payee_agent"),
+			SettleOn:     v.optionalField("settle_on"),
+		},
+	})
+	if err != nil {
+		return err
+	}
+	return v.goTo(orderURL(replaced.Order.Payer, replaced.Order.ID))
+}
+
+// optionalField is nil for a field that the form doesn't have, as against one that was left empty.
+func (v visit) optionalField(name string) *string {
+	value := v.PostFormValue(name)
+	if !v.PostForm.Has(name) {
+		return nil
+	}
+	return &value
 }

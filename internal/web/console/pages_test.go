@@ -2,6 +2,7 @@ package console_test
 
 import (
 	"fmt"
+	"strings"
 	"testing"
 
 	"example.com/settlebatch/internal/access/keys"
@@ -80,4 +81,28 @@ func TestFourEyesNeedTwoIdentities(t *testing.T) {
 		done++
 		r.Expect(fmt.Sprint(done), countDone)
 	}
+}
+
+func TestOrderPageOffersDecisionsUntilOneIsMade(t *testing.T) {
+	r := newRig(t, config.OIDC{})
+	r.Submit(booktest.Order("A", "1", 100))
+	r.CloseOffline()
+	r.MarkDelivered("A-1")
+	bankKey := r.key(keys.Key{Name: "bank", Role: keys.Operator})
+	const statuses = "batch_id,status,reason\nA-1,RJCT,AC04\n"
+	r.expect(200, "", "POST /v1/bank/status", statuses, "Authorization", "Bearer "+bankKey)
+	const page = "GET /order?payer=A&id=1"
+	r.expect(200, "ask an admin", page, "", "Cookie", r.signIn("rui", keys.Operator))
+	ana := r.signIn("ana", keys.Admin)
+	r.expect(200, "AC04 (the account is closed)", "GET /orders?status=REJECTED", "", "Cookie", ana)
+	r.expect(200, `<option value="close">`, page, "", "Cookie", ana)
+	r.expect(200, `name="amount" value="1.00"`, page, "", "Cookie", ana)
+
+	done := r.expect(303, "", "POST /order/replace", "payer=A&id=1&new_id=2&payee_account=22&reason=r", "Cookie", ana)
+	r.expect(200, `href="/order?id=1&amp;payer=A"`, "GET "+done.Header().Get("Location"), "", "Cookie", ana)
+	old := r.expect(200, `href="/order?id=2&amp;payer=A"`, page, "", "Cookie", ana)
+	if strings.Contains(old.Body.String(), `name="reason"`) {
+		t.Fatal("a replaced order still has a form")
+	}
+	r.expect(200, "There are none.", "GET /orders?status=REJECTED", "", "Cookie", ana)
 }

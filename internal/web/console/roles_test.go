@@ -44,6 +44,8 @@ var whoMayUse = map[string][]keys.Role{
 	"POST /v1/orders/{payer}/{id}/hold":    operators,
 	"POST /v1/orders/{payer}/{id}/release": operators,
 	"POST /v1/orders/{payer}/{id}/requeue": operators,
+	"POST /v1/orders/{payer}/{id}/replace": operators,
+	"POST /v1/orders/{payer}/{id}/close":   operators,
 	"POST /v1/bank/status":                 operators,
 	"POST /v1/bank/statement":              operators,
 	"POST /v1/breaks/{id}/resolve":         operators,
@@ -69,6 +71,9 @@ var whoMayUse = map[string][]keys.Role{
 	"POST /reconcile":   operators,
 	"POST /order":       operators,
 	"POST /breaks/{id}": operators,
+
+	// Without four eyes an operator is refused. The API's route above refuses one too, once it has a valid body.
+	"POST /order/replace": {keys.Admin},
 }
 
 func TestEveryRouteAgainstEveryRole(t *testing.T) {
