@@ -1,0 +1,196 @@
+package sandbank
+
+import (
+	"bytes"
+	"encoding/xml"
+	"go/build"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+	"testing"
+
+	"example.com/settlebatch/internal/dev/testkit"
+)
+
+// seeds are enough to show every behaviour.
+const seeds = 20
+
+func TestBankImportsOnlyTheStandardLibrary(t *testing.T) {
+	pkg, err := build.ImportDir(".", 0)
+	must(t, err)
+	for _, path := range pkg.Imports {
+		if first, _, _ := strings.Cut(path, "/"); strings.Contains(first, ".") {
+			t.Errorf("it imports %s, so a mistake there could hide itself", path)
+		}
+	}
+}
+
+func TestEveryBehaviourHappensAndIsListed(t *testing.T) {
+	seen := map[Behaviour]bool{}
+	for seed := range uint64(seeds) {
+		b, _ := busyMonth(t, seed)
+		for behaviour := range b.Counts() {
+			seen[behaviour] = true
+		}
+	}
+	for _, behaviour := range Behaviours {
+		if !seen[behaviour] {
+			t.Errorf("never happened: %s", behaviour)
+		}
+		delete(seen, behaviour)
+	}
+	if len(seen) > 0 {
+		t.Errorf("not in Behaviours: %v", seen)
+	}
+}
+
+func TestSameSeedGivesSameFiles(t *testing.T) {
+	same := func(a, b File) bool { return a.Name == b.Name && bytes.Equal(a.Content, b.Content) }
+	_, first := busyMonth(t, 7)
+	_, second := busyMonth(t, 7)
+	_, other := busyMonth(t, 8)
+	if !slices.EqualFunc(first, second, same) || slices.EqualFunc(first, other, same) {
+		t.Fatal("the files must depend on the seed, and on nothing else")
+	}
+}
+
+var documentPattern = regexp.MustCompile(`(?s)<Document xmlns="urn:iso:std:iso:20022:tech:xsd:([^"]+)">.*</Document>`)
+
+func TestMessagesPassTheirSchemas(t *testing.T) {
+	if _, err := exec.LookPath("xmllint"); err != nil {
+		t.Skip("skipped: xmllint is not installed")
+	}
+	byVersion := map[string][]string{}
+	for seed := range uint64(8) {
+		dir := t.TempDir()
+		_, files := busyMonth(t, seed)
+		for _, f := range files {
+			if match := documentPattern.FindSubmatch(f.Content); match != nil {
+				path, version := filepath.Join(dir, f.Name), string(match[1])
+				must(t, os.WriteFile(path, match[0], 0o600))
+				byVersion[version] = append(byVersion[version], path)
+			}
+		}
+	}
+	// The sample data has no schema of camt.052. Its entries are written by the same code as those of camt.053.
+	for _, version := range []string{
+		"pain.002.001.10", "pacs.002.001.10", "pacs.004.001.10", "camt.053.001.08", "camt.054.001.08",
+	} {
+		if len(byVersion[version]) == 0 {
+			t.Fatalf("the bank wrote no %s", version)
+		}
+		args := append([]string{"--noout", "--schema", testkit.Shared(t, "xsd/"+version+".xsd")}, byVersion[version]...)
+		if out, err := exec.CommandContext(t.Context(), "xmllint", args...).CombinedOutput(); err != nil {
+			t.Errorf("%s: %.2000s", version, regexp.MustCompile(`(?m)^.* validates\n`).ReplaceAll(out, nil))
+		}
+	}
+}
+
+type signedAmount struct{ Amt, CdtDbtInd string }
+
+func (s signedAmount) cents(t *testing.T) int64 {
+	cents, err := strconv.ParseInt(strings.Replace(s.Amt, ".", "", 1), 10, 64)
+	must(t, err)
+	if s.CdtDbtInd == "DBIT" {
+		return -cents
+	}
+	return cents
+}
+
+func TestEachStatementAddsUp(t *testing.T) {
+	for seed := range uint64(seeds) {
+		_, files := busyMonth(t, seed)
+		for _, f := range files {
+			if !strings.HasSuffix(f.Name, "camt.053.xml") {
+				continue
+			}
+			var statement struct {
+				Balances []signedAmount `xml:"BkToCstmrStmt>Stmt>Bal"`
+				Entries  []signedAmount `xml:"BkToCstmrStmt>Stmt>Ntry"`
+			}
+			must(t, xml.Unmarshal(documentPattern.Find(f.Content), &statement))
+			balance := statement.Balances[0].cents(t)
+			for _, entry := range statement.Entries {
+				balance += entry.cents(t)
+			}
+			if closing := statement.Balances[1].cents(t); balance != closing {
+				t.Fatalf("seed %d, %s: the entries lead to %d, and it closes at %d", seed, f.Name, balance, closing)
+			}
+		}
+	}
+}
+
+func TestStatementsTellTheTruthAboutTheLedger(t *testing.T) {
+	for seed := range uint64(seeds) {
+		b, files := busyMonth(t, seed)
+		shown := map[*Entry]bool{}
+		debits := map[*Payment]int{}
+		for _, f := range files {
+			for _, row := range f.Rows {
+				if shown[row.Entry] {
+					continue
+				}
+				shown[row.Entry] = true
+				for _, p := range row.Entry.Payments {
+					if row.Cents < 0 {
+						debits[p]++
+					} else {
+						debits[p]--
+					}
+				}
+			}
+		}
+		for _, payments := range b.ledger {
+			if p := payments[0]; len(payments) != 1 || p.Credits != debits[p] || p.Credits > 1 {
+				t.Fatalf("seed %d: %+v has %d debits that were not undone", seed, *p, debits[p])
+			}
+		}
+	}
+}
+
+func TestSameFileIsPaidOnceButSameOrderInAnotherFileIsPaidAgain(t *testing.T) {
+	for _, c := range testCustomers {
+		b := newBank(t, 1)
+		b.Calm()
+		for _, id := range []string{"X-1", "X-1", "X-2"} {
+			must(t, b.Take(paymentFile(c, id, "inv-1")))
+		}
+		var got []string
+		for _, p := range b.Payments(c.Code, "inv-1") {
+			got = append(got, p.MessageID, decimal(p.Cents), strconv.Itoa(p.Credits))
+		}
+		if want := []string{"X-1", "100.00", "1", "X-2", "100.00", "1"}; !slices.Equal(got, want) {
+			t.Errorf("%s: the ledger has %v; want %v", c.Format, got, want)
+		}
+		if refused := b.Counts()[refusedDuplicate]; refused != 1 || !b.HadDiscrepancy(0) {
+			t.Errorf("%s: %d files were refused; want 1, as a discrepancy", c.Format, refused)
+		}
+	}
+}
+
+func TestBadFileIsRefusedWhole(t *testing.T) {
+	pain, table := testCustomers[0], testCustomers[2]
+	changed := func(c Customer, old, with string) []byte {
+		return bytes.Replace(paymentFile(c, "X-1", "P1", "P2"), []byte(old), []byte(with), 1)
+	}
+	for want, file := range map[string][]byte{
+		"control sum":        changed(pain, "200.00", "200.01"),
+		"has no account":     changed(pain, "DE89", "DE00"),
+		"pays only amounts":  changed(table, "P2,C,Smith & Sons,100.00,EUR", "P2,C,Smith & Sons,100,JPY"),
+		"another batch":      changed(table, "X-1,P2", "X-2,P2"),
+		"no column batch_id": nil,
+		"neither a pain.001": []byte("<Document/>"),
+	} {
+		b := newBank(t, 1)
+		if err := b.Take(file); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v; want an error with %q", err, want)
+		}
+		if len(b.ledger) > 0 || !b.Idle() {
+			t.Errorf("%s: the bank acted on a part of the file", want)
+		}
+	}
+}
