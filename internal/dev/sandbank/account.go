@@ -57,6 +57,8 @@ type habits struct {
 	exports, continental, overlaps bool
 	intraday, notifies, pages      bool
 	envelopes                      bool
+	// version02 writes camt messages in that version, which has no UETR, in place of 08.
+	version02 bool
 	// acknowledges sends a report on receipt, and confirms says ACSC of a paid order where others only accept it.
 	acknowledges, confirms, checksPayees bool
 }
@@ -98,6 +100,7 @@ func (b *Bank) drawHabits() habits {
 		notifies:          b.chance(25),
 		pages:             b.chance(25),
 		envelopes:         b.chance(20),
+		version02:         b.chance(25),
 		acknowledges:      b.chance(20),
 		confirms:          b.chance(40),
 		checksPayees:      b.chance(25),
@@ -134,7 +137,7 @@ func (b *Bank) findAccount(codeOrIBAN string) *account {
 // QuotesUETR reports whether all that the bank says about one of a customer's orders has the order's UETR.
 func (b *Bank) QuotesUETR(customer string) bool {
 	a := b.findAccount(customer)
-	return a != nil && a.Format != CSV && !a.exports && a.quotesBatchInField()
+	return a != nil && a.Format != CSV && !a.exports && !a.version02 && a.quotesBatchInField()
 }
 
 // SendsExports reports whether a customer's statements are CSV files, which have no transaction codes.

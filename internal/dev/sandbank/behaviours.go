@@ -49,6 +49,7 @@ const (
 	statusTable    Behaviour = "status by CSV"
 	payeeCheck     Behaviour = "payee check"
 	camt053        Behaviour = "statement by camt.053"
+	oldCamt        Behaviour = "camt message in version 02"
 	pagedStatement Behaviour = "statement in pages"
 	statementCopy  Behaviour = "statement again under a new MsgId"
 	export         Behaviour = "statement by CSV export"
@@ -100,8 +101,8 @@ var Behaviours = append([]Behaviour{
 	allReferences, ownMessageIDs, placeholders, freeText, freeTextOrder, noBankRef, upperCase,
 	orderRejected, fileRejected, oneCreditForAll, creditForEach,
 	returnInFull, returnWithOriginal, returnWithCharge, returnAsReceived, returnByPacs004,
-	pain002, pacs002, statusTable, payeeCheck, camt053, pagedStatement, statementCopy, export, exportOverlaps,
-	intradayReport, notification, envelope, fileLate, fileTwice, filesShuffled,
+	pain002, pacs002, statusTable, payeeCheck, camt053, oldCamt, pagedStatement, statementCopy,
+	export, exportOverlaps, intradayReport, notification, envelope, fileLate, fileTwice, filesShuffled,
 	customerPaysIn, accountFee, directDebit, interest, otherTransfer, otherReturn,
 }, Discrepancies...)
 

@@ -120,11 +120,8 @@ func (a *account) entryForEachDetail(lump Entry) (items []*Entry) {
 }
 
 func (a *account) bookBatchFee(in *instruction, orders int) {
-	fee := Entry{Cents: -chargePerOrderCents * int64(orders), code: "PMNT/ICDT/CHRG", text: "BANK CHARGES for transfers"}
-	if a.bank.chance(50) {
-		fee.text = "BANK CHARGES for batch " + in.messageID
-	}
-	a.post(fee)
+	text := "BANK CHARGES for " + oneOf(a.bank, "transfers", "batch "+in.messageID)
+	a.post(Entry{Cents: -chargePerOrderCents * int64(orders), code: "PMNT/ICDT/CHRG", text: text})
 }
 
 // debitAgain books a debit a second time, and later reverses that. The payees get nothing more.

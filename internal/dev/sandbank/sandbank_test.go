@@ -76,9 +76,10 @@ func TestMessagesPassTheirSchemas(t *testing.T) {
 			}
 		}
 	}
-	// The sample data has no schema of camt.052. Its entries are written by the same code as those of camt.053.
+	// The sample data has no schema of camt.052, or of camt.054.001.02. Their entries are written as camt.053's are.
 	for _, version := range []string{
-		"pain.002.001.10", "pacs.002.001.10", "pacs.004.001.10", "camt.053.001.08", "camt.054.001.08",
+		"pain.002.001.10", "pacs.002.001.10", "pacs.004.001.10",
+		"camt.053.001.02", "camt.053.001.08", "camt.054.001.08",
 	} {
 		if len(byVersion[version]) == 0 {
 			t.Fatalf("the bank wrote no %s", version)

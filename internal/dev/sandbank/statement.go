@@ -52,9 +52,9 @@ func (a *account) sendEarlyNews() {
 }
 
 func (a *account) sendNotification(id string, entries []*Entry, rows []Row) {
-	content := a.document("camt.054.001.08", tag("BkToCstmrDbtCdtNtfctn",
+	content := a.camtDocument("camt.054", tag("BkToCstmrDbtCdtNtfctn",
 		a.groupHeader(id),
-		tag("Ntfctn", field("Id", id), a.accountElement(), a.entryElements(entries))))
+		tag("Ntfctn", field("Id", id), a.createdElement(), a.accountElement(), a.entryElements(entries))))
 	a.send("camt.054.xml", File{dueDay: a.bank.dueDay(), IsStatement: true, Content: content, Rows: rows})
 }
 
@@ -67,9 +67,9 @@ func (a *account) sendIntraday(entries []*Entry) {
 		balances = a.balanceElement("OPBD", "", opening) + a.balanceElement("ITBD", "", closing)
 	}
 	id := b.newID("RPT")
-	content := a.document("camt.052.001.08", tag("BkToCstmrAcctRpt",
+	content := a.camtDocument("camt.052", tag("BkToCstmrAcctRpt",
 		a.groupHeader(id),
-		tag("Rpt", field("Id", id), a.accountElement(), balances, a.entryElements(entries))))
+		tag("Rpt", field("Id", id), a.createdElement(), a.accountElement(), balances, a.entryElements(entries))))
 	a.send("camt.052.xml", File{dueDay: b.dueDay(), IsStatement: true, Content: content, Rows: rowsOf(entries)})
 }
 
@@ -109,20 +109,19 @@ func (a *account) sendStatement() {
 func (a *account) sendPage(dueDay int, p page) {
 	var pagination, copyMark string
 	if p.count > 1 {
-		pagination = tag("StmtPgntn",
-			field("PgNb", strconv.Itoa(p.number)),
-			field("LastPgInd", strconv.FormatBool(p.number == p.count)))
+		pagination = field("PgNb", strconv.Itoa(p.number)) + field("LastPgInd", strconv.FormatBool(p.number == p.count))
 	}
 	if p.isCopy {
 		copyMark = field("CpyDplctInd", "DUPL")
 	}
 	opening, closing := balancesAround(p.entries)
-	content := a.document("camt.053.001.08", tag("BkToCstmrStmt",
-		a.groupHeader(a.bank.newID("MSG")),
+	content := a.camtDocument("camt.053", tag("BkToCstmrStmt",
+		a.groupHeader(a.bank.newID("MSG"), a.byVersion(tag("MsgPgntn", pagination), "")),
 		tag("Stmt",
 			field("Id", p.statementID),
-			pagination,
+			a.byVersion("", tag("StmtPgntn", pagination)),
 			field("ElctrncSeqNb", strconv.Itoa(a.statements)),
+			a.createdElement(),
 			copyMark,
 			a.accountElement(),
 			a.pageBalance(p, "OPBD", p.number > 1, opening),
