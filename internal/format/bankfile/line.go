@@ -4,8 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"regexp"
-	"slices"
 	"strings"
 
 	"example.com/settlebatch/internal/format/iso20022"
@@ -13,27 +11,11 @@ import (
 	"example.com/settlebatch/settlement"
 )
 
-// The labels of the rows that have a balance in place of an entry.
-const (
-	openingLabel = "opening"
-	closingLabel = "closing"
-)
-
-var balanceLabel = regexp.MustCompile(`(?i)^(opening|closing)([ _]balance)?:?$`)
-
-// The words of a statement's table, in upper case.
-var (
-	debitWords    = []string{"D", "DR", "DBIT", "DEBIT"}
-	creditWords   = []string{"C", "CR", "CRDT", "CREDIT"}
-	bookedWords   = []string{"", "BOOK", "BOOKED", "COMPLETED", "POSTED", "CLEARED", "SETTLED", "PAID"}
-	unbookedWords = []string{"PENDING", "PDNG", "INFO", "FAILED", "DECLINED", "REJECTED", "CANCELLED", "CANCELED"}
-)
-
 // line is a row of a statement's table: an entry, or a labelled balance.
 type line struct {
 	iso20022.Entry
-	// label is empty for an entry.
-	label string
+	// label is noLabel for an entry.
+	label label
 	// balance is nil if the row has none. That of an entry is the balance after it.
 	balance *settlement.Money
 	// showsDirection is true if the row itself says which way the money went.
@@ -42,141 +24,183 @@ type line struct {
 
 func (l line) balanceBefore() int64 { return l.balance.Minor - l.Amount.Minor }
 
-// amounts has a row's amountFields. An empty cell is nil.
-type amounts map[string]*settlement.Money
+// amounts are those of a row. An empty cell is nil.
+type amounts struct{ amount, debit, credit, balance *settlement.Money }
 
-func (s sheet) line(row table.Row, o Options) (line, error) {
-	currency := cmp.Or(row.Text("currency"), o.Currency)
-	if currency == "" {
-		return line{}, errors.New("has no currency; pass --currency CODE")
+func (s statementSheet) amounts(row table.Row) (given amounts, err error) {
+	currency, err := s.currency(row)
+	if err != nil {
+		return amounts{}, err
 	}
-	if o.Currency != "" && !strings.EqualFold(currency, o.Currency) {
-		return line{}, fmt.Errorf("currency %.12q disagrees with --currency %s", currency, o.Currency)
-	}
-	given := amounts{}
-	for _, field := range amountFields {
-		amount, err := s.money(row, field, currency)
-		if err != nil {
-			return line{}, err
-		}
-		given[field] = amount
-	}
-	for _, cell := range row.Cells {
-		if match := balanceLabel.FindStringSubmatch(cell); match != nil {
-			return balanceLine(row, strings.ToLower(match[1]), given)
-		}
-	}
-	return s.entryLine(row, o, given)
+	var errs [4]error
+	given.amount, errs[0] = s.money(row, "amount", currency)
+	given.debit, errs[1] = s.money(row, "debit", currency)
+	given.credit, errs[2] = s.money(row, "credit", currency)
+	given.balance, errs[3] = s.money(row, "balance", currency)
+	return given, cmp.Or(errs[:]...)
 }
 
-func balanceLine(row table.Row, label string, given amounts) (line, error) {
-	balance := cmp.Or(given["balance"], given["amount"])
-	if balance == nil {
-		return line{}, fmt.Errorf("the %s balance has no amount", label)
+func (s statementSheet) currency(row table.Row) (string, error) {
+	flag := s.options.Currency
+	currency := cmp.Or(row.Text("currency"), flag)
+	for _, field := range []string{"amount", "debit", "credit", "balance"} {
+		if currency == "" {
+			currency = s.unitOf(row, field)
+		}
 	}
-	if slices.Contains(debitWords, strings.ToUpper(row.Text("direction"))) {
+	if currency == "" {
+		return "", fmt.Errorf("has no currency; pass --currency CODE or %s; the columns are %s",
+			s.adviser().flagsFor("currency"), listColumns(s.layout.header))
+	}
+	if flag != "" && !strings.EqualFold(currency, flag) {
+		return "", fmt.Errorf("currency %.12q disagrees with --currency %s", currency, flag)
+	}
+	return currency, nil
+}
+
+func (s statementSheet) balanceLine(row table.Row, found label) (line, error) {
+	given, err := s.amounts(row)
+	if err == nil && given == (amounts{}) {
+		given, err = s.amounts(s.whole(row))
+	}
+	if err != nil {
+		return line{}, err
+	}
+	balance := cmp.Or(given.balance, given.amount)
+	way := directionOf(row.Text("direction"))
+	if balance == nil {
+		var amount settlement.Money
+		if amount, way, err = amountAndDirection(row, given); err != nil {
+			return line{}, errors.New("names a balance, but doesn't give one amount for it")
+		}
+		balance = &amount
+	}
+	if way == moneyOut {
 		balance.Minor = -abs(balance.Minor)
 	}
-	l := line{label: label, balance: balance}
+	l := line{label: found, balance: balance}
 	l.Amount.Currency = balance.Currency
+	l.Days = s.daysOf(row)
 	return l, nil
 }
 
-func (s sheet) entryLine(row table.Row, o Options, given amounts) (line, error) {
-	status := strings.ToUpper(row.Text("status"))
-	booked := slices.Contains(bookedWords, status)
-	if !booked && !slices.Contains(unbookedWords, status) {
+func (s statementSheet) entryLine(row table.Row) (line, error) {
+	given, err := s.amounts(row)
+	if err != nil {
+		return line{}, err
+	}
+	status := cmp.Or(row.Text("status"), "booked")
+	booked, known := isBooked[strings.ToLower(table.WithoutAccents(status))]
+	if !known {
 		return line{}, fmt.Errorf("status %.40q doesn't say whether money moved; write booked, pending or failed",
-			row.Text("status"))
+			status)
 	}
 	kind := strings.ToUpper(row.Text("type"))
-	l := line{balance: given["balance"]}
+	l := line{balance: given.balance}
 	l.Booked = booked
 	l.Reversal = strings.HasPrefix(kind, "REVERS")
 	l.Return = strings.HasPrefix(kind, "RETURN")
-	l.Details = []iso20022.Detail{{
-		Refs: iso20022.Refs{
-			BatchIDs: filledCells(row, "batch_id"),
-			OrderID:  row.Text("order_id"),
-			Texts:    filledCells(row, "reference", "text"),
-		},
-		Return: l.Return,
-		Reason: row.Text("reason"),
-	}}
+	if err := l.setAmount(row, s.options, given); err != nil {
+		return line{}, err
+	}
+	if err := s.setFacts(&l, row); err != nil {
+		return line{}, err
+	}
+	l.Details = []iso20022.Detail{{Refs: s.refs(row), Return: l.Return, Reason: row.Text("reason"), Facts: l.Facts}}
 	s.identify(&l, row)
-	err := l.setAmount(row, o, given)
-	return l, err
+	return l, nil
 }
 
-func filledCells(row table.Row, fields ...string) (texts []string) {
-	for _, field := range fields {
-		if text := row.Text(field); text != "" {
-			texts = append(texts, text)
+func (s statementSheet) refs(row table.Row) iso20022.Refs {
+	refs := iso20022.Refs{
+		BatchIDs: filled(row.Text("batch_id")),
+		BlockIDs: filled(row.Text("batch_id")),
+		OrderID:  row.Text("order_id"),
+		UETR:     strings.ToLower(row.Text("uetr")),
+		Texts:    filled(row.Text("reference"), row.Text("description")),
+	}
+	for _, column := range s.layout.moreTexts {
+		refs.MoreTexts = append(refs.MoreTexts, filled(row.Cell(column))...)
+	}
+	return refs
+}
+
+func filled(cells ...string) (texts []string) {
+	for _, cell := range cells {
+		if cell != "" {
+			texts = append(texts, cell)
 		}
 	}
 	return texts
 }
 
 // identify sets what tells the entry apart from others, so that a file that repeats it is recognised.
-func (s sheet) identify(l *line, row table.Row) {
+func (s statementSheet) identify(l *line, row table.Row) {
+	l.OwnRef = s.whole(row).Text("bank_reference")
+	l.Days = s.daysOf(row)
+
 	date := table.ReadDate(row.Text("date"))
-	l.BankRef = row.Text("bank_ref")
+	l.BankRef = row.Text("bank_reference")
 	switch {
-	case l.BankRef != "":
+	case l.BankRef != "" && s.layout.wasKnown:
 		l.Date = s.dates.Read(date)
-	case l.balance != nil && date.Any():
+	case l.BankRef != "" && len(l.Days) == 1:
+		l.Date = l.Days[0]
+	case l.BankRef == "" && l.balance != nil && date.Any():
 		// The balance can stand in for a reference, since a second payment would have left another. Books store a
 		// digest of this text, so it must never change.
-		references := []string{row.Text("reference"), row.Text("text"), row.Text("batch_id"), row.Text("order_id")}
+		references := []string{
+			row.Text("reference"), row.Text("description"), row.Text("batch_id"), row.Text("order_id"),
+		}
 		l.BankRef = fmt.Sprintf("%v %s %q", date, l.balance, references)
 	}
 }
 
 // setAmount makes the amount negative for money that left.
 func (l *line) setAmount(row table.Row, o Options, given amounts) error {
-	amount, direction, err := amountAndDirection(row, given)
+	amount, way, err := amountAndDirection(row, given)
 	if err != nil {
 		return err
 	}
 	l.Amount = amount
-	l.showsDirection = direction != "" || amount.Minor < 0
+	l.showsDirection = way != unstated || amount.Minor < 0
+	// A bank may mark only its credits, so such a mark doesn't show what a bare amount is.
+	if _, suffix := number(row, "amount"); way == unstated {
+		way = suffix
+	}
 	switch {
-	case direction == "":
-		if o.Debits == "positive" {
-			l.Amount.Minor = -amount.Minor
-		}
-	case slices.Contains(debitWords, direction):
+	case way == unstated && o.Debits == "positive":
+		l.Amount.Minor = -amount.Minor
+	case way == moneyOut:
 		l.Amount.Minor = -abs(amount.Minor)
-	case !slices.Contains(creditWords, direction):
-		return fmt.Errorf("direction %.20q is not debit or credit", direction)
-	case amount.Minor < 0:
+	case way == moneyIn && amount.Minor < 0:
 		return errors.New("is a credit, but its amount is below zero")
 	}
 	return nil
 }
 
-// amountAndDirection prefers the columns for debits and credits to the one for both. The direction is empty if only
-// the amount's sign can show it.
-func amountAndDirection(row table.Row, given amounts) (amount settlement.Money, direction string, err error) {
-	debit, credit := given["debit"], given["credit"]
+// amountAndDirection prefers the columns for debits and credits to the one for both. The direction is unstated if only
+// the amount can show it.
+func amountAndDirection(row table.Row, given amounts) (amount settlement.Money, way direction, err error) {
 	notZero := func(m *settlement.Money) bool { return m != nil && m.Minor != 0 }
 	switch {
-	case notZero(debit) && notZero(credit):
-		return amount, "", errors.New("has both a debit and a credit")
-	case notZero(debit):
-		return *debit, "D", nil
-	case credit != nil || debit != nil:
-		return *cmp.Or(credit, debit), "C", nil
-	case given["amount"] == nil:
-		return amount, "", errors.New("amount is required")
+	case notZero(given.debit) && notZero(given.credit):
+		return amount, unstated, errors.New("has both a debit and a credit")
+	case notZero(given.debit):
+		return *given.debit, moneyOut, nil
+	case given.credit != nil || given.debit != nil:
+		return *cmp.Or(given.credit, given.debit), moneyIn, nil
+	case given.amount == nil:
+		return amount, unstated, errors.New("amount is required")
 	}
-	direction = strings.ToUpper(row.Text("direction"))
-	kind := strings.ToUpper(row.Text("type"))
-	kindIsDirection := slices.Contains(debitWords, kind) || slices.Contains(creditWords, kind)
-	if direction == "" && kindIsDirection {
-		direction = kind
+	word := row.Text("direction")
+	if word == "" {
+		return *given.amount, typeDirections[strings.ToUpper(row.Text("type"))], nil
 	}
-	return *given["amount"], direction, nil
+	if directionOf(word) == unstated {
+		return amount, unstated, fmt.Errorf("direction %.20q is not debit or credit", word)
+	}
+	return *given.amount, directionOf(word), nil
 }
 
 func abs(minor int64) int64 { return max(minor, -minor) }

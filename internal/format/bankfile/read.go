@@ -3,10 +3,10 @@ package bankfile
 
 import (
 	"fmt"
+	"slices"
 
 	"example.com/settlebatch/internal/format/iso20022"
 	"example.com/settlebatch/internal/format/table"
-	"example.com/settlebatch/internal/format/xmlread"
 )
 
 // Options answer what a table leaves in doubt. They are the flags of the same names.
@@ -14,9 +14,11 @@ type Options struct {
 	Currency, Decimal, DateOrder string
 	// Debits is "positive" or "negative": the sign of money that left.
 	Debits string
+	// Map gives the column of a field. An empty column leaves the field out.
+	Map map[string]string
 }
 
-// File is what one file says. It has either answers or statements.
+// File is what one file says. It has either answers or statements, so an envelope with both gives two.
 type File struct {
 	Name       string
 	Answers    []iso20022.Answer
@@ -25,54 +27,87 @@ type File struct {
 	Summaries []StatementSummary
 }
 
-// ReadStatus reads a pain.002, a pacs.002 or a table.
-func ReadStatus(in *table.Input, o Options) (File, error) {
-	answers, err := read(in, o, iso20022.ReadStatus, readStatusTable)
-	return File{Name: in.Name, Answers: answers}, err
+// Summaries gives those of all the files. It is never nil.
+func Summaries(files []File) []StatementSummary {
+	all := []StatementSummary{}
+	for _, file := range files {
+		all = append(all, file.Summaries...)
+	}
+	return all
 }
 
-// ReadStatements reads a camt.053, a camt.054 or a table.
-func ReadStatements(in *table.Input, o Options) (File, error) {
-	statements, err := read(in, o, iso20022.ReadStatements, readStatementTable)
+// ReadStatus reads one file that has only statuses: a pain.002, a pacs.002, a pacs.004 or a table.
+func ReadStatus(in *table.Input, o Options) (File, error) { return readOnly(StatusReport, in, o) }
+
+// ReadStatements reads one file that has only statements: a camt.052, a camt.053, a camt.054 or a table.
+func ReadStatements(in *table.Input, o Options) (File, error) { return readOnly(Statement, in, o) }
+
+func readOnly(kind Kind, in *table.Input, o Options) (File, error) {
+	files, err := readAlone(kind, in, o)
 	if err != nil {
 		return File{}, err
 	}
-	file := File{Name: in.Name, Statements: statements}
-	for i, s := range statements {
-		summary, err := summarize(s)
-		if err != nil {
-			return File{}, fmt.Errorf("%s: statement %d: %w", in.Name, i+1, err)
-		}
-		file.Summaries = append(file.Summaries, summary)
+	if len(files) > 1 {
+		return File{}, fmt.Errorf("%s has both statuses and statements", in.Name)
 	}
-	return file, nil
+	return files[0], nil
 }
 
-// read goes by the file's content to tell XML from a table. It refuses a file that says nothing.
-func read[T any](
-	in *table.Input,
-	o Options,
-	fromXML func(xmlread.Decoder) ([]T, error),
-	fromTable func(*table.Input, Options) ([]T, error),
-) ([]T, error) {
+// readAlone reads a file that came by itself, which must be of the kind that was asked for.
+func readAlone(kind Kind, in *table.Input, o Options) ([]File, error) {
+	files, err := readFile(in, func() (iso20022.BankMessages, error) {
+		messages, err := kind.readTable(in, o)
+		if err != nil && kind.other().isPlainly(in) {
+			return messages, fmt.Errorf("%w; if this is %s, read it with %s", err, kind.other(), kind.other().command())
+		}
+		return messages, err
+	})
+	if err == nil && !slices.ContainsFunc(files, kind.isKindOf) {
+		return nil, fmt.Errorf("%s is %s; read it with %s", in.Name, kind.other(), kind.other().command())
+	}
+	return files, err
+}
+
+// readMember reads a file of a ZIP archive or a folder, which may be of either kind.
+func readMember(kind Kind, in *table.Input, o Options) ([]File, error) {
+	return readFile(in, func() (iso20022.BankMessages, error) { return kind.readEitherTable(in, o) })
+}
+
+// readFile goes by the file's content to tell XML from a table. It refuses a file that says nothing.
+func readFile(in *table.Input, readTable func() (iso20022.BankMessages, error)) ([]File, error) {
 	document, err := in.XML()
 	if err != nil {
 		return nil, err
 	}
-	var all []T
-	if document != nil {
-		all, err = fromXML(*document)
-		if err != nil {
-			return nil, fmt.Errorf("%s: %w", in.Name, err)
-		}
-	} else {
-		all, err = fromTable(in, o)
-		if err != nil {
-			return nil, err
-		}
+	var messages iso20022.BankMessages
+	if document == nil {
+		messages, err = readTable()
+	} else if messages, err = iso20022.ReadBankMessages(*document); err != nil {
+		err = fmt.Errorf("%s: %w", in.Name, err)
 	}
-	if len(all) == 0 {
-		return nil, fmt.Errorf("%s has no status or statement in it", in.Name)
+	if err != nil {
+		return nil, err
 	}
-	return all, nil
+	return filesOf(in.Name, messages)
+}
+
+func filesOf(name string, messages iso20022.BankMessages) (files []File, err error) {
+	if len(messages.Answers) > 0 {
+		files = append(files, File{Name: name, Answers: messages.Answers})
+	}
+	if len(messages.Statements) > 0 {
+		file := File{Name: name, Statements: messages.Statements}
+		for i, s := range messages.Statements {
+			summary, err := summarize(s)
+			if err != nil {
+				return nil, fmt.Errorf("%s: statement %d: %w", name, i+1, err)
+			}
+			file.Summaries = append(file.Summaries, summary)
+		}
+		files = append(files, file)
+	}
+	if len(files) == 0 {
+		return nil, fmt.Errorf("%s has no status or statement in it", name)
+	}
+	return files, nil
 }

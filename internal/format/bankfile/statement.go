@@ -2,52 +2,99 @@ package bankfile
 
 import (
 	"cmp"
+	"errors"
 	"fmt"
+	"slices"
 
 	"example.com/settlebatch/internal/format/iso20022"
 	"example.com/settlebatch/internal/format/table"
-	"example.com/settlebatch/settlement"
 )
 
-var statementColumns = table.Columns{
-	"account":   {"account", "iban"},
-	"date":      {"booking date", "date", "transaction date", "value date"},
-	"amount":    {"amount"},
-	"debit":     {"debit", "debit amount", "money out", "paid out"},
-	"credit":    {"credit", "credit amount", "money in", "paid in"},
-	"direction": {"direction", "credit debit", "credit/debit", "debit/credit", "cdtdbtind", "d/c", "dc", "dr/cr"},
-	"currency":  currencyHeaders,
-	"balance":   {"balance", "running balance"},
-	"type":      {"type"},
-	"status":    {"status", "state"},
-	"batch_id":  batchHeaders,
-	"order_id":  orderHeaders,
-	"reference": {"reference", "ref"},
-	"text":      {"description", "details", "narrative"},
-	"bank_ref":  {"bank reference", "bank ref"},
-	"reason":    reasonHeaders,
+// statementSheet is a statement's table, with the way that it writes dates.
+type statementSheet struct {
+	sheet
+	days *table.Days
+	// dates gives an entry's Date as the first release did.
+	dates *table.Convention
+	// dated is true if some row has a date.
+	dated bool
 }
+
+var errNoDirection = errors.New("no amount has a sign, so they could be debits or credits")
 
 // readStatementTable gives a statement for each account and currency, in the order that they first appear.
 func readStatementTable(in *table.Input, o Options) ([]iso20022.Statement, error) {
-	s, err := readSheet(in, o, statementColumns, "amount|debit", "reference|batch_id|order_id|text")
+	read, err := readSheet(in, o, statementSchema)
 	if err != nil {
 		return nil, err
 	}
+	s := statementSheet{sheet: read}
+	s.rows = withoutNotes(s.rows, "amount", "debit", "credit", "date")
+	if err := s.observeDates(); err != nil {
+		return nil, err
+	}
+	if o.Currency == "" {
+		s.layout.alsoDigest("currency")
+	}
+	statements, err := s.statements()
+	if errors.Is(err, errNoDirection) && s.layout.all.Has("direction") {
+		s.layout.alsoDigest("direction")
+		statements, err = s.statements()
+	}
+	if errors.Is(err, errNoDirection) {
+		return nil, fmt.Errorf("%s: %w; pass --debits positive or --debits negative, or %s; the columns are %s",
+			in.Name, err, s.adviser().flagsFor("direction"), listColumns(s.layout.header))
+	}
+	return statements, err
+}
+
+func (s *statementSheet) observeDates() (err error) {
+	s.dates, err = table.NewDateConvention("date", s.options.DateOrder)
+	if err != nil {
+		return err
+	}
+	s.days = table.NewDays(s.options.DateOrder)
+	for _, row := range s.rows {
+		s.days.Observe(s.whole(row).Text("date"))
+		s.dated = s.dated || len(s.daysOf(row)) > 0
+		// The first release told entries apart by the bank's reference and the date, so such a date must be certain.
+		if !s.layout.wasKnown || row.Text("bank_reference") == "" {
+			continue
+		}
+		date := row.Text("date")
+		if err := s.dates.Observe(row.Number, date, table.ReadDate(date)); err != nil {
+			return table.At(s.name, row.Number, err)
+		}
+	}
+	if row, err := s.dates.Choose(); err != nil {
+		return table.At(s.name, row, err)
+	}
+	return nil
+}
+
+func (s statementSheet) daysOf(row table.Row) []string { return s.days.Read(s.whole(row).Text("date")) }
+
+func (s statementSheet) statements() ([]iso20022.Statement, error) {
 	type key struct{ account, currency string }
 	var keys []key
 	lines := map[key][]line{}
-	directionKnown := o.Debits != ""
+	directionKnown := s.options.Debits != ""
+	titleAccount := s.accountInTitles()
+	var above rowSums
 	for _, row := range s.rows {
-		l, err := s.line(row, o)
+		l, err := s.line(row, above)
 		if err != nil {
-			return nil, table.At(in.Name, row.Number, err)
+			return nil, table.At(s.name, row.Number, err)
 		}
-		k := key{row.Text("account"), l.Amount.Currency}
+		if l.label == totalLabel {
+			continue
+		}
+		k := key{cmp.Or(row.Text("account"), titleAccount), l.Amount.Currency}
 		if lines[k] == nil {
 			keys = append(keys, k)
 		}
 		lines[k] = append(lines[k], l)
+		above.add(l)
 		directionKnown = directionKnown || l.showsDirection
 	}
 
@@ -59,57 +106,29 @@ func readStatementTable(in *table.Input, o Options) ([]iso20022.Statement, error
 		// With the wrong sign the entries wouldn't lead from one balance to the next. One row has only one balance.
 		balancesCheckIt := statement.Opening != nil && len(lines[k]) > 1
 		if len(statement.Entries) > 0 && !directionKnown && !balancesCheckIt {
-			return nil, fmt.Errorf("%s: no amount has a sign, so they could be debits or credits; "+
-				"pass --debits positive or --debits negative", in.Name)
+			return nil, errNoDirection
 		}
 		statements = append(statements, statement)
 	}
 	return statements, nil
 }
 
-// assemble takes the balances from labelled rows, or else from a running balance.
-func assemble(lines []line) (s iso20022.Statement) {
-	var booked []line
-	for _, l := range lines {
-		switch l.label {
-		case openingLabel:
-			s.Opening = cmp.Or(s.Opening, l.balance)
-		case closingLabel:
-			s.Closing = l.balance
-		default:
-			s.Entries = append(s.Entries, l.Entry)
-			if l.Booked {
-				booked = append(booked, l)
+// accountInTitles gives the IBAN that stands above the header, if exactly one does.
+func (s statementSheet) accountInTitles() string {
+	if s.layout.wasKnown || s.layout.all.Has("account") {
+		return ""
+	}
+	var found []string
+	for _, title := range s.titles {
+		for _, cell := range title.Cells {
+			iban := iso20022.Compact(cell)
+			if iso20022.LooksLikeIBAN(iban) && !iso20022.BadIBAN(iban) && !slices.Contains(found, iban) {
+				found = append(found, iban)
 			}
 		}
 	}
-	opening, closing := endsOfRunningBalance(booked)
-	s.Opening = cmp.Or(s.Opening, opening)
-	s.Closing = cmp.Or(s.Closing, closing)
-	return s
-}
-
-// endsOfRunningBalance gives nil for both if the first or the last line has no balance.
-func endsOfRunningBalance(lines []line) (opening, closing *settlement.Money) {
-	if len(lines) == 0 {
-		return nil, nil
+	if len(found) != 1 {
+		return ""
 	}
-	oldest, newest := lines[0], lines[len(lines)-1]
-	if oldest.balance == nil || newest.balance == nil {
-		return nil, nil
-	}
-	if isNewestFirst(lines) {
-		oldest, newest = newest, oldest
-	}
-	return &settlement.Money{Minor: oldest.balanceBefore(), Currency: oldest.Amount.Currency}, newest.balance
-}
-
-// isNewestFirst goes by the first two lines. The first must have a balance.
-func isNewestFirst(lines []line) bool {
-	if len(lines) < 2 || lines[1].balance == nil {
-		return false
-	}
-	runsDown := lines[1].balanceBefore() == lines[0].balance.Minor
-	runsUp := lines[0].balanceBefore() == lines[1].balance.Minor
-	return runsUp && !runsDown
+	return found[0]
 }

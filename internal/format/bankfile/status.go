@@ -4,21 +4,11 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"slices"
 	"strings"
 
 	"example.com/settlebatch/internal/format/iso20022"
 	"example.com/settlebatch/internal/format/table"
 )
-
-var statusColumns = table.Columns{
-	"batch_id": batchHeaders,
-	"order_id": slices.Concat(orderHeaders, []string{"id"}),
-	"status":   {"status", "status code"},
-	"reason":   reasonHeaders,
-	"amount":   {"amount", "total"},
-	"currency": currencyHeaders,
-}
 
 // statusCodes has the words that a table may use in place of a code.
 var statusCodes = map[string]string{
@@ -31,13 +21,27 @@ var statusCodes = map[string]string{
 	"PENDING":  "PDNG",
 }
 
+func statusCode(cell string) string {
+	word := strings.ToUpper(cell)
+	return cmp.Or(statusCodes[word], word)
+}
+
+func isStatus(cell string) bool {
+	return cell != "" && iso20022.Answer{Status: statusCode(cell)}.Meaning() != iso20022.Unknown
+}
+
 func readStatusTable(in *table.Input, o Options) ([]iso20022.Answer, error) {
-	s, err := readSheet(in, o, statusColumns, "batch_id", "status")
+	s, err := readSheet(in, o, statusSchema)
 	if err != nil {
 		return nil, err
 	}
 	var answers []iso20022.Answer
-	for _, row := range s.rows {
+	for _, row := range withoutNotes(s.rows, "status", "batch_id", "order_id", "uetr") {
+		if row.Text("status") == "" {
+			if found, _ := labelOf(row); found == totalLabel {
+				continue
+			}
+		}
 		a, err := s.answer(row)
 		if err != nil {
 			return nil, table.At(in.Name, row.Number, err)
@@ -53,32 +57,46 @@ func (s sheet) answer(row table.Row) (iso20022.Answer, error) {
 	if err != nil {
 		return iso20022.Answer{}, err
 	}
-	word := strings.ToUpper(row.Text("status"))
 	a := iso20022.Answer{
 		Level:     iso20022.OrderLevel,
 		MessageID: strings.ToUpper(row.Text("batch_id")),
 		OrderID:   row.Text("order_id"),
-		Status:    cmp.Or(statusCodes[word], word),
+		UETR:      strings.ToLower(row.Text("uetr")),
+		Status:    statusCode(row.Text("status")),
 		Reason:    row.Text("reason"),
 		Amount:    amount,
 		Currency:  strings.ToUpper(row.Text("currency")),
+		Returned:  strings.EqualFold(row.Text("status"), "returned"),
 	}
-	if a.OrderID == "" {
+	if a.OrderID == "" && a.UETR == "" {
 		a.Level = iso20022.FileLevel
 	}
-	knownStatus := a.Meaning() != iso20022.Unknown
-	hasUnknownColumns := len(row.Trimmed()) > row.Known()
+	written, _ := number(row, "amount")
 	switch {
-	case a.MessageID == "":
-		return a, errors.New("batch_id is required, since an order can be in several batches")
-	case !knownStatus:
+	case a.Level == iso20022.FileLevel && a.MessageID == "":
+		return a, errors.New("has neither a batch_id nor an order_id")
+	case !isStatus(row.Text("status")):
 		return a, fmt.Errorf("status %.40q is not settled, rejected, accepted, pending or a code such as ACSC",
 			row.Text("status"))
-	case row.Amount("amount").Negative:
+	case written.Negative:
 		return a, fmt.Errorf("amount %.40q is below zero", row.Text("amount"))
-	case !row.Has("order_id") && hasUnknownColumns:
-		return a, errors.New("has no order_id column, so it would answer for the whole batch, but has other columns; " +
-			"name the column of orders order_id, or remove the others")
+	case a.Level == iso20022.FileLevel && s.mayHideOrder(row):
+		return a, fmt.Errorf("has no order_id column, so it would answer for the whole batch, "+
+			"but has other columns: %s; try %s, or --map order_id= if none has orders",
+			listColumns(s.layout.header), s.adviser().flagsFor("order_id"))
 	}
 	return a, nil
+}
+
+// mayHideOrder reports whether a row could name an order in a column that we don't read.
+func (s sheet) mayHideOrder(row table.Row) bool {
+	if row.Has("order_id") || s.given.leavesOut("order_id") {
+		return false
+	}
+	for i, cell := range row.Cells {
+		if cell != "" && !usesColumn(s.layout.digested, i) {
+			return true
+		}
+	}
+	return false
 }

@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"math/big"
 	"slices"
+	"strings"
 
 	"example.com/settlebatch/internal/format/iso20022"
 	"example.com/settlebatch/internal/format/tally"
@@ -34,12 +35,16 @@ type StatementSummary struct {
 func (s StatementSummary) Unbalanced() bool { return s.Balanced != nil && !*s.Balanced }
 
 func summarize(s iso20022.Statement) (StatementSummary, error) {
-	out := StatementSummary{ID: s.ID, Account: s.Account, Currency: s.Currency, EntryCount: len(s.Entries)}
+	out := StatementSummary{ID: s.ID, Account: s.Account, Currency: s.Currency}
 	var credits, debits big.Int
 	for i, e := range s.Entries {
 		if e.Amount.Currency != s.Currency {
 			return out, fmt.Errorf("entry %d is in %s, but the first is in %s", i+1, e.Amount.Currency, s.Currency)
 		}
+		if e.IsTotal {
+			continue
+		}
+		out.EntryCount++
 		if !e.Booked {
 			continue
 		}
@@ -85,5 +90,6 @@ func (s *StatementSummary) setBalances(statement iso20022.Statement, net *big.In
 }
 
 func isReturn(e iso20022.Entry) bool {
-	return e.Return || slices.ContainsFunc(e.Details, func(d iso20022.Detail) bool { return d.Return })
+	returned := func(d iso20022.Detail) bool { return d.Return || strings.HasSuffix(d.Code, "RRTN") }
+	return e.Return || strings.HasSuffix(e.Code, "RRTN") || slices.ContainsFunc(e.Details, returned)
 }

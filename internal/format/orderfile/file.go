@@ -127,7 +127,7 @@ func (f *File) readHeader() (err error) {
 	if err != nil {
 		return f.at(f.table.Header.Number, err)
 	}
-	_, f.headerUnit = cutUnit(f.cell(f.table.Header, fieldAmount))
+	_, f.headerUnit = table.CutUnit(f.cell(f.table.Header, fieldAmount))
 	return nil
 }
 

@@ -48,7 +48,7 @@ func (f *File) lines() iter.Seq2[line, error] {
 // currency of an earlier "Amount (EUR)".
 func (f *File) sameLayout(laterHeader table.Record) bool {
 	columns, err := f.options.layoutOf(laterHeader.Cells)
-	_, unit := cutUnit(f.cell(laterHeader, fieldAmount))
+	_, unit := table.CutUnit(f.cell(laterHeader, fieldAmount))
 	return err == nil && columns == f.layout && unit == f.headerUnit
 }
 

@@ -3,7 +3,6 @@ package orderfile
 import (
 	"errors"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -146,7 +145,7 @@ func columnsCalled(wanted string, header []string) []int {
 // isNameOf reports whether a column's name is that of the field, or one of its synonyms.
 func isNameOf(f field, name string) bool {
 	if f == fieldAmount {
-		name, _ = cutUnit(name)
+		name, _ = table.CutUnit(name)
 	}
 	key := table.Key(name)
 	return key == table.Key(fieldNames[f]) || slices.Contains(synonyms[f], key)
@@ -169,20 +168,6 @@ func positions(header []string, match func(string) bool) (found []int) {
 		}
 	}
 	return found
-}
-
-// unitSuffix matches a name followed by a unit, in brackets or bare. A bare unit counts only in upper case:
-// "Amount all" is not in Albanian lek, whose code is ALL.
-var unitSuffix = regexp.MustCompile(`^(.+?)[ _]*(?:[(\[] *([^()\[\]]+?) *[)\]]|[ _]([A-Z]{3}|[A-Z]{0,2}\p{Sc}))$`)
-
-// cutUnit splits a header such as "Amount (£)" or "Amount EUR".
-func cutUnit(name string) (string, table.Unit) {
-	if match := unitSuffix.FindStringSubmatch(name); match != nil {
-		if unit, ok := table.ReadUnit(match[2] + match[3]); ok {
-			return match[1], unit
-		}
-	}
-	return name, ""
 }
 
 // layoutOf finds each field's column in a header.

@@ -19,21 +19,22 @@ type Columns map[string][]string
 // Row is a record of a simple file.
 type Row struct {
 	Record
-	at positions
+	at Positions
 }
 
-// positions gives the column of each field that a file has.
-type positions map[string]int
+// Positions gives the column of each field that a file has.
+type Positions map[string]int
 
-func (p positions) has(field string) bool {
+// Has reports whether the field has a column.
+func (p Positions) Has(field string) bool {
 	_, ok := p[field]
 	return ok
 }
 
-// hasAll reports whether every required field has a column. A required "a|b" is met by either.
-func (p positions) hasAll(required []string) bool {
+// HasAll reports whether every required field has a column. A required "a|b" is met by either.
+func (p Positions) HasAll(required []string) bool {
 	for _, alternatives := range required {
-		if !slices.ContainsFunc(strings.Split(alternatives, "|"), p.has) {
+		if !slices.ContainsFunc(strings.Split(alternatives, "|"), p.Has) {
 			return false
 		}
 	}
@@ -49,10 +50,10 @@ func (r Row) Text(field string) string {
 }
 
 // Has reports whether the file has a column for the field.
-func (r Row) Has(field string) bool { return r.at.has(field) }
+func (r Row) Has(field string) bool { return r.at.Has(field) }
 
-// Known counts the columns that stand for a field.
-func (r Row) Known() int { return len(r.at) }
+// With gives the same record with other columns for its fields.
+func (r Row) With(at Positions) Row { return Row{Record: r.Record, at: at} }
 
 // Amount reads a field as a number.
 func (r Row) Amount(field string) Number {
@@ -64,14 +65,22 @@ func (r Row) Amount(field string) Number {
 
 var accents = runes.Remove(runes.In(unicode.Mn))
 
+// WithoutAccents turns "Libellé" into "Libelle".
+func WithoutAccents(s string) string {
+	if isPrintableASCII(s) {
+		return s
+	}
+	return accents.String(norm.NFD.String(s))
+}
+
 // locate finds each field's column in a header. If two columns have the name that a field goes by, it also
 // returns that name.
-func (c Columns) locate(header []string) (at positions, repeated string) {
+func (c Columns) locate(header []string) (at Positions, repeated string) {
 	keys := make([]string, len(header))
 	for i, name := range header {
-		keys[i] = Key(accents.String(norm.NFD.String(name)))
+		keys[i] = Key(WithoutAccents(name))
 	}
-	at = positions{}
+	at = Positions{}
 	for field, names := range c {
 		for _, name := range names {
 			i := slices.Index(keys, Key(name))
@@ -88,83 +97,63 @@ func (c Columns) locate(header []string) (at positions, repeated string) {
 	return at, repeated
 }
 
-// Rows reads a simple file. It gives the rows below the first header that has every required field, and skips
-// repeats of that header. A required "a|b" is met by either.
+// Rows reads a simple file, which has one table whose columns go by names that we know. It gives the rows below the
+// first header that has every required field. A required "a|b" is met by either.
 func (in *Input) Rows(columns Columns, required ...string) iter.Seq2[Row, error] {
-	return func(yield func(Row, error) bool) {
-		file := simpleFile{columns: columns, required: required}
-		if err := file.findHeader(in); err != nil {
-			yield(Row{}, err)
-			return
+	asHeader := func(cells []string) (Positions, bool) {
+		at, _ := columns.locate(cells)
+		return at, at.HasAll(required)
+	}
+	table, err := in.Table(func(cells []string) bool {
+		_, isHeader := asHeader(cells)
+		return isHeader
+	})
+	if missing, ok := errors.AsType[*NoHeaderError](err); ok {
+		err = missing.Explain(required)
+	}
+	if err == nil {
+		if _, repeated := columns.locate(table.Header.Cells); repeated != "" {
+			err = At(in.Name, table.Header.Number, fmt.Errorf("has two columns called %.40q", repeated))
 		}
-		for record, err := range file.table.Records() {
+	}
+	if err != nil {
+		return func(yield func(Row, error) bool) { yield(Row{}, err) }
+	}
+	return table.Rows(asHeader)
+}
+
+// Rows gives the rows below the header that have content, and skips repeats of the header. The function asHeader says
+// whether some cells are a header, and where it has its fields.
+func (t *Table) Rows(asHeader func(cells []string) (Positions, bool)) iter.Seq2[Row, error] {
+	return func(yield func(Row, error) bool) {
+		at, _ := asHeader(t.Header.Cells)
+		for record, err := range t.Records() {
 			if err != nil {
 				yield(Row{}, err)
 				return
 			}
-			isData, err := file.isDataRow(record)
+			if record.Number <= t.Header.Number || !slices.ContainsFunc(record.Cells, HasContent) {
+				continue
+			}
+			other, isHeader := asHeader(record.Cells)
+			switch {
+			case isHeader && maps.Equal(other, at):
+				continue
+			case isHeader:
+				err = errors.New("starts a table with other columns; put it in a file of its own")
+			case len(record.Trimmed()) > len(t.Header.Trimmed()):
+				err = errors.New("has more cells than the header; " +
+					"put quotes around a value that contains the separator")
+			}
 			if err != nil {
-				yield(Row{}, At(in.Name, record.Number, err))
+				yield(Row{}, At(t.Name, record.Number, err))
 				return
 			}
-			if isData && !yield(Row{Record: record, at: file.at}, nil) {
+			if !yield(Row{Record: record, at: at}, nil) {
 				return
 			}
 		}
 	}
-}
-
-// simpleFile is a file with one table, whose columns go by names that we know.
-type simpleFile struct {
-	columns  Columns
-	required []string
-	// table and at are set by findHeader.
-	table *Table
-	at    positions
-}
-
-func (f *simpleFile) findHeader(in *Input) error {
-	table, err := in.Table(func(cells []string) bool {
-		at, _ := f.columns.locate(cells)
-		return at.hasAll(f.required)
-	})
-	if missing, ok := errors.AsType[*NoHeaderError](err); ok {
-		const maxCellsShown = 40
-		wanted := strings.ReplaceAll(strings.Join(f.required, ", "), "|", " or ")
-		closest := missing.Closest
-		shown := closest.Cells[:min(len(closest.Cells), maxCellsShown)]
-		return fmt.Errorf("%w; it must have the columns %s, and row %d has %.40q", err, wanted, closest.Number, shown)
-	}
-	if err != nil {
-		return err
-	}
-	at, repeated := f.columns.locate(table.Header.Cells)
-	if repeated != "" {
-		return At(in.Name, table.Header.Number, fmt.Errorf("has two columns called %.40q", repeated))
-	}
-	f.table = table
-	f.at = at
-	return nil
-}
-
-// isDataRow is false for titles, rows with no content, and the header and its repeats.
-func (f *simpleFile) isDataRow(record Record) (bool, error) {
-	header := f.table.Header
-	if record.Number <= header.Number || !slices.ContainsFunc(record.Cells, HasContent) {
-		return false, nil
-	}
-	asHeader, _ := f.columns.locate(record.Cells)
-	if asHeader.hasAll(f.required) {
-		if !maps.Equal(asHeader, f.at) {
-			return false, errors.New("starts a table with other columns; put it in a file of its own")
-		}
-		return false, nil
-	}
-	if len(record.Trimmed()) > len(header.Trimmed()) {
-		return false, errors.New("has more cells than the header; " +
-			"put quotes around a value that contains the separator")
-	}
-	return true, nil
 }
 
 // HasContent is false for an empty cell, a rule such as "-----", and the end-of-file mark of DOS.

@@ -55,12 +55,14 @@ func NewDecimalConvention(field, decimal string) (*Convention, error) {
 	})
 }
 
+var dateOrders = []string{"dmy", "mdy", "ymd"}
+
 // NewDateConvention is for a column of dates. order is "", "dmy", "mdy" or "ymd".
 func NewDateConvention(field, order string) (*Convention, error) {
 	return checkFlag(&Convention{
 		field:    field,
 		flag:     "--date-order",
-		names:    []string{"dmy", "mdy", "ymd"},
+		names:    dateOrders,
 		meanings: []string{"the day first", "the month first", "the year first"},
 		given:    strings.ToLower(order),
 	})

@@ -65,10 +65,11 @@ func ReadDate(cell string) Readings {
 		// Spreadsheets write 30-Mar-11 with the day first in every locale.
 		return certain(isoDate(last, middle, first))
 	}
-	dayFirst := isoDate(last, middle, first)
-	monthFirst := isoDate(last, first, middle)
-	yearFirst := isoDate(first, middle, last)
-	return Readings{dayFirst, monthFirst, yearFirst}
+	return Readings{
+		dayFirst:   isoDate(last, middle, first),
+		monthFirst: isoDate(last, first, middle),
+		yearFirst:  isoDate(first, middle, last),
+	}
 }
 
 // certain is a date that reads the same under every convention.

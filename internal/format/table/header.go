@@ -17,6 +17,14 @@ func (e *NoHeaderError) Error() string {
 	return fmt.Sprintf("%s: found no header in the first %d rows", e.Name, MaxTitleRows+1)
 }
 
+// Explain adds the columns that were wanted, and those of the closest row. A required "a|b" is met by either.
+func (e *NoHeaderError) Explain(required []string) error {
+	const maxCellsShown = 40
+	wanted := strings.ReplaceAll(strings.Join(required, ", "), "|", " or ")
+	shown := e.Closest.Cells[:min(len(e.Closest.Cells), maxCellsShown)]
+	return fmt.Errorf("%w; it must have the columns %s, and row %d has %.40q", e, wanted, e.Closest.Number, shown)
+}
+
 // findHeader takes the source in which the header comes first, and among those
 // the one that gives it the most columns.
 func (t *Table) findHeader(sources []source, isHeader func([]string) bool) error {

@@ -1,6 +1,7 @@
 package table
 
 import (
+	"regexp"
 	"slices"
 	"strings"
 
@@ -76,4 +77,30 @@ func ReadUnit(text string) (Unit, bool) {
 // Fits reports whether the unit can stand for the currency with this upper-case code.
 func (u Unit) Fits(code string) bool {
 	return u == "" || string(u) == code || slices.Contains(signs[u], code)
+}
+
+// Currency gives the code that the unit stands for, if it is a code or the euro's sign. Other signs give "", as they
+// are too often used for more than one currency.
+func (u Unit) Currency() string {
+	switch {
+	case u == "€":
+		return "EUR"
+	case signs[u] != nil:
+		return ""
+	}
+	return string(u)
+}
+
+// unitSuffix matches a name followed by a unit, in brackets or bare. A bare unit counts only in upper case:
+// "Amount all" is not in Albanian lek, whose code is ALL.
+var unitSuffix = regexp.MustCompile(`^(.+?)[ _]*(?:[(\[] *([^()\[\]]+?) *[)\]]|[ _]([A-Z]{3}|[A-Z]{0,2}\p{Sc}))$`)
+
+// CutUnit splits a header such as "Amount (£)" or "Amount EUR".
+func CutUnit(name string) (string, Unit) {
+	if match := unitSuffix.FindStringSubmatch(name); match != nil {
+		if unit, ok := ReadUnit(match[2] + match[3]); ok {
+			return match[1], unit
+		}
+	}
+	return name, ""
 }
