@@ -9,45 +9,113 @@ import (
 	"example.com/settlebatch/internal/format/bankfile"
 	"example.com/settlebatch/internal/format/iso20022"
 	"example.com/settlebatch/internal/format/render"
+	"example.com/settlebatch/internal/format/table"
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/settlement"
 )
 
 type bankCmd struct {
-	Status    bankStatusCmd    `cmd:"" help:"Take in a status report: pain.002, pacs.002 or CSV."`
-	Statement bankStatementCmd `cmd:"" help:"Check and match a statement: camt.053, camt.054 or CSV."`
+	Status    bankStatusCmd    `cmd:"" help:"Take in status reports and returns: pain.002, pacs.002, pacs.004 or CSV."`
+	Statement bankStatementCmd `cmd:"" help:"Check and match statements: camt.052, camt.053, camt.054 or CSV."`
 }
 
 type bankFileFlags struct {
-	File string `arg:"" help:"The bank's file."`
+	File string   `arg:"" help:"The bank's file, or a ZIP or a folder of them."`
+	Map  []string `sep:"none" placeholder:"FIELD=COLUMN" help:"A field's column (repeatable), or a saved map's name."`
 	readingFlags
-	DryRun bool `help:"Show what the file says, and store nothing. Needs no services."`
+	Payer  payerFlag `placeholder:"CODE" help:"Whose orders the files name, where several payers use the same ids."`
+	DryRun bool      `help:"Show what the file says, and store nothing. Needs no services."`
+}
+
+func (f bankFileFlags) reading(kind bankfile.Kind) ops.BankReading {
+	return ops.BankReading{
+		Kind:      kind,
+		Options:   table.Options(f.savingFlags),
+		Decimal:   f.Decimal,
+		DateOrder: f.DateOrder,
+		Map:       f.Map,
+	}
 }
 
 type bankStatusCmd struct{ bankFileFlags }
 
 func (c *bankStatusCmd) Run(ctx context.Context, a *app) error {
-	in, err := c.input(a, c.File)
+	return c.read(ctx, a, c.reading(bankfile.StatusReport))
+}
+
+type bankStatementCmd struct {
+	bankFileFlags
+	Currency string `placeholder:"CODE" help:"Currency of a CSV file that names none."`
+
+	Debits string `enum:",positive,negative" default:"" placeholder:"positive|negative" help:"Sign of a CSV's debits."`
+}
+
+func (c *bankStatementCmd) Run(ctx context.Context, a *app) error {
+	reading := c.reading(bankfile.Statement)
+	reading.Currency = c.Currency
+	reading.Debits = c.Debits
+	return c.read(ctx, a, reading)
+}
+
+// bankResult is what either command prints, since a ZIP or a folder may have files of both kinds.
+type bankResult struct {
+	// Answers are listed only by a dry run.
+	Answers []iso20022.Answer `json:"answers,omitzero"`
+	// Statements is never nil for `bank statement`.
+	Statements []bankfile.StatementSummary `json:"statements,omitzero"`
+	// Outcome is nil after a dry run.
+	*bank.Outcome
+
+	files []bankfile.File
+}
+
+// read parses every file before it takes any in.
+func (f bankFileFlags) read(ctx context.Context, a *app, reading ops.BankReading) error {
+	files, err := ops.ParseBankPath(f.File, reading, a.config.Bank)
 	if err != nil {
 		return err
 	}
-	report, err := ops.ParseStatusReport(in, bankfile.Options{Decimal: c.Decimal})
-	if err != nil {
-		return err
+	result := bankResult{files: files}
+	if summaries := bankfile.Summaries(files); len(summaries) > 0 || reading.Kind == bankfile.Statement {
+		result.Statements = summaries
 	}
-	if c.DryRun {
-		result := map[string]any{"answers": report.Answers}
-		return a.print(result, func(p *render.Page) { describeAnswers(p, report.Answers) })
+	if f.DryRun {
+		for _, file := range files {
+			result.Answers = append(result.Answers, file.Answers...)
+		}
+		return a.conclude(result, result.needsPerson(), result.describe)
 	}
 	service, err := a.book(ctx)
 	if err != nil {
 		return err
 	}
-	outcome, err := service.ReadBankFiles(ctx, a.user, ops.BankFiles{Files: []bankfile.File{report}})
+	outcome, err := service.ReadBankFiles(ctx, a.user, ops.BankFiles{Files: files, Payer: string(f.Payer)})
 	if err != nil {
 		return err
 	}
-	return a.conclude(outcome, outcome.OpenBreaks > 0, func(p *render.Page) { describeOutcome(p, outcome) })
+	result.Outcome = &outcome
+	return a.conclude(result, result.needsPerson(), result.describe)
+}
+
+func (r bankResult) needsPerson() bool {
+	hasBreaks := r.Outcome != nil && r.OpenBreaks > 0
+	return hasBreaks || slices.ContainsFunc(r.Statements, bankfile.StatementSummary.Unbalanced)
+}
+
+func (r bankResult) describe(p *render.Page) {
+	for _, file := range r.files {
+		for _, s := range file.Summaries {
+			describeStatement(p, cmp.Or(s.ID, file.Name), s)
+		}
+	}
+	switch {
+	case r.Outcome != nil:
+		describeOutcome(p, *r.Outcome)
+	case len(r.Answers) > 0:
+		describeAnswers(p, r.Answers)
+	default:
+		p.Linef("Nothing was stored. A dry run doesn't look in the book, so it matches nothing.")
+	}
 }
 
 func describeAnswers(p *render.Page, answers []iso20022.Answer) {
@@ -57,63 +125,6 @@ func describeAnswers(p *render.Page, answers []iso20022.Answer) {
 		rows = append(rows, []string{string(a.Level), a.MessageID, cmp.Or(a.OrderID, a.UETR), a.Status, a.Reason})
 	}
 	p.Table([]string{"LEVEL", "BATCH", "ORDER", "STATUS", "REASON"}, rows)
-}
-
-type bankStatementCmd struct {
-	bankFileFlags
-	Currency string `placeholder:"CODE" help:"Currency of a CSV file that names none."`
-
-	Debits string `enum:",positive,negative" default:"" placeholder:"positive|negative" help:"Sign of a CSV's debits."`
-
-	Payer payerFlag `placeholder:"CODE" help:"Whose orders the entries name, where several payers use the same ids."`
-}
-
-type statementResult struct {
-	Statements []bankfile.StatementSummary `json:"statements"`
-	// Outcome is nil after a dry run.
-	*bank.Outcome
-}
-
-func (c *bankStatementCmd) Run(ctx context.Context, a *app) error {
-	in, err := c.input(a, c.File)
-	if err != nil {
-		return err
-	}
-	options := bankfile.Options{Currency: c.Currency, Decimal: c.Decimal, DateOrder: c.DateOrder, Debits: c.Debits}
-	file, err := ops.ParseStatements(in, options)
-	if err != nil {
-		return err
-	}
-	result := statementResult{Statements: file.Summaries}
-	if !c.DryRun {
-		service, err := a.book(ctx)
-		if err != nil {
-			return err
-		}
-		given := ops.BankFiles{Files: []bankfile.File{file}, Payer: string(c.Payer)}
-		outcome, err := service.ReadBankFiles(ctx, a.user, given)
-		if err != nil {
-			return err
-		}
-		result.Outcome = &outcome
-	}
-	return a.conclude(result, result.needsPerson(), func(p *render.Page) { result.describe(p, in.Name) })
-}
-
-func (r statementResult) needsPerson() bool {
-	hasBreaks := r.Outcome != nil && r.OpenBreaks > 0
-	return hasBreaks || slices.ContainsFunc(r.Statements, bankfile.StatementSummary.Unbalanced)
-}
-
-func (r statementResult) describe(p *render.Page, fileName string) {
-	for _, s := range r.Statements {
-		describeStatement(p, cmp.Or(s.ID, fileName), s)
-	}
-	if r.Outcome == nil {
-		p.Linef("Nothing was stored. A dry run doesn't look in the book, so it matches nothing.")
-		return
-	}
-	describeOutcome(p, *r.Outcome)
 }
 
 func describeStatement(p *render.Page, name string, s bankfile.StatementSummary) {

@@ -2,9 +2,13 @@ package ops
 
 import (
 	"cmp"
+	"maps"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
+	"example.com/settlebatch/internal/access/keys"
+	"example.com/settlebatch/internal/config"
 	"example.com/settlebatch/internal/format/bankfile"
 	"example.com/settlebatch/internal/format/table"
 )
@@ -27,18 +31,121 @@ func badFile(err error) error {
 	return withKind(BadFile, err)
 }
 
-// ParseStatusReport reads a pain.002, a pacs.002 or a CSV file of statuses. It needs no book, so it is also the
-// dry run.
+// BankReading says how to read a bank's files. Its fields are the flags of the same names, and all but Kind are
+// optional.
+type BankReading struct {
+	Kind bankfile.Kind
+	table.Options
+	Currency, Decimal, DateOrder, Debits string
+	// Map has pairs such as amount=Betrag, and at most one name of a saved map.
+	Map []string
+}
+
+// ParseBankPath reads a file, a ZIP archive or a folder. It needs no book, so it is also the dry run.
+func ParseBankPath(path string, reading BankReading, settings config.Bank) ([]bankfile.File, error) {
+	saving, options, err := reading.options(settings.Maps)
+	if err != nil {
+		return nil, err
+	}
+	files, err := bankfile.ReadPath(reading.Kind, path, saving, options)
+	return files, badFile(err)
+}
+
+// ParseBankUpload reads a file or a ZIP archive that arrived as bytes. It first asks whether the caller may apply a
+// bank's file, since parsing a large one is costly.
+func (s *Service) ParseBankUpload(caller Caller, name string, content []byte, r BankReading) ([]bankfile.File, error) {
+	if err := caller.CheckForAll(keys.Operate); err != nil {
+		return nil, err
+	}
+	saving, options, err := r.options(s.file.Bank.Maps)
+	if err != nil {
+		return nil, err
+	}
+	in, err := Upload(name, content, saving)
+	if err != nil {
+		return nil, err
+	}
+	files, err := bankfile.Read(r.Kind, in, options)
+	return files, badFile(err)
+}
+
+// ParseStatusReport reads one file of statuses.
 func ParseStatusReport(in *table.Input, options bankfile.Options) (bankfile.File, error) {
 	report, err := bankfile.ReadStatus(in, options)
 	return report, badFile(err)
 }
 
-// ParseStatements reads a camt.053, a camt.054 or a CSV statement. It needs no book, so it is also the dry run.
+// ParseStatements reads one file of statements.
 func ParseStatements(in *table.Input, options bankfile.Options) (bankfile.File, error) {
-	if options.Debits != "" && options.Debits != "positive" && options.Debits != "negative" {
-		return bankfile.File{}, invalid("debits", "must be positive or negative")
-	}
 	statements, err := bankfile.ReadStatements(in, options)
 	return statements, badFile(err)
+}
+
+// options takes from the saved map whatever the flags leave open.
+func (r BankReading) options(saved map[string]config.BankMap) (table.Options, bankfile.Options, error) {
+	base, err := r.savedMap(saved)
+	if err != nil {
+		return table.Options{}, bankfile.Options{}, err
+	}
+	columns, err := r.columns(base)
+	if err != nil {
+		return table.Options{}, bankfile.Options{}, err
+	}
+	if r.Debits != "" && r.Debits != "positive" && r.Debits != "negative" {
+		return table.Options{}, bankfile.Options{}, invalid("debits", "must be positive or negative")
+	}
+	saving := table.Options{
+		Encoding:  cmp.Or(r.Encoding, base.Encoding),
+		Delimiter: cmp.Or(r.Delimiter, base.Delimiter),
+		Sheet:     r.Sheet,
+	}
+	return saving, bankfile.Options{
+		Currency:  cmp.Or(r.Currency, base.Currency),
+		Decimal:   cmp.Or(r.Decimal, base.Decimal),
+		DateOrder: cmp.Or(r.DateOrder, base.DateOrder),
+		Debits:    cmp.Or(r.Debits, base.Debits),
+		Map:       columns,
+	}, nil
+}
+
+// savedMap gives the zero value if Map names none.
+func (r BankReading) savedMap(saved map[string]config.BankMap) (config.BankMap, error) {
+	names := slices.DeleteFunc(slices.Clone(r.Map), func(value string) bool { return strings.Contains(value, "=") })
+	if len(names) == 0 {
+		return config.BankMap{}, nil
+	}
+	if len(names) > 1 {
+		return config.BankMap{}, invalid("map", "names both %.40q and %.40q; give one saved map, and FIELD=COLUMN for "+
+			"what differs from it", names[0], names[1])
+	}
+	found, ok := saved[names[0]]
+	if !ok {
+		known := cmp.Or(strings.Join(slices.Sorted(maps.Keys(saved)), ", "), "none")
+		return config.BankMap{}, invalid("map", "%.40q is neither FIELD=COLUMN, as in amount=Total, nor a saved map; "+
+			"the settings' bank.maps has %s", names[0], known)
+	}
+	return found, nil
+}
+
+// columns lays the pairs in Map over the saved map's columns.
+func (r BankReading) columns(base config.BankMap) (map[string]string, error) {
+	columns := map[string]string{}
+	for _, pair := range r.Map {
+		written, column, isPair := strings.Cut(pair, "=")
+		if !isPair {
+			continue
+		}
+		field := bankfile.FieldName(written)
+		if _, twice := columns[field]; twice {
+			return nil, invalid("map", "gives %.40s twice", field)
+		}
+		columns[field] = column
+	}
+	given := maps.Clone(columns)
+	for field, column := range base.Columns {
+		if _, overridden := given[bankfile.FieldName(field)]; !overridden {
+			columns[field] = column
+		}
+	}
+	return columns, nil
 }

@@ -24,7 +24,7 @@ type Statement struct {
 	LastPage bool `json:"-"`
 }
 
-// StatementKind says how much of an account's traffic a statement covers. It is stored, so the values must never change.
+// StatementKind says how much of an account's traffic a statement covers. It is stored, so its values never change.
 type StatementKind string
 
 // The kinds.
@@ -54,7 +54,7 @@ type Entry struct {
 
 	// OwnRef is the bank's own reference for the entry, as the file gives it.
 	OwnRef string `json:"-"`
-	// Days has the day of booking, as 2006-01-02. It has each day that a table could mean, and none if there is no date.
+	// Days has the day of booking, as 2006-01-02. It has each day that a table could mean, and none without a date.
 	Days []string `json:"-"`
 	// Balance is the balance after the entry, if a table gives it.
 	Balance *settlement.Money `json:"-"`

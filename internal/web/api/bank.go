@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 
-	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/bank"
 	"example.com/settlebatch/internal/format/bankfile"
 	"example.com/settlebatch/internal/format/table"
@@ -14,45 +13,44 @@ func (s *server) addBankRoutes() {
 	addRoute(s, route{
 		id:        "read-bank-status",
 		pattern:   "POST /v1/bank/status",
-		summary:   "Take in a pain.002, pacs.002 or CSV",
+		summary:   "Take in a pain.002, pacs.002, pacs.004 or CSV, or a ZIP of them",
 		takesFile: true,
 	}, s.bankStatus)
 	addRoute(s, route{
 		id:        "read-bank-statement",
 		pattern:   "POST /v1/bank/statement",
-		summary:   "Take in a camt.053, camt.054 or CSV",
+		summary:   "Take in a camt.052, camt.053, camt.054 or CSV, or a ZIP of them",
 		takesFile: true,
 	}, s.bankStatement)
 }
 
 // BankFile is a request whose body is the file.
 type BankFile struct {
-	Name      string `query:"name" default:"upload" maxLength:"255" doc:"Its name in breaks and the audit record."`
-	Encoding  string `query:"encoding"`
-	Delimiter string `query:"delimiter"`
-	Sheet     string `query:"sheet"`
-	Decimal   string `query:"decimal"`
-	RawBody   []byte `contentType:"application/octet-stream"`
+	Name      string   `query:"name" default:"upload" maxLength:"255" doc:"Its name in breaks and the audit record."`
+	Encoding  string   `query:"encoding"`
+	Delimiter string   `query:"delimiter"`
+	Sheet     string   `query:"sheet"`
+	Decimal   string   `query:"decimal"`
+	Map       []string `query:"map,explode" maxItems:"50" doc:"FIELD=COLUMN, or a saved map's name. May be repeated."`
+	Payer     string   `query:"payer" pattern:"^[A-Za-z0-9_-]{0,20}$"`
+	RawBody   []byte   `contentType:"application/octet-stream"`
 }
 
-// open first asks whether the caller may apply a bank's file, since parsing a large one is costly.
-func (f BankFile) open(caller ops.Caller) (*table.Input, error) {
-	if err := caller.CheckForAll(keys.Operate); err != nil {
-		return nil, err
+func (f BankFile) reading(kind bankfile.Kind) ops.BankReading {
+	return ops.BankReading{
+		Kind:    kind,
+		Options: table.Options{Encoding: f.Encoding, Delimiter: f.Delimiter, Sheet: f.Sheet},
+		Decimal: f.Decimal,
+		Map:     f.Map,
 	}
-	return ops.Upload(f.Name, f.RawBody, table.Options{Encoding: f.Encoding, Delimiter: f.Delimiter, Sheet: f.Sheet})
 }
 
 func (s *server) bankStatus(ctx context.Context, caller ops.Caller, in *BankFile) (bank.Outcome, error) {
-	file, err := in.open(caller)
+	files, err := s.ops.ParseBankUpload(caller, in.Name, in.RawBody, in.reading(bankfile.StatusReport))
 	if err != nil {
 		return bank.Outcome{}, err
 	}
-	report, err := ops.ParseStatusReport(file, bankfile.Options{Decimal: in.Decimal})
-	if err != nil {
-		return bank.Outcome{}, err
-	}
-	return s.ops.ReadBankFiles(ctx, caller, ops.BankFiles{Files: []bankfile.File{report}})
+	return s.ops.ReadBankFiles(ctx, caller, ops.BankFiles{Files: files, Payer: in.Payer})
 }
 
 type statementFile struct {
@@ -60,7 +58,6 @@ type statementFile struct {
 	Currency  string `query:"currency"`
 	DateOrder string `query:"date_order"`
 	Debits    string `query:"debits" pattern:"^(positive|negative)?$"`
-	Payer     string `query:"payer" pattern:"^[A-Za-z0-9_-]{0,20}$"`
 }
 
 type statementOutcome struct {
@@ -69,19 +66,14 @@ type statementOutcome struct {
 }
 
 func (s *server) bankStatement(ctx context.Context, caller ops.Caller, in *statementFile) (statementOutcome, error) {
-	file, err := in.open(caller)
+	reading := in.reading(bankfile.Statement)
+	reading.Currency = in.Currency
+	reading.DateOrder = in.DateOrder
+	reading.Debits = in.Debits
+	files, err := s.ops.ParseBankUpload(caller, in.Name, in.RawBody, reading)
 	if err != nil {
 		return statementOutcome{}, err
 	}
-	statements, err := ops.ParseStatements(file, bankfile.Options{
-		Currency:  in.Currency,
-		Decimal:   in.Decimal,
-		DateOrder: in.DateOrder,
-		Debits:    in.Debits,
-	})
-	if err != nil {
-		return statementOutcome{}, err
-	}
-	outcome, err := s.ops.ReadBankFiles(ctx, caller, ops.BankFiles{Files: []bankfile.File{statements}, Payer: in.Payer})
-	return statementOutcome{Statements: statements.Summaries, Outcome: outcome}, err
+	outcome, err := s.ops.ReadBankFiles(ctx, caller, ops.BankFiles{Files: files, Payer: in.Payer})
+	return statementOutcome{Statements: bankfile.Summaries(files), Outcome: outcome}, err
 }
