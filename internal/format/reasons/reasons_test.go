@@ -28,7 +28,8 @@ func TestCodeGetsItsMeaningBesideIt(t *testing.T) {
 
 func TestOtherTextIsLeftAlone(t *testing.T) {
 	for _, reason := range []string{
-		"", "returned", "ZZ99", "AC045", "invoice INV-AC04", "see 7/AC04", "  odd\tspacing ", "CALL CUST SERVICE", "\xff",
+		"", "returned", "ZZ99", "AC045", "invoice INV-AC04", "see 7/AC04", "  odd\tspacing ",
+		"CALL CUST SERVICE", "\xff",
 	} {
 		if got := reasons.Explain(reason); got != reason {
 			t.Errorf("%q gives %q", reason, got)

@@ -35,7 +35,8 @@ type acceptedBulk struct {
 	Duplicates int           `json:"duplicates" doc:"The orders that the book had already."`
 	Totals     []tally.Total `json:"totals" nullable:"false" doc:"Of all the orders in the request."`
 
-	Unpaid       int           `json:"unpaid,omitzero" required:"false" doc:"The duplicates that will not be paid as things stand."`
+	Unpaid int `json:"unpaid,omitzero" required:"false" doc:"The duplicates that will not be paid as things stand."`
+
 	UnpaidOrders []unpaidOrder `json:"unpaid_orders,omitempty" nullable:"false" doc:"The first hundred of those."`
 }
 

@@ -26,8 +26,9 @@ func (s *server) addIntakeRoutes() {
 		summary: "Submit an order",
 	}, s.submitOne)
 	single.Responses["200"].Headers = map[string]*huma.Param{unpaidHeader: {
-		Description: "Set if the order will not be paid as things stand: HELD, CANCELLED, REJECTED, REPLACED or CLOSED.",
-		Schema:      &huma.Schema{Type: huma.TypeString},
+		Description: "Set if the order will not be paid as things stand: " +
+			"HELD, CANCELLED, REJECTED, REPLACED or CLOSED.",
+		Schema: &huma.Schema{Type: huma.TypeString},
 	}}
 	addIntakeRoute[bulk, acceptedBulk](s, route{
 		id:      "submit-orders",

@@ -68,7 +68,8 @@ func TestRepeatOfAnOrderThatWillNotBePaidSaysSo(t *testing.T) {
 		}
 	}
 	const unpaid = `"unpaid":1,"unpaid_orders":[{"index":2,"payer":"A","id":"replaced","state":"REPLACED",` +
-		`"replaced_by":"mended","why":"was rejected with AC04 (the account is closed), and is replaced by order mended"}]`
+		`"replaced_by":"mended",` +
+		`"why":"was rejected with AC04 (the account is closed), and is replaced by order mended"}]`
 	r.expect(201, unpaid, "POST /v1/orders/bulk",
 		orders(order("A", "new", "1.00"), order("A", "requeued", "1.00"), order("A", "replaced", "1.00")))
 	r.expect(200, unpaidHeader, "GET /openapi.json", "")
