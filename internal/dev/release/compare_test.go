@@ -88,7 +88,9 @@ func missingLines(pinned, today string) string {
 	stillTrue := factsIn(today)
 	var missing strings.Builder
 	for line := range strings.Lines(pinned) {
-		if !stillTrue[strings.TrimSuffix(line, "\n")] {
+		fact := strings.TrimSuffix(line, "\n")
+		// No script breaks when something that it had to pass becomes optional.
+		if !stillTrue[fact] && !strings.HasSuffix(fact, " is required") {
 			missing.WriteString(line)
 		}
 	}
