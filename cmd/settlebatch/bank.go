@@ -24,7 +24,7 @@ type bankFileFlags struct {
 	Map  []string `sep:"none" placeholder:"FIELD=COLUMN" help:"A field's column (repeatable), or a saved map's name."`
 	readingFlags
 	Payer  payerFlag `placeholder:"CODE" help:"Whose orders the files name, where several payers use the same ids."`
-	DryRun bool      `help:"Show what the file says, and store nothing. Needs no services."`
+	DryRun bool      `help:"Show what the file says and, with a book, what it would match. Stores nothing."`
 }
 
 func (f bankFileFlags) reading(kind bankfile.Kind) ops.BankReading {
@@ -65,6 +65,9 @@ type bankResult struct {
 	Statements []bankfile.StatementSummary `json:"statements,omitzero"`
 	// Outcome is nil after a dry run.
 	*bank.Outcome
+	// Preview is what a dry run would do to the book, if one is set. NoPreview says why that could not be worked out.
+	Preview   *bank.Outcome `json:"preview,omitempty"`
+	NoPreview string        `json:"no_preview,omitempty"`
 
 	files []bankfile.File
 }
@@ -79,22 +82,38 @@ func (f bankFileFlags) read(ctx context.Context, a *app, reading ops.BankReading
 	if summaries := bankfile.Summaries(files); len(summaries) > 0 || reading.Kind == bankfile.Statement {
 		result.Statements = summaries
 	}
+	outcome, err := f.takeIn(ctx, a, files)
+	switch {
+	case !f.DryRun && err != nil:
+		return err
+	case !f.DryRun:
+		result.Outcome = outcome
+	case err != nil:
+		// A dry run checks the file whatever the state of the services, so this is part of its result.
+		result.NoPreview = err.Error()
+	default:
+		result.Preview = outcome
+	}
 	if f.DryRun {
 		for _, file := range files {
 			result.Answers = append(result.Answers, file.Answers...)
 		}
-		return a.conclude(result, result.needsPerson(), result.describe)
+	}
+	return a.conclude(result, result.needsPerson(), result.describe)
+}
+
+// takeIn gives nil for a dry run with no book.
+func (f bankFileFlags) takeIn(ctx context.Context, a *app, files []bankfile.File) (*bank.Outcome, error) {
+	if f.DryRun && a.DatabaseURL == "" {
+		return nil, nil
 	}
 	service, err := a.book(ctx)
 	if err != nil {
-		return err
+		return nil, err
 	}
-	outcome, err := service.ReadBankFiles(ctx, a.user, ops.BankFiles{Files: files, Payer: string(f.Payer)})
-	if err != nil {
-		return err
-	}
-	result.Outcome = &outcome
-	return a.conclude(result, result.needsPerson(), result.describe)
+	given := ops.BankFiles{Files: files, Payer: string(f.Payer), DryRun: f.DryRun}
+	outcome, err := service.ReadBankFiles(ctx, a.user, given)
+	return &outcome, err
 }
 
 func (r bankResult) needsPerson() bool {
@@ -108,18 +127,26 @@ func (r bankResult) describe(p *render.Page) {
 			describeStatement(p, cmp.Or(s.ID, file.Name), s)
 		}
 	}
-	switch {
-	case r.Outcome != nil:
+	if r.Outcome != nil {
 		describeOutcome(p, *r.Outcome)
-	case len(r.Answers) > 0:
+		return
+	}
+	if len(r.Answers) > 0 {
 		describeAnswers(p, r.Answers)
+	}
+	switch {
+	case r.Preview != nil:
+		previewOutcome(p, *r.Preview)
+		p.Linef("Nothing was stored.")
+	case r.NoPreview != "":
+		p.Linef("Nothing was stored, and nothing could be matched: %s", r.NoPreview)
 	default:
-		p.Linef("Nothing was stored. A dry run doesn't look in the book, so it matches nothing.")
+		p.Linef("Nothing was stored. To preview the matches too, set SETTLEBATCH_DATABASE_URL.")
 	}
 }
 
 func describeAnswers(p *render.Page, answers []iso20022.Answer) {
-	p.Linef("Read %s. Nothing was stored.", render.Count(len(answers), "status", "statuses"))
+	p.Linef("Read %s.", render.Count(len(answers), "status", "statuses"))
 	var rows [][]string
 	for _, a := range firstListed(answers) {
 		rows = append(rows, []string{string(a.Level), a.MessageID, cmp.Or(a.OrderID, a.UETR), a.Status, a.Reason})

@@ -37,6 +37,9 @@ func TestFinanceGuideRunsAsWritten(t *testing.T) {
 		if status := strings.TrimPrefix(fmt.Sprint(cmd.ProcessState.ExitCode()), "0"); status != line[1] {
 			t.Fatalf("%s\nended with %v", all, cmd.ProcessState)
 		}
+		if strings.HasPrefix(line[0], "settlebatch close") {
+			f.MarkDelivered("ACME-1") // as the consumer in `dev` does
+		}
 	}
 	t.Log(all)
 	shown := regexp.MustCompile(`(?m)^PAYER .*\n.*`).FindString(string(guide))

@@ -168,7 +168,8 @@ func newTrialBook(sh *shell, changes ...func(*book.Settings)) trialBook {
 	f.Must(err)
 	report, err := ops.ParseStatusReport(file, bankfile.Options{})
 	f.Must(err)
-	_, err = service.ReadBankFiles(sh.t.Context(), ops.ShellUser("tester", nil), ops.BankFiles{Files: []bankfile.File{report}})
+	files := ops.BankFiles{Files: []bankfile.File{report}}
+	_, err = service.ReadBankFiles(sh.t.Context(), ops.ShellUser("tester", nil), files)
 	f.Must(err)
 
 	return trialBook{

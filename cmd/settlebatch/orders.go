@@ -53,7 +53,11 @@ func describeOrder(p *render.Page, o lookup.Story) {
 	p.Facts(
 		"Why", o.ReasonText,
 		"Decision", decision(o.Order),
+		"Can't be paid now", o.WhyNotPay,
 		"Replaces", o.Replaces,
+		"Payee check", o.PayeeCheck,
+		"Charges", o.Charges,
+		"Debited as", o.BookedAs,
 		"Schedule", o.Schedule,
 		"Not before", o.SettleOn,
 		"Batch", o.BatchID,

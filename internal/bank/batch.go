@@ -2,55 +2,102 @@ package bank
 
 import (
 	"slices"
+	"strings"
+	"time"
 
 	"example.com/settlebatch/internal/format/iso20022"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement"
 )
 
-// order is one attempt in a batch. Its Outcome changes in memory, while stored stays what the book has.
+// order is one attempt in a batch. Its Outcome is the book's until a review judges it.
 type order struct {
 	store.BatchedAttempt
 	stored store.Outcome
+	testimony
 }
 
 func (o *order) changed() bool { return o.Outcome != o.stored }
 
-func (o *order) isRejected() bool { return o.Status == settlement.Rejected }
-
-// batch is a batch that the bank has spoken of, with its orders.
+// batch is a batch that the bank has spoken of. A pruned one has no orders.
 type batch struct {
-	id, payer, source string
-	total             settlement.Money
-	orders            []*order
-	byID              map[string]*order
-	// byUETR is filled in when it is first needed.
-	byUETR map[string]*order
+	store.BatchHeader
+	orders []*order
+	byID   map[string]*order
+	// These two are filled in when they are first needed.
+	byUpperID map[string][]*order
+	byUETR    map[string]*order
+
+	// statuses and postings are its evidence, once a review has placed that.
+	statuses []*status
+	postings []*posting
+	// charges are those that are about no one order.
+	charges []settlement.Money
 }
 
-func (b *batch) changed() bool { return slices.ContainsFunc(b.orders, (*order).changed) }
-
 func (b *batch) amountOf(o *order) settlement.Money {
-	return settlement.Money{Minor: o.AmountMinor, Currency: b.total.Currency}
+	return settlement.Money{Minor: o.AmountMinor, Currency: b.Total.Currency}
 }
 
 func (b *batch) sum(orders []*order) settlement.Money {
-	sum := settlement.Money{Currency: b.total.Currency}
+	sum := settlement.Money{Currency: b.Total.Currency}
 	for _, o := range orders {
 		sum.Minor += o.AmountMinor
 	}
 	return sum
 }
 
-// find looks an order up by its id or, if none is given, by its UETR. It gives nil if the batch has no such order.
-func (b *batch) find(id, uetr string) *order {
-	if id != "" || uetr == "" {
-		return b.byID[id]
+func (b *batch) target(o *order) target { return target{Batch: b.ID, Order: o.ID} }
+
+// where lists the orders of which something is true.
+func (b *batch) where(isTrue func(*order) bool) []*order {
+	var chosen []*order
+	for _, o := range b.orders {
+		if isTrue(o) {
+			chosen = append(chosen, o)
+		}
 	}
+	return chosen
+}
+
+// wasDelivered reports whether its file was known to be delivered at that time.
+func (b *batch) wasDelivered(at time.Time) bool {
+	return b.DeliveredAt != nil && !b.DeliveredAt.After(at)
+}
+
+// find gives the orders that an id could mean, whatever the bank has done to its letter case.
+func (b *batch) find(id string) []target {
+	if b.byUpperID == nil {
+		b.byUpperID = map[string][]*order{}
+		for _, o := range b.orders {
+			upper := strings.ToUpper(o.ID)
+			b.byUpperID[upper] = append(b.byUpperID[upper], o)
+		}
+	}
+	var found []target
+	for _, o := range b.byUpperID[strings.ToUpper(id)] {
+		found = append(found, b.target(o))
+	}
+	return preferExact(id, found)
+}
+
+// preferExact narrows the orders whose ids differ only in letter case. An id in upper case could be any of them, since
+// banks write ids so. Any other id has been left as we sent it.
+func preferExact(id string, found []target) []target {
+	differs := func(t target) bool { return t.Order != id }
+	exact := slices.DeleteFunc(slices.Clone(found), differs)
+	if len(exact) == 0 || id == strings.ToUpper(id) {
+		return found
+	}
+	return exact
+}
+
+// findUETR gives nil if no order has it.
+func (b *batch) findUETR(uetr string) *order {
 	if b.byUETR == nil {
 		b.byUETR = map[string]*order{}
 		for _, o := range b.orders {
-			b.byUETR[iso20022.UETR(b.source, b.id, o.ID)] = o
+			b.byUETR[iso20022.UETR(b.Source, b.ID, o.ID)] = o
 		}
 	}
 	return b.byUETR[uetr]

@@ -6,14 +6,10 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/jackc/pgx/v5"
-
 	"example.com/settlebatch/internal/bank"
 	"example.com/settlebatch/internal/dev/booktest"
 	"example.com/settlebatch/internal/format/bankfile"
-	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/store"
-	"example.com/settlebatch/settlement"
 	"example.com/settlebatch/settlement/book"
 )
 
@@ -21,7 +17,7 @@ func TestSameNumberInAnotherCurrencySettlesNothing(t *testing.T) {
 	r := newRig(t)
 	r.read(strings.ReplaceAll(camt("9", entry("-1", detail("x"))), "BRL", "EUR"))
 	r.read(strings.TrimSpace(statusHeader) + ",currency\nA-1,y,ACSC,,2.00,EUR")
-	r.expect("BBB amount_differs amount_differs")
+	r.expect("CCC amount_differs amount_differs")
 }
 
 func TestBreakSaysHowFarOffADebitIs(t *testing.T) {
@@ -35,15 +31,15 @@ func TestBreakSaysHowFarOffADebitIs(t *testing.T) {
 func TestReportWithAnotherCountOfOrdersSettlesNothing(t *testing.T) {
 	r := newRig(t)
 	r.read(pain002(tag("OrgnlNbOfTxs", "2"), tag("PmtInfSts", "ACSC")))
-	r.expect("BBB amount_differs")
+	r.expect("CCC amount_differs")
 }
 
-func TestDebitedOrderStaysRejectedUntilAPersonDecides(t *testing.T) {
+func TestDebitedOrderStaysRejectedUntilMoreIsKnown(t *testing.T) {
 	r := newRig(t)
-	r.read(statuses("A-1,,RJCT"))
-	r.read(entries("-1,x"))
+	r.read(statuses("A-1,,RJCT"), entries("-1,x"))
+	r.expect("RRR contradiction")
 	r.read(statuses("A-1,x,ACSC", "A-1,y,ACSC"))
-	r.expect("RSR contradiction contradiction")
+	r.expect("SSR")
 }
 
 func TestRequeuedOrderThatIsReportedSettledIsHeld(t *testing.T) {
@@ -65,18 +61,19 @@ func TestResolvingABatchsBreakDecidesOnlyItsUnansweredOrders(t *testing.T) {
 	r := newRig(t)
 	r.read(statuses("A-1,x,ACSC"))
 	r.read(statuses("A-1,,RJCT,DU01"))
-	r.resolve(1, settlement.Rejected)
+	r.resolve(1, store.AsRejected)
 	r.expect("SRR")
 }
 
 func TestBreakIsResolvedOnlyOnce(t *testing.T) {
 	r := newRig(t)
 	r.read(entries("-1.01,x"))
-	r.resolve(1, settlement.Settled)
-	if err := r.tryResolve(1, settlement.Rejected); !strings.Contains(fmt.Sprint(err), "resolved already") {
+	r.resolve(1, store.AsSettled)
+	err := r.tryResolve(1, bank.Resolution{As: store.AsRejected})
+	if !strings.Contains(fmt.Sprint(err), "resolved already") {
 		t.Fatalf("the second resolution gave %v", err)
 	}
-	r.expect("SBB")
+	r.expect("SCC")
 }
 
 func TestFileAboutAFrozenPayerIsRefusedWhole(t *testing.T) {
@@ -87,29 +84,19 @@ func TestFileAboutAFrozenPayerIsRefusedWhole(t *testing.T) {
 	_, _, err := store.NoteBatchOnTopic(ctx, r.Pool, lost, lost.Encode(), store.Location{})
 	r.Must(err)
 
-	report, err := bankfile.ReadStatus(input(statuses("A-1,x,RJCT")), bankfile.Options{})
-	r.Must(err)
-	err = postgres.InTx(ctx, r.Pool, func(tx pgx.Tx) error {
-		_, err := bank.Apply(ctx, tx, "tester", report, "")
-		return err
-	})
+	_, err = r.TryReading(bank.Reading{Files: []bankfile.File{r.BankFile(statuses("A-1,x,RJCT"))}})
 	if !errors.Is(err, book.ErrFrozen) {
 		t.Fatalf("got %v", err)
 	}
-	r.expect("BBB")
+	r.expect("CCC")
 }
 
 func TestNamedPayerDecidesWhoseOrderAnEntryIs(t *testing.T) {
 	r := newRig(t)
-	ctx := t.Context()
 	r.Submit(booktest.Order("b", "x", 100))
-	r.CloseOffline()
+	r.CloseAndDeliver()
 
-	file, err := bankfile.ReadStatements(input(entries("-1,x")), bankfile.Options{Currency: "BRL"})
+	_, err := r.TryReading(bank.Reading{Files: []bankfile.File{r.BankFile(entries("-1,x"))}, Payer: "B"})
 	r.Must(err)
-	r.Must(postgres.InTx(ctx, r.Pool, func(tx pgx.Tx) error {
-		_, err := bank.Apply(ctx, tx, "tester", file, "B")
-		return err
-	}))
-	r.expect("BBBS")
+	r.expect("CCCS")
 }

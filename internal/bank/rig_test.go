@@ -9,10 +9,9 @@ import (
 	"example.com/settlebatch/internal/bank"
 	"example.com/settlebatch/internal/dev/booktest"
 	"example.com/settlebatch/internal/dev/testkit"
-	"example.com/settlebatch/internal/format/bankfile"
-	"example.com/settlebatch/internal/format/table"
 	"example.com/settlebatch/internal/infra/postgres"
-	"example.com/settlebatch/settlement"
+	"example.com/settlebatch/internal/store"
+	"example.com/settlebatch/settlement/book"
 )
 
 func TestMain(m *testing.M) { testkit.Main(m) }
@@ -27,32 +26,16 @@ func newRig(t *testing.T) rig {
 	t.Parallel()
 	r := rig{booktest.New(t), t}
 	r.Submit(booktest.Order("a", "x", 100), booktest.Order("a", "y", 200), booktest.Order("a", "z", 400))
-	r.CloseOffline()
+	r.CloseAndDeliver()
 	return r
 }
 
-func input(content string) *table.Input {
-	in, _ := table.InputOf("f", []byte(content), table.Options{})
-	return in
-}
-
-// read applies a status report or a statement.
-func (r rig) read(content string) (applied bank.Applied) {
+func (r rig) read(contents ...string) (last bank.Outcome) {
 	r.t.Helper()
-	ctx := r.t.Context()
-	r.Must(postgres.InTx(ctx, r.Pool, func(tx pgx.Tx) error {
-		if strings.Contains(content, "StsRpt") || strings.HasPrefix(content, "batch_id,order_id,status") {
-			report, err := bankfile.ReadStatus(input(content), bankfile.Options{})
-			r.Must(err)
-			applied, err = bank.Apply(ctx, tx, "tester", report, "")
-			return err
-		}
-		file, err := bankfile.ReadStatements(input(content), bankfile.Options{Currency: "BRL", Debits: "negative"})
-		r.Must(err)
-		applied, err = bank.Apply(ctx, tx, "tester", file, "")
-		return err
-	}))
-	return applied
+	for _, content := range contents {
+		last = r.ReadFromBank(content)
+	}
+	return last
 }
 
 // expect takes the first letter of each order's status, and the kinds of the open breaks.
@@ -64,15 +47,15 @@ func (r rig) expect(want string) {
 			(select string_agg(kind, ' ' order by id) from settlement.breaks where resolved_at is null))`)
 }
 
-func (r rig) resolve(id int64, as settlement.Status) {
+func (r rig) resolve(id int64, as store.Decision) {
 	r.t.Helper()
-	r.Must(r.tryResolve(id, as))
+	r.Must(r.tryResolve(id, bank.Resolution{As: as}))
 }
 
-func (r rig) tryResolve(id int64, as settlement.Status) error {
+func (r rig) tryResolve(id int64, resolution bank.Resolution) error {
 	ctx := r.t.Context()
+	resolution.IDs, resolution.Actor, resolution.Reason = []int64{id}, "tester", "asked the bank"
 	return postgres.InTx(ctx, r.Pool, func(tx pgx.Tx) error {
-		resolution := bank.Resolution{IDs: []int64{id}, As: as, Actor: "tester", Reason: "asked the bank"}
 		plan, err := bank.PlanResolution(ctx, tx, resolution)
 		if err != nil {
 			return err
@@ -80,6 +63,19 @@ func (r rig) tryResolve(id int64, as settlement.Status) error {
 		_, err = plan.Apply(ctx)
 		return err
 	})
+}
+
+// refuses expects the book to refuse an action on an order of payer A, with these words.
+func (r rig) refuses(action book.Action, id, want string) {
+	r.t.Helper()
+	r.fails(r.Do(action, "a", id), want)
+}
+
+func (r rig) fails(err error, want string) {
+	r.t.Helper()
+	if err == nil || !strings.Contains(err.Error(), want) {
+		r.t.Fatalf("got %v, want an error with %q", err, want)
+	}
 }
 
 const statusHeader = "batch_id,order_id,status,reason,amount\n"

@@ -102,7 +102,9 @@ func TestApprovalOfADeliveryIsForOneFolderGroupAndFormatAndIsUsedOnce(t *testing
 func TestApprovalOfAResolutionIsForOneOutcome(t *testing.T) {
 	r := newRig(t, fourEyes)
 	r.makeBatch()
-	report, err := ops.ParseStatusReport(r.csv("batch_id,order_id,status,amount\nA-1,1,settled,9\n"), bankfile.Options{})
+	r.MarkDelivered("A-1")
+	file := r.csv("batch_id,order_id,status,amount\nA-1,1,settled,9\n")
+	report, err := ops.ParseStatusReport(file, bankfile.Options{})
 	r.Must(err)
 	_, err = r.service.ReadBankFiles(r.ctx, r.shell, ops.BankFiles{Files: []bankfile.File{report}})
 	r.Must(err)
@@ -115,7 +117,7 @@ func TestApprovalOfAResolutionIsForOneOutcome(t *testing.T) {
 	r.expectKind(ops.UnknownKey, resolve(r.shell, "settled"))
 	r.expectKind(ops.NeedsApproval, resolve(ana, "settled"))
 	r.expectKind(ops.NeedsApproval, resolve(ben, "rejected"))
-	r.Expect("BATCHED", orderStatus)
+	r.Expect("CONSUMED", orderStatus)
 	r.Must(resolve(ben, "settled"))
 	r.Expect("SETTLED", orderStatus)
 	r.Expect("key:ben break:1 SETTLED",

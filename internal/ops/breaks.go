@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"fmt"
 	"strconv"
 	"strings"
 
@@ -9,14 +10,17 @@ import (
 
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/bank"
+	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/report/lookup"
-	"example.com/settlebatch/settlement"
+	"example.com/settlebatch/internal/store"
 )
 
 // BreakFilter chooses breaks.
 type BreakFilter struct {
 	// All takes in the resolved ones.
 	All bool
+	// Blocking chooses those that keep orders from being paid again, even if they were closed with only a reason.
+	Blocking bool
 	// After is the id of the last break on the page before.
 	After int64
 	Limit int
@@ -28,45 +32,108 @@ func (s *Service) Breaks(ctx context.Context, caller Caller, filter BreakFilter)
 		return lookup.BreakPage{}, err
 	}
 	return lookup.Breaks(ctx, s.pool, lookup.BreakQuery{
-		All:    filter.All,
-		Payers: caller.payers,
-		After:  filter.After,
-		Limit:  filter.Limit,
+		All:      filter.All,
+		Blocking: filter.Blocking,
+		Payers:   caller.payers,
+		After:    filter.After,
+		Limit:    filter.Limit,
 	})
+}
+
+// Break looks up one break of the caller's payers, open or not.
+func (s *Service) Break(ctx context.Context, caller Caller, id int64) (lookup.Break, error) {
+	if err := caller.Check(keys.Inspect); err != nil {
+		return lookup.Break{}, err
+	}
+	query := lookup.BreakQuery{All: true, IDs: []int64{id}, Payers: caller.payers, Limit: 1}
+	page, err := lookup.Breaks(ctx, s.pool, query)
+	if err != nil {
+		return lookup.Break{}, err
+	}
+	if len(page.Breaks) == 0 {
+		return lookup.Break{}, fmt.Errorf("break %d: %w", id, store.ErrNotFound)
+	}
+	return page.Breaks[0], nil
 }
 
 // Resolution is what a person found out about some breaks.
 type Resolution struct {
 	IDs []int64
-	// As is empty, or else settled or rejected in any letter case. That becomes the outcome of a break's order, or
-	// of those orders of its batch that have none.
-	As     string
+	// As is empty, or else settled, rejected, not-ours or accepted, in any letter case.
+	As string
+	// BatchID and OrderID may be empty. They say what an entry is about, or which of a break's attempts is meant.
+	BatchID, OrderID string
+	// Correct puts this resolution in the place of an earlier one.
+	Correct bool
+	// DryRun says what would change, and stores nothing. It needs neither a reason nor approval.
+	DryRun bool
 	Reason string
 }
 
 // ResolveBreaks closes all of the breaks or none. It may need approval.
 func (s *Service) ResolveBreaks(ctx context.Context, caller Caller, r Resolution) (bank.OrderChanges, error) {
-	caller, err := s.identify(ctx, caller)
-	if err != nil {
-		return bank.OrderChanges{}, err
+	var err error
+	if !r.DryRun {
+		if caller, err = s.identify(ctx, caller); err != nil {
+			return bank.OrderChanges{}, err
+		}
 	}
 	if err := caller.CheckForAll(keys.Operate); err != nil {
 		return bank.OrderChanges{}, err
 	}
-
-	reason, err := CheckReason(r.Reason)
+	resolution, err := r.check()
 	if err != nil {
 		return bank.OrderChanges{}, err
 	}
-	outcome := normalStatus(r.As)
-	if outcome != "" && outcome != settlement.Settled && outcome != settlement.Rejected {
-		return bank.OrderChanges{}, invalid("as", "must be settled or rejected")
+	resolution.Actor = caller.name
+	if r.DryRun {
+		return s.previewResolution(ctx, resolution)
 	}
-	if len(r.IDs) == 0 {
-		return bank.OrderChanges{}, invalid("id", "is missing; name at least one break")
-	}
+	return s.resolve(ctx, caller, resolution)
+}
 
-	return s.resolve(ctx, caller, bank.Resolution{IDs: r.IDs, As: outcome, Actor: caller.name, Reason: reason})
+func (r Resolution) check() (checked bank.Resolution, err error) {
+	checked = bank.Resolution{
+		IDs:     r.IDs,
+		As:      store.Decision(strings.ReplaceAll(string(normalStatus(r.As)), "-", "_")),
+		BatchID: strings.ToUpper(strings.TrimSpace(r.BatchID)),
+		OrderID: strings.TrimSpace(r.OrderID),
+		Correct: r.Correct,
+		Trial:   r.DryRun,
+	}
+	checkReason := CheckReason
+	if r.DryRun {
+		checkReason = CheckOptionalReason
+	}
+	if checked.Reason, err = checkReason(r.Reason); err != nil {
+		return checked, err
+	}
+	switch checked.As {
+	case store.OnlyAReason, store.AsSettled, store.AsRejected, store.AsNotOurs, store.AsAccepted:
+	default:
+		return checked, invalid("as", "must be settled, rejected, not-ours or accepted")
+	}
+	switch {
+	case len(r.IDs) == 0:
+		return checked, invalid("id", "is missing; name at least one break")
+	case !postgres.Storable(checked.BatchID):
+		return checked, invalid("batch_id", "is not valid text")
+	case !postgres.Storable(checked.OrderID):
+		return checked, invalid("order_id", "is not valid text")
+	}
+	return checked, nil
+}
+
+func (s *Service) previewResolution(ctx context.Context, r bank.Resolution) (changes bank.OrderChanges, err error) {
+	err = s.try(ctx, func(tx pgx.Tx) error {
+		plan, err := bank.PlanResolution(ctx, tx, r)
+		if err != nil {
+			return err
+		}
+		changes, err = plan.Apply(ctx)
+		return err
+	})
+	return changes, err
 }
 
 func (s *Service) resolve(ctx context.Context, caller Caller, r bank.Resolution) (bank.OrderChanges, error) {
@@ -78,7 +145,7 @@ func (s *Service) resolve(ctx context.Context, caller Caller, r bank.Resolution)
 		if err != nil {
 			return err
 		}
-		if err := record.approve(ctx, action, breakSubject(plan.IDs...), string(r.As)); err != nil {
+		if err := record.approve(ctx, action, breakSubject(plan.IDs...), plan.Terms()); err != nil {
 			return err
 		}
 		changes, err = plan.Apply(ctx)
@@ -86,11 +153,25 @@ func (s *Service) resolve(ctx context.Context, caller Caller, r bank.Resolution)
 			return err
 		}
 		for _, id := range plan.IDs {
-			record.audit(action, breakSubject(id), detail{"as": r.As})
+			record.audit(action, breakSubject(id), resolutionDetail(r))
 		}
 		return nil
 	})
 	return changes, err
+}
+
+func resolutionDetail(r bank.Resolution) detail {
+	d := detail{"as": r.As}
+	if r.BatchID != "" {
+		d["batch_id"] = r.BatchID
+	}
+	if r.OrderID != "" {
+		d["order_id"] = r.OrderID
+	}
+	if r.Correct {
+		d["corrects"] = true
+	}
+	return d
 }
 
 // breakSubject gives "break:7", or for several "break:7 8 9".

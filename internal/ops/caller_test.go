@@ -44,7 +44,7 @@ func takesCaller(ctx context.Context, service *ops.Service, caller ops.Caller) m
 func TestEachKeyMayDoOnlyWhatItsRoleAndPayersAllow(t *testing.T) {
 	const (
 		read       = "Batch Batches Order Schedules Zone "
-		inspect    = "Breaks Proof "
+		inspect    = "Break Breaks Proof "
 		inspectAll = "Audit DeadLetters Orders Overview Participants Search Status Verify "
 		operate    = "ChangeOrder DeliverBatch UnblockPayer "
 		submit     = "SubmitOrders UnpaidRepeats "

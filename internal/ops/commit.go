@@ -1,7 +1,9 @@
 package ops
 
 import (
+	"cmp"
 	"context"
+	"errors"
 
 	"github.com/jackc/pgx/v5"
 
@@ -42,6 +44,18 @@ func (r *record) audit(action, subject string, d detail) {
 // stored, except a request that waits for approval.
 func (s *Service) commit(ctx context.Context, caller Caller, reason string, change func(pgx.Tx, *record) error) error {
 	return commitWith(ctx, postgres.On(s.pool), caller, reason, change)
+}
+
+// errRollBack ends a transaction that has done all that was asked, and is to store nothing.
+var errRollBack = errors.New("this was only a trial")
+
+// try runs a change in a transaction, and rolls it back.
+func (s *Service) try(ctx context.Context, change func(pgx.Tx) error) error {
+	err := postgres.InTx(ctx, s.pool, func(tx pgx.Tx) error { return cmp.Or(change(tx), errRollBack) })
+	if errors.Is(err, errRollBack) {
+		return nil
+	}
+	return err
 }
 
 // commitWith is commit for another kind of transaction, such as the one that takes orders in.

@@ -92,6 +92,9 @@ func (s *Service) ChangeOrder(ctx context.Context, caller Caller, change OrderCh
 		Actor:  caller.name,
 		Reason: reason,
 	})
+	if change.Action == book.Requeue {
+		err = s.showWhyRefused(ctx, caller, err)
+	}
 	if err != nil {
 		return ChangedOrder{}, err
 	}
@@ -136,7 +139,7 @@ func (s *Service) ReplaceOrder(ctx context.Context, caller Caller, r OrderReplac
 		return ChangedOrder{}, invalid(bad.Field, "%s", bad.Reason)
 	}
 	if err != nil {
-		return ChangedOrder{}, err
+		return ChangedOrder{}, s.showWhyRefused(ctx, caller, err)
 	}
 	order, err := lookup.FindOrder(ctx, s.pool, r.Payer, r.NewID)
 	return ChangedOrder{Order: order, Changed: changed}, err

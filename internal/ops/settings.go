@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/settlebatch/internal/bank"
 	"example.com/settlebatch/internal/config"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/scheduler"
@@ -25,16 +26,15 @@ func (s *Service) configure(ctx context.Context, caller Caller) error {
 // rehearse is configure with a rollback in place of the commit. It returns the same refusals, and what the book's
 // settings would be.
 func (s *Service) rehearse(ctx context.Context, caller Caller) (settingsChange, error) {
-	rollBack := errors.New("this was only a rehearsal")
 	var change settingsChange
 	err := scheduler.RecordWith(ctx, s.pool, s.file.Schedules, caller.name, func(tx pgx.Tx) (err error) {
 		change, err = s.storeSettings(ctx, tx, caller)
 		if err != nil {
 			return err
 		}
-		return rollBack
+		return errRollBack
 	})
-	if errors.Is(err, rollBack) {
+	if errors.Is(err, errRollBack) {
 		return change, nil
 	}
 	return settingsChange{}, err
@@ -84,6 +84,11 @@ func (s *Service) storeBankSettings(ctx context.Context, tx pgx.Tx, caller Calle
 	}
 	if isNewBook {
 		return nil
+	}
+	if !slices.Equal(after.OtherTraffic, before.OtherTraffic) {
+		if err := bank.ApplyTrafficRules(ctx, tx, caller.name); err != nil {
+			return err
+		}
 	}
 	return store.RecordAudit(ctx, tx, store.AuditEntry{
 		Actor:   caller.name,

@@ -9,8 +9,8 @@ import (
 	"example.com/settlebatch/settlement"
 )
 
-// csvFormat has a row for each order, and can carry any order.
-var csvFormat = Format{Name: "csv", Extension: "csv", Write: writeCSV}
+// csvFormat has a row for each order, and can carry any order. Its batch_id is what a bank calls a block's id.
+var csvFormat = Format{Name: "csv", Extension: "csv", Write: writeCSV, Carries: References{BlockID: true}}
 
 var csvHeader = []string{"batch_id", "order_id", "attempt", "payer", "payee", "amount", "currency", "reference",
 	"type", "payee_account", "payee_agent", "settle_on", "business_date"}

@@ -6,13 +6,31 @@ import (
 )
 
 // pacs009 moves money between institutions. Their codes identify them, so an order needs no account.
-var pacs009 = Format{Name: "pacs.009", Extension: "xml", Write: iso20022.WritePacs009, check: checkIBAN}
+var pacs009 = Format{
+	Name:      "pacs.009",
+	Extension: "xml",
+	Write:     iso20022.WritePacs009,
+	Carries:   References{MessageID: true, UETR: true},
+	check:     checkIBAN,
+}
 
 // pacs008 is a bank's transfer for its customers.
-var pacs008 = Format{Name: "pacs.008", Extension: "xml", Write: iso20022.WritePacs008, check: checkPacs008}
+var pacs008 = Format{
+	Name:      "pacs.008",
+	Extension: "xml",
+	Write:     iso20022.WritePacs008,
+	Carries:   References{MessageID: true, UETR: true},
+	check:     checkPacs008,
+}
 
 // pain001 is a customer's instruction to its bank.
-var pain001 = Format{Name: "pain.001", Extension: "xml", Write: iso20022.WritePain001, check: checkPain001}
+var pain001 = Format{
+	Name:      "pain.001",
+	Extension: "xml",
+	Write:     iso20022.WritePain001,
+	Carries:   References{MessageID: true, BlockID: true, UETR: true},
+	check:     checkPain001,
+}
 
 func checkIBAN(order settlement.Order, _ *settlement.Party) *settlement.FieldError {
 	if iso20022.BadIBAN(order.PayeeAccount) {

@@ -53,9 +53,28 @@ type Format struct {
 	// Write must give the same bytes whenever it is given the same batch, so it uses no clock and nothing random.
 	// It fails only if the io.Writer does: an error is taken for an outage, and the batch is tried again.
 	Write func(io.Writer, settlement.Batch) error
+	// Carries is the references that its files have. Only in those can an id of the bank's disagree with ours.
+	Carries References
 	// check says why a bank could not pay the order from such a file, or returns nil. payer is nil in a book with
 	// no directory of participants. A format that can carry any order leaves check out.
 	check func(order settlement.Order, payer *settlement.Party) *settlement.FieldError
+}
+
+// References are what a file may have beside each order's id.
+type References struct {
+	// MessageID and BlockID are true if the batch's id goes to the bank as MsgId, and as PmtInfId.
+	MessageID, BlockID bool
+	UETR               bool
+}
+
+// Carried gives the references in files of the named format. Of a format that is not named or not known, it assumes
+// no more than of the default.
+func Carried(name string) References {
+	format, known := lookup(name)
+	if !known {
+		return csvFormat.Carries
+	}
+	return format.Carries
 }
 
 // Names lists the formats' names.

@@ -132,21 +132,49 @@ func PayersWithBatches(ctx context.Context, db postgres.DB) ([]string, error) {
 		select payer from everyone where payer is not null`, nil)
 }
 
-// BatchHeader is what a batch's orders have in common, and their total.
+// BatchHeader is what a batch's orders have in common, and how far it has come.
 type BatchHeader struct {
-	Source string
-	Total  settlement.Money
+	ID, Payer, Source string
+	// Format is that of its schedule, or empty if that names none.
+	Format    string
+	Total     settlement.Money
+	BatchedAt time.Time
+	// DeliveredAt is when it became CONSUMED, or PUBLISHED if no group is required. It is nil until then.
+	DeliveredAt *time.Time
+	Pruned      bool
 }
 
-// ReadBatchHeader returns ErrNotFound for a batch that the book doesn't have, or has pruned.
-func ReadBatchHeader(ctx context.Context, db postgres.DB, id string) (BatchHeader, error) {
+// ListBatchHeaders leaves out the ids that the book doesn't have.
+func ListBatchHeaders(ctx context.Context, db postgres.DB, ids []string) ([]BatchHeader, error) {
 	scan := func(row pgx.CollectableRow) (h BatchHeader, err error) {
-		err = row.Scan(&h.Source, &h.Total.Currency, &h.Total.Minor)
+		err = row.Scan(&h.ID, &h.Payer, &h.Source, &h.Format, &h.Total.Currency, &h.Total.Minor,
+			&h.BatchedAt, &h.DeliveredAt, &h.Pruned)
 		return h, err
 	}
-	return collectOne(ctx, db, scan,
-		"select source, currency, total_minor from settlement.batch_records where id = @id and length(message) > 0",
-		Args{"id": id})
+	return collect(ctx, db, scan, `
+		select b.id, b.payer, b.source,
+		       coalesce((select definition ->> 'format' from settlement.schedules where name = b.schedule), ''),
+		       b.currency, b.total_minor, b.batched_at, `+DeliveredAt+`, s.pruned_at is not null
+		from settlement.batch_records b
+		cross join lateral (select * from settlement.batch_states where id = b.id limit 1) s
+		where b.id = any (@ids)`,
+		Args{"ids": ids})
+}
+
+// EachRecentOrder calls each for the orders of the latest batches, up to a limit.
+func EachRecentOrder(ctx context.Context, db postgres.DB, limit int, each func(source, batchID, orderID string)) error {
+	rows, _ := db.Query(ctx, `
+		select recent.source, recent.id, o.id
+		from settlement.batch_records recent, lateral (select id from settlement.orders_in(recent) offset 0) o
+		order by recent.window_id desc
+		limit @limit`,
+		Args{"limit": limit})
+	var source, batchID, orderID string
+	_, err := pgx.ForEachRow(rows, []any{&source, &batchID, &orderID}, func() error {
+		each(source, batchID, orderID)
+		return nil
+	})
+	return err
 }
 
 // StoredBatch is a batch's message, with what its headers need. The message of a pruned batch is empty.
@@ -242,9 +270,11 @@ var fromFinishedBatches = `
 	  and (s.consumed_at < @horizon or not ` + ReceiptsRequired + `)
 	  and not ` + frozen("s.payer") + `
 	  and not exists (select from settlement.breaks where batch_id = s.id and ` + BreakIsOpen + `)
-	  -- The bank may have changed an answer after it had answered for every order.
+	  and not exists (select from ` + standingDoubts + ` d where (d.payer, d.batch_id) = (s.payer, s.id))
 	  and not exists (
-		select from settlement.orders_in(b) o, settlement.outcome(o.payer, o.id, o.attempt) e where e.at >= @horizon)`
+		select from settlement.orders_in(b) o, settlement.outcome(o.payer, o.id, o.attempt) e
+		-- The bank may have changed an answer after it had answered for every order.
+		where e.at >= @horizon or (e.status = 'REJECTED' and ` + Undecided + `))`
 
 // FinishedBatch is a batch that may be pruned.
 type FinishedBatch struct {
@@ -274,12 +304,14 @@ func ReadArchive(ctx context.Context, db postgres.DB, id string, horizon time.Ti
 				select json_agg(json_build_object(
 					'id', o.id, 'attempt', o.attempt, 'received_at', o.received_at,
 					'status', e.status, 'reason', e.reason, 'answered_at', e.at))
-				from settlement.orders_in(b) o, settlement.outcome(o.payer, o.id, o.attempt) e))::text`+
+				from settlement.orders_in(b) o, settlement.outcome(o.payer, o.id, o.attempt) e),
+			'evidence', `+evidenceToArchive+`,
+			'resolutions', `+resolutionsToArchive+`)::text`+
 		fromFinishedBatches+` and s.id = @id`,
 		Args{"id": id, "horizon": horizon})
 }
 
-// PruneBatch removes a batch's message and its orders' texts. Its archive must be on the disk first.
+// PruneBatch removes a batch's message, its orders' texts and its evidence. Its archive must be on the disk first.
 func PruneBatch(ctx context.Context, tx pgx.Tx, id string) error {
 	var steps pgx.Batch
 	// Without this setting a trigger refuses to change a batch.
@@ -287,5 +319,6 @@ func PruneBatch(ctx context.Context, tx pgx.Tx, id string) error {
 	queuePruneOrders(&steps, id)
 	steps.Queue("update settlement.batch_records set message = '' where id = @id", Args{"id": id})
 	queueMarkPruned(&steps, id)
+	queuePruneEvidence(&steps, id)
 	return tx.SendBatch(ctx, &steps).Close()
 }

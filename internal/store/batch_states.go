@@ -10,7 +10,7 @@ import (
 )
 
 // The table batch_states says what has become of each batch. Its status follows from its other columns, and a trigger
-// lets that move only forward. A row comes and goes together with the batch's record.
+// lets delivery move only forward. A row comes and goes together with the batch's record.
 //
 // Whoever locks several rows does so in order of id, so that no two can deadlock.
 
@@ -21,6 +21,10 @@ const (
 	// AwaitingReceipts is true of a published batch that some required group has yet to confirm.
 	AwaitingReceipts = `(s.published_at is not null and s.consumed_at is null and ` + ReceiptsRequired + `)`
 )
+
+// DeliveredAt is SQL for when the batch "s" became known to be delivered, or null. That is when it became CONSUMED or,
+// where no group is required, PUBLISHED.
+const DeliveredAt = `(case when ` + ReceiptsRequired + ` then s.consumed_at else s.published_at end)`
 
 // Location is where a message is on its topic.
 type Location struct {
@@ -153,13 +157,13 @@ func queueConfirm(batch *pgx.Batch, ids []string) {
 // AnswerCounts is how many of a batch's orders the bank has settled, rejected, and not yet answered for.
 type AnswerCounts struct{ Settled, Rejected, Open int }
 
-// RecordAnswers stores a batch's counts. The first time that none is open, the batch becomes answered.
+// RecordAnswers stores a batch's counts. The batch is answered for as long as none is open.
 func RecordAnswers(ctx context.Context, db postgres.DB, batchID string, counts AnswerCounts, at time.Time) error {
 	_, err := db.Exec(ctx, `
 		update settlement.batch_states
 		set settled_orders = @settled,
 		    rejected_orders = @rejected,
-		    answered_at = coalesce(answered_at, case when @complete then @at::timestamptz end)
+		    answered_at = case when @complete then coalesce(answered_at, @at) end
 		where id = @id`,
 		Args{
 			"id":       batchID,

@@ -7,8 +7,6 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
-
-	"example.com/settlebatch/internal/infra/postgres"
 )
 
 // The table breaks has what the bank said that doesn't agree with the book. Whoever changes it has the lock locks.Bank.
@@ -16,12 +14,15 @@ import (
 // BreakIsOpen is SQL that is true of a break that nobody has resolved.
 const BreakIsOpen = "resolved_at is null"
 
+// ExplainedBy stands in the place of a person's name, for a break that later evidence has closed.
+const ExplainedBy = "evidence"
+
 // Break is something that the bank said that doesn't agree with the book.
 type Break struct {
 	ID int64 `json:"id"`
 
 	//nolint:lll // A struct tag can't be wrapped.
-	Kind string `json:"kind" enum:"unmatched,ambiguous,amount_differs,duplicate,contradiction,unknown_status,unbalanced"`
+	Kind string `json:"kind" enum:"unmatched,ambiguous,amount_differs,duplicate,contradiction,unknown_status,unbalanced,missing_statement,early_rejection,paid_twice"`
 
 	Summary string `json:"summary"`
 	// Payer, BatchID and OrderID are set where they are the book's.
@@ -36,11 +37,28 @@ type Break struct {
 	ResolvedAt *time.Time `json:"resolved_at,omitempty"`
 	ResolvedBy string     `json:"resolved_by,omitempty"`
 	Resolution string     `json:"resolution,omitempty"`
+
+	// These five are sentences for people. A break that the first release opened has none.
+	Sent        string `json:"sent,omitempty"`
+	BankSaid    string `json:"bank_said,omitempty"`
+	Difference  string `json:"difference,omitempty"`
+	LikelyCause string `json:"likely_cause,omitempty"`
+	NextStep    string `json:"next_step,omitempty"`
+	BankRef     string `json:"bank_reference,omitempty" doc:"The bank's own reference for the entry."`
+
+	Blocks    bool     `json:"blocks,omitempty" doc:"It keeps the orders that it could be about from being paid again."`
+	Explained bool     `json:"explained,omitempty" doc:"Later evidence closed it, and no person did."`
+	Decision  Decision `json:"decision,omitempty" doc:"SETTLED, REJECTED, ASSIGNED, NOT_OURS or ACCEPTED."`
 }
 
+// breakColumns are about the break "k".
 const breakColumns = `
 	id, kind, summary, payer, batch_id, order_id, amount, currency,
-	(select name from settlement.bank_files f where f.id = file_id), opened_at, resolved_at, resolved_by, resolution`
+	(select name from settlement.bank_files f where f.id = file_id), opened_at, resolved_at, resolved_by, resolution,
+	coalesce(sent, ''), coalesce(bank_said, ''), coalesce(difference, ''), coalesce(likely_cause, ''),
+	coalesce(next_step, ''), coalesce(bank_ref, ''),
+	exists (select from ` + standingDoubts + ` d where d.break_id = k.id offset 0), coalesce(explained, false),
+	coalesce((select decision from settlement.resolutions where break_id = k.id order by id desc limit 1), '')`
 
 // scanBreak reads breakColumns, and then any more.
 func scanBreak(more ...any) pgx.RowToFunc[Break] {
@@ -48,6 +66,8 @@ func scanBreak(more ...any) pgx.RowToFunc[Break] {
 		fields := []any{
 			&b.ID, &b.Kind, &b.Summary, &b.Payer, &b.BatchID, &b.OrderID, &b.Amount, &b.Currency,
 			&b.File, &b.OpenedAt, &b.ResolvedAt, &b.ResolvedBy, &b.Resolution,
+			&b.Sent, &b.BankSaid, &b.Difference, &b.LikelyCause, &b.NextStep, &b.BankRef,
+			&b.Blocks, &b.Explained, &b.Decision,
 		}
 		err = row.Scan(append(fields, more...)...)
 		b.OpenedAt = b.OpenedAt.UTC()
@@ -58,20 +78,17 @@ func scanBreak(more ...any) pgx.RowToFunc[Break] {
 	}
 }
 
-// ReadBreak looks up one break. It returns ErrNotFound if there is none.
-func ReadBreak(ctx context.Context, db postgres.DB, id int64) (Break, error) {
-	return collectOne(ctx, db, scanBreak(),
-		"select "+breakColumns+" from settlement.breaks where id = @id", Args{"id": id})
-}
-
 // BreakQuery chooses breaks. The zero value, given a limit, chooses the open ones.
 type BreakQuery struct {
 	// All includes the resolved ones.
 	All bool
 	// OpenAt, if set, chooses those that were open at that time.
 	OpenAt time.Time
-	FileID int64
-	Payers []string
+	// Blocking chooses those that keep orders from being paid again, whether or not they are open.
+	Blocking bool
+	// IDs and FileIDs, if either is set, choose those that have one of the ids or that one of the files opened.
+	IDs, FileIDs []int64
+	Payers       []string
 	// After is the id of the last break on the page before.
 	After int64
 	Limit int
@@ -92,59 +109,30 @@ func ListBreaks(ctx context.Context, tx pgx.Tx, q BreakQuery) (page BreakPage, e
 	case !q.OpenAt.IsZero():
 		conditions = append(conditions, "opened_at < @open_at and ("+BreakIsOpen+" or resolved_at >= @open_at)")
 		args["open_at"] = q.OpenAt
+	case q.Blocking:
+		conditions = append(conditions, "id = any (array(select break_id from "+standingDoubts+" d))")
 	case !q.All:
 		conditions = append(conditions, BreakIsOpen)
 	}
-	if q.FileID != 0 {
-		conditions = append(conditions, "file_id = @file_id")
-		args["file_id"] = q.FileID
+	if len(q.IDs)+len(q.FileIDs) > 0 {
+		conditions = append(conditions, "(id = any (@ids) or file_id = any (@file_ids))")
+		args["ids"] = q.IDs
+		args["file_ids"] = q.FileIDs
 	}
 	if len(q.Payers) > 0 {
 		conditions = append(conditions, "payer = any (@payers)")
 		args["payers"] = q.Payers
 	}
 	page.Breaks, err = collect(ctx, tx, scanBreak(&page.Count), `
-		select `+breakColumns+`, count(*) over ()
-		-- Without "offset 0", PostgreSQL would walk every break in order of id, the resolved ones too.
-		from (select * from settlement.breaks where `+strings.Join(conditions, " and ")+` offset 0) chosen
-		order by id
-		limit @limit`, args)
+		select `+breakColumns+`, total from (
+			select *, count(*) over () as total
+			-- Without "offset 0", PostgreSQL would walk every break in order of id, the resolved ones too.
+			from (select * from settlement.breaks where `+strings.Join(conditions, " and ")+` offset 0) chosen
+			order by id
+			limit @limit) k
+		order by id`, args)
 	if err != nil {
 		return page, fmt.Errorf("list the breaks: %w", err)
 	}
 	return page, nil
-}
-
-// OpenBreakAbout gives the id of the oldest open break that may be about an order, or zero. That is a break about
-// any of its attempts or about a whole batch that has one, or a statement that doesn't balance.
-func OpenBreakAbout(ctx context.Context, db postgres.DB, payer, orderID string) (id int64, err error) {
-	return collectOne(ctx, db, pgx.RowTo[int64], `
-		select coalesce(min(id), 0) from settlement.breaks
-		where `+BreakIsOpen+` and (
-			kind = 'unbalanced'
-			or order_id in ('', @id) and batch_id = any (array(
-				select settlement.batch_of(o) from settlement.order_records o where (payer, id) = (@payer, @id))))`,
-		Args{"payer": payer, "id": orderID})
-}
-
-// AddBreaks opens the breaks that a file has caused.
-func AddBreaks(ctx context.Context, tx pgx.Tx, breaks []Break, fileID *int64, at time.Time) error {
-	columns := []string{
-		"kind", "summary", "payer", "batch_id", "order_id", "amount", "currency", "file_id", "opened_at",
-	}
-	rows := pgx.CopyFromSlice(len(breaks), func(i int) ([]any, error) {
-		b := breaks[i]
-		return []any{b.Kind, b.Summary, b.Payer, b.BatchID, b.OrderID, b.Amount, b.Currency, fileID, at}, nil
-	})
-	_, err := tx.CopyFrom(ctx, pgx.Identifier{"settlement", "breaks"}, columns, rows)
-	return err
-}
-
-// ResolveBreaks closes breaks, with who did so and what they found.
-func ResolveBreaks(ctx context.Context, db postgres.DB, ids []int64, at time.Time, by, resolution string) error {
-	_, err := db.Exec(ctx, `
-		update settlement.breaks set resolved_at = @at, resolved_by = @by, resolution = @resolution
-		where id = any (@ids)`,
-		Args{"ids": ids, "at": at, "by": by, "resolution": resolution})
-	return err
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"time"
@@ -46,16 +47,26 @@ func ReadOutcome(ctx context.Context, db postgres.DB, key AttemptKey) (Outcome, 
 	return outcome, err
 }
 
-// BatchedAttempt is an attempt in a batch, with what the bank has said of it.
+// BatchedAttempt is an attempt in a batch, with the outcome that the book has for it.
 type BatchedAttempt struct {
 	ID          string
 	Attempt     int16
 	AmountMinor int64
 	Outcome
-	// Requeued is true if it was rejected and has a later attempt.
+	// Requeued is true if its order has a later attempt, or has been replaced.
 	Requeued bool
-	// EverDebitedTwice is true if statements have at some time shown two debits standing.
-	EverDebitedTwice bool
+	// PaysAgain is true if its order has an earlier attempt, or replaces another.
+	PaysAgain bool
+	// FirstRelease is nil unless that release gave it an outcome.
+	FirstRelease *FirstReleaseOutcome
+}
+
+// FirstReleaseOutcome is an outcome with no evidence behind it. It counts as evidence of its own.
+type FirstReleaseOutcome struct {
+	Outcome
+	At time.Time
+	// ThroughFileID is the last file that it took into account.
+	ThroughFileID int64
 }
 
 // ListOutcomes gives each attempt of a batch, in the batch's order.
@@ -63,19 +74,34 @@ func ListOutcomes(ctx context.Context, db postgres.DB, batchID string) ([]Batche
 	return collect(ctx, db, pgx.RowToStructByPos[BatchedAttempt], `
 		select o.id, o.attempt, o.amount_minor,
 		       coalesce(e.status, ''), coalesce(e.authority, 0), coalesce(e.debits, 0), coalesce(e.reason, ''),
-		       -- Each "case" spares most orders a look-up whose answer is known to be no.
-		       case when e.status = 'REJECTED' then exists (
-		           select from settlement.order_records later
-		           where (later.payer, later.id) = (o.payer, o.id) and later.attempt > o.attempt)
+		       -- The "case" spares most orders two look-ups whose answer is known to be no.
+		       case when past.was_rejected then
+		           exists (
+		               select from settlement.order_records later
+		               where (later.payer, later.id) = (o.payer, o.id) and later.attempt > o.attempt)
+		           or exists (
+		               select from settlement.order_endings
+		               where (payer, id) = (o.payer, o.id) and replaced_by is not null)
 		       else false end,
-		       case when e.authority >= @by_statement then exists (
-		           select from settlement.order_events past
-		           where (past.payer, past.id, past.attempt) = (o.payer, o.id, o.attempt) and past.debits > 1)
-		       else false end
+		       o.attempt > 1 or `+replacesAnother+`,
+		       case when past.first_release is not null then (
+		           select json_build_object(
+		               'Status', status, 'Authority', authority, 'Debits', debits, 'At', at,
+		               'Reason', case when authority = @by_person then '' else reason end,
+		               'ThroughFileID',
+		               coalesce(file_id, (select max(id) from settlement.bank_files where read_at <= first.at)))
+		           from settlement.order_events first
+		           where (payer, id, attempt, n) = (o.payer, o.id, o.attempt, past.first_release))
+		       end
 		from settlement.batch_records b, settlement.orders_in(b) o
+		cross join lateral (
+			select bool_or(status = 'REJECTED') as was_rejected,
+			       max(n) filter (where has_evidence is null) as first_release
+			from settlement.order_events
+			where (payer, id, attempt) = (o.payer, o.id, o.attempt) and authority > 0) past
 		left join settlement.outcome(o.payer, o.id, o.attempt) e on true
 		where b.id = @batch_id`,
-		Args{"batch_id": batchID, "by_statement": int16(ByStatement)})
+		Args{"batch_id": batchID, "by_person": int16(ByPerson)})
 }
 
 // BeginOutcomes gives the time to record outcomes with. It first takes the lock that a day's proof waits for, so
@@ -89,27 +115,31 @@ func BeginOutcomes(ctx context.Context, tx pgx.Tx) (time.Time, error) {
 
 // OutcomeChange is a new outcome of one attempt.
 type OutcomeChange struct {
-	Key      AttemptKey
-	Amount   settlement.Money
+	Key    AttemptKey
+	Amount settlement.Money
+	// Previous is empty if it had none, and so is Outcome if it is taken back.
 	Previous settlement.Status
 	Outcome  Outcome
+	// FileID is the bank's file that caused it, or nil if a person did.
+	FileID *int64
 }
 
-// AddOutcomes records changes of outcome. fileID is the bank's file that caused them, or nil if a person did.
-func AddOutcomes(ctx context.Context, tx pgx.Tx, changes []OutcomeChange, fileID *int64, at time.Time) error {
+// AddOutcomes records changes of outcome.
+func AddOutcomes(ctx context.Context, tx pgx.Tx, changes []OutcomeChange, at time.Time) error {
 	columns := []string{
 		"at", "file_id", "payer", "id", "attempt",
 		"amount_minor", "currency", "digits",
-		"previous",
-		"status", "authority", "debits", "reason",
+		"previous", "status",
+		"authority", "debits", "reason", "has_evidence",
 	}
 	rows := pgx.CopyFromSlice(len(changes), func(i int) ([]any, error) {
 		c := &changes[i]
 		return []any{
-			at, fileID, c.Key.Payer, c.Key.ID, c.Key.Attempt,
+			at, c.FileID, c.Key.Payer, c.Key.ID, c.Key.Attempt,
 			c.Amount.Minor, c.Amount.Currency, c.Amount.Digits(),
-			string(c.Previous),
-			string(c.Outcome.Status), int16(c.Outcome.Authority), c.Outcome.Debits, c.Outcome.Reason,
+			string(cmp.Or(c.Previous, settlement.Batched)), string(cmp.Or(c.Outcome.Status, settlement.Batched)),
+			// An event counts as an outcome, even one that is taken back, only if it has an authority.
+			int16(max(c.Outcome.Authority, ByFile)), c.Outcome.Debits, c.Outcome.Reason, true,
 		}, nil
 	})
 	_, err := tx.CopyFrom(ctx, pgx.Identifier{"settlement", "order_events"}, columns, rows)

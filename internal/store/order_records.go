@@ -154,11 +154,7 @@ func EachAttempt(ctx context.Context, db postgres.DB, keys []AttemptKey, found f
 		lateral (
 			select * from settlement.order_records o
 			where (o.payer, o.id, o.attempt) = (k.payer, k.id, k.attempt) limit 1) o`,
-		Args{
-			"payers":   column(keys, func(k *AttemptKey) string { return k.Payer }),
-			"ids":      column(keys, func(k *AttemptKey) string { return k.ID }),
-			"attempts": column(keys, func(k *AttemptKey) int { return k.Attempt }),
-		})
+		attemptKeyArgs(keys))
 	var attempt Attempt
 	var index int
 	_, err := pgx.ForEachRow(rows, append(attempt.fields(), &index), func() error {
@@ -192,13 +188,13 @@ func Withdraw(ctx context.Context, db postgres.DB, key AttemptKey, status settle
 	return err
 }
 
-// HoldPendingAttempts holds each attempt of an order that is in no batch, and gives their numbers.
-func HoldPendingAttempts(ctx context.Context, db postgres.DB, payer, id string) ([]int, error) {
-	return collect(ctx, db, pgx.RowTo[int], `
-		update settlement.order_records o set withdrawn = @held
-		where (payer, id) = (@payer, @id) and withdrawn is null and settlement.batch_of(o) is null
-		returning attempt`,
-		Args{"payer": payer, "id": id, "held": settlement.Held})
+// HoldIfPending holds an attempt, and reports false if it is in a batch or withdrawn already.
+func HoldIfPending(ctx context.Context, db postgres.DB, key AttemptKey) (bool, error) {
+	tag, err := db.Exec(ctx, `
+		update settlement.order_records o set withdrawn = @held`+whereAttempt+`
+		and withdrawn is null and settlement.batch_of(o) is null`,
+		key.with(Args{"held": settlement.Held}))
+	return tag.RowsAffected() > 0, err
 }
 
 // Release puts a held attempt back in its lane, at a position from a new Stamp.

@@ -156,3 +156,8 @@ func MakeRoomForUnknownBatches(ctx context.Context, tx pgx.Tx, payer string) (vo
 	err = tx.SendBatch(ctx, &steps).Close()
 	return voided, err
 }
+
+// FrozenPayers lists the payers that are frozen.
+func FrozenPayers(ctx context.Context, db postgres.DB) ([]string, error) {
+	return collect(ctx, db, pgx.RowTo[string], "select distinct payer from "+freezingBatches, nil)
+}

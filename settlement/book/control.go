@@ -153,7 +153,7 @@ func (tx *Tx) lockOrder(ctx context.Context, c Command) (lockedOrder, error) {
 	if err != nil || !postgres.Storable(id) {
 		return o, notFound
 	}
-	if c.Action == Requeue || c.Action == replace || c.Action == Close {
+	if c.Action != Cancel && c.Action != Hold {
 		// No answer of the bank's may come in between our checks and our commit.
 		if err := locks.Bank.Share(ctx, tx); err != nil {
 			return o, err
@@ -202,6 +202,9 @@ func (o lockedOrder) release(ctx context.Context) (changed bool, err error) {
 	if o.Withdrawn != settlement.Held {
 		return false, nil
 	}
+	if err := o.checkMayPay(ctx, o.Key()); err != nil {
+		return false, err
+	}
 	position, settings, err := o.admitAgain(ctx)
 	if err != nil {
 		return false, err
@@ -248,18 +251,19 @@ func (o lockedOrder) checkUnpaid(ctx context.Context, outcome store.Outcome) err
 	if outcome.Status != settlement.Rejected {
 		return o.refuse("the bank has not rejected it")
 	}
-	openBreak, err := store.OpenBreakAbout(ctx, o.tx, o.Order.Payer, o.Order.ID)
-	if err != nil {
+	next := o.Key()
+	next.Attempt++
+	return o.checkMayPay(ctx, next)
+}
+
+// checkMayPay asks the one rule for paying again whether an attempt may be made or released. It comes before any
+// request for approval, so the second person's command asks it too.
+func (o lockedOrder) checkMayPay(ctx context.Context, attempt store.AttemptKey) error {
+	why, err := store.WhyNotPayAgain(ctx, o.tx, attempt)
+	if err != nil || why == "" {
 		return err
 	}
-	if openBreak != 0 {
-		const why = "break %d is open, so it may have been paid; see `settlebatch breaks list`"
-		return o.refuse(fmt.Sprintf(why, openBreak))
-	}
-	if outcome.Debits > 0 {
-		return o.refuse("a statement shows its debit, and none shows the money coming back")
-	}
-	return nil
+	return o.refuse(why)
 }
 
 // admitAgain takes the order through intake's locks and checks, and gives it a new position in its lane.

@@ -1,5 +1,7 @@
 package booktest
 
+import "strings"
+
 // MarkDelivered makes batches CONSUMED without Kafka, as if each had been sent and every required group had
 // confirmed it.
 func (f *Fixture) MarkDelivered(batchIDs ...string) {
@@ -14,4 +16,12 @@ func (f *Fixture) MarkDelivered(batchIDs ...string) {
 		select id, unnest($2::text[]), 'done', sha256, order_count, total, true
 		from settlement.batches where id = any ($1)`, batchIDs, f.Settings.RequiredGroups)
 	f.Exec("select settlement.confirm($1)", batchIDs)
+}
+
+// CloseAndDeliver closes a window without Kafka, and marks every batch that is on its way as delivered.
+func (f *Fixture) CloseAndDeliver() {
+	f.t.Helper()
+	f.CloseOffline()
+	ids := f.Text("select coalesce(string_agg(id, ' '), '') from settlement.batch_states where consumed_at is null")
+	f.MarkDelivered(strings.Fields(ids)...)
 }

@@ -30,6 +30,10 @@ type Order struct {
 	Replaces   string `json:"replaces,omitempty" doc:"The id of the rejected order that this one replaces."`
 	Undecided  bool   `json:"undecided,omitempty" doc:"It is rejected, and waits to be requeued, replaced or closed."`
 
+	Charges    string `json:"charges,omitempty" doc:"What banks took beside its amount, such as EUR 2.50."`
+	BookedAs   string `json:"booked_as,omitempty" doc:"What was debited, if the account is in another currency."`
+	PayeeCheck string `json:"payee_check,omitempty" doc:"The bank's code and its meaning, if the name didn't match."`
+
 	Pruned bool `json:"pruned,omitempty" doc:"Its payee and other texts are in the archive of its batch."`
 }
 
@@ -52,11 +56,14 @@ func describeOrders(ctx context.Context, pool *pgxpool.Pool, chosen string, args
 		           (select id from settlement.order_endings where (payer, replaced_by) = (o.payer, o.id)),
 		           '') as replaces,
 		       case when outcome.status = 'REJECTED' then `+store.Undecided+` else false end as undecided,
+		       coalesce(note.charges, ''), coalesce(note.booked_as, ''), coalesce(note.payee_check, ''),
 		       coalesce(o.withdrawn = 'PRUNED', false) as pruned
 		from (`+chosen+`) o
 		-- With "offset 0" the batch is looked for once, rather than at each use of its id.
 		cross join lateral (select settlement.batch_of(row(o.*)::settlement.order_records) as id offset 0) batch
 		left join settlement.outcome(o.payer, o.id, o.attempt) outcome on true
+		left join lateral (
+			select * from settlement.bank_notes where (batch_id, order_id) = (batch.id, o.id) limit 1) note on true
 		left join lateral (
 			select * from settlement.order_endings
 			where (payer, id) = (o.payer, o.id) and attempt <= o.attempt limit 1) ended on true`, args)
@@ -66,6 +73,7 @@ func scanOrder(row pgx.CollectableRow) (Order, error) {
 	o, err := pgx.RowToStructByPos[Order](row)
 	inUTC(&o.ReceivedAt)
 	o.ReasonText = reasons.Explain(o.Reason)
+	o.PayeeCheck = reasons.ExplainPayeeCheck(o.PayeeCheck)
 	return o, err
 }
 

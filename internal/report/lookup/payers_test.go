@@ -17,7 +17,7 @@ func twinPayers(t *testing.T) *booktest.Fixture {
 	for _, payer := range payers {
 		f.Submit(booktest.Order(payer, "rejected", 1))
 	}
-	f.CloseOffline()
+	f.CloseAndDeliver()
 	f.Exec(`
 		insert into settlement.order_events (
 			payer, id, attempt, amount_minor, currency, digits, previous, status, authority)
@@ -66,7 +66,8 @@ func TestPayersListsHaveNothingOfAnotherPayer(t *testing.T) {
 func TestStoryHasNothingOfAnotherPayersOrderWithTheSameID(t *testing.T) {
 	t.Parallel()
 	f := twinPayers(t)
-	for id, want := range map[string]string{"rejected": "received batched rejected", "held": "received held"} {
+	stories := map[string]string{"rejected": "received batched published consumed rejected", "held": "received held"}
+	for id, want := range stories {
 		story, err := lookup.OrderHistory(t.Context(), f.Pool, "B", id)
 		f.Must(err)
 		var steps []string

@@ -9,13 +9,17 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/settlebatch/internal/format/reasons"
+	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/store"
+	"example.com/settlebatch/settlement"
 )
 
 // Story is an order's latest attempt, and all that has happened to any of them.
 type Story struct {
 	Order
-	Events []Event `json:"events" nullable:"false"`
+	// WhyNotPay is set only for an order that is undecided or held.
+	WhyNotPay string  `json:"why_not_pay,omitempty" doc:"What keeps it from being requeued, replaced or released."`
+	Events    []Event `json:"events" nullable:"false"`
 }
 
 // Event is one step in an order's story.
@@ -100,21 +104,31 @@ const selectStory = `
 		union all
 		-- The bank's answers. The events with no authority are people's actions, which the audit gave above.
 		select at, attempt,
-		       case when status <> previous then lower(status) else 'still ' || lower(status) end,
+		       case status
+		           when 'BATCHED' then 'no longer ' || lower(previous)
+		           when previous then 'still ' || lower(status)
+		           else lower(status)
+		       end,
 		       coalesce((select name from settlement.bank_files f where f.id = file_id), 'a resolved break'),
-		       '', reason, case when file_id is null then '' else reason end
+		       -- The first release kept a person's note here.
+		       '', reason, case when file_id is null and has_evidence is null then '' else reason end
 		from settlement.order_events
 		where (payer, id) = (@payer, @id) and authority > 0
 
 		union all
-		-- The breaks about it, or about its whole batch.
+		-- The breaks about it or its whole batch, and those that it is one of the readings of.
 		select step.at, attempt, step.what, 'break ' || k.id, step.actor, step.reason, ''
-		from attempts
-		join settlement.breaks k using (batch_id),
+		from attempts a
+		join settlement.breaks k on k.id = any (array(
+			select id from settlement.breaks k
+			where batch_id = a.batch_id and order_id in ('', @id) and (key is null or exists (
+				select from settlement.break_doubts where break_id = k.id and order_id in ('', @id)))
+			union
+			select break_id from settlement.break_doubts
+			where stands and (payer, batch_id) = (@payer, a.batch_id) and order_id in ('', @id))),
 		lateral (values
 			(opened_at, 'break opened', '', summary),
 			(resolved_at, 'break resolved', resolved_by, resolution)) step (at, what, actor, reason)
-		where k.order_id in ('', @id)
 	) story
 	where at is not null and what is not null
 	order by at, attempt`
@@ -137,5 +151,20 @@ func OrderHistory(ctx context.Context, pool *pgxpool.Pool, payer, id string) (St
 		inUTC(&events[i].At)
 		events[i].ReasonText = reasons.Explain(events[i].ReasonText)
 	}
-	return Story{Order: order, Events: events}, nil
+	why, err := whyNotPay(ctx, pool, order)
+	return Story{Order: order, WhyNotPay: why, Events: events}, err
+}
+
+func whyNotPay(ctx context.Context, pool *pgxpool.Pool, o Order) (why string, err error) {
+	key := store.AttemptKey{Payer: o.Payer, ID: o.ID, Attempt: o.Attempt}
+	if o.Undecided {
+		key.Attempt++
+	} else if o.Status != settlement.Held {
+		return "", nil
+	}
+	err = postgres.InTx(ctx, pool, func(tx pgx.Tx) error {
+		why, err = store.WhyNotPayAgain(ctx, tx, key)
+		return err
+	})
+	return why, err
 }

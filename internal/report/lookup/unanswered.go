@@ -21,9 +21,7 @@ import (
 const selectUnanswered = `
 	select *
 	from (
-		select s.*,
-		       coalesce(s.consumed_at, case when not ` + store.ReceiptsRequired + ` then s.published_at end)
-		           as delivered_at
+		select s.*, ` + store.DeliveredAt + ` as delivered_at
 		from settlement.batch_states s
 		where s.answered_at is null) s
 	where case

@@ -109,6 +109,7 @@ func (r *Report) addBreaks(ctx context.Context, pool *pgxpool.Pool) error {
 	for i := range page.Breaks {
 		b := &page.Breaks[i]
 		b.ResolvedAt, b.ResolvedBy, b.Resolution = nil, "", ""
+		b.Blocks, b.Explained, b.Decision = false, false, ""
 	}
 	r.OpenBreaks = page.Count
 	r.Breaks = page.Breaks

@@ -10,12 +10,8 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/settlebatch/internal/bank"
 	"example.com/settlebatch/internal/dev/booktest"
 	"example.com/settlebatch/internal/dev/testkit"
-	"example.com/settlebatch/internal/format/bankfile"
-	"example.com/settlebatch/internal/format/table"
-	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/internal/report/proof"
 	"example.com/settlebatch/internal/report/verify"
@@ -49,12 +45,6 @@ func (d days) report(daysAgo int) proof.Report {
 	return r
 }
 
-func (d days) bankFile(text string) *table.Input {
-	in, err := table.InputOf("f", []byte(text), table.Options{})
-	d.Must(err)
-	return in
-}
-
 func (d days) batchOf(o settlement.Order) string {
 	const query = "select coalesce(max(batch_id), 'none') from settlement.orders where payer = $1 and id = $2"
 	return d.Text(query, o.Payer, o.ID)
@@ -62,25 +52,13 @@ func (d days) batchOf(o settlement.Order) string {
 
 // bankReports reads a status report of one line. With no order's id, it is about the whole batch.
 func (d days) bankReports(batchID, orderID, status string) {
-	file := d.bankFile(fmt.Sprintf("batch_id,order_id,status\n%s,%s,%s", batchID, orderID, status))
-	report, err := bankfile.ReadStatus(file, bankfile.Options{})
-	d.Must(err)
-	d.Must(postgres.InTx(d.t.Context(), d.Pool, func(tx pgx.Tx) error {
-		_, err := bank.Apply(d.t.Context(), tx, "tester", report, "")
-		return err
-	}))
+	d.ReadFromBank(fmt.Sprintf("batch_id,order_id,status\n%s,%s,%s", batchID, orderID, status))
 }
 
 // bankBooks reads a statement of one entry, a "debit" or a "return".
 func (d days) bankBooks(o settlement.Order, kind string, bankRef int) {
-	entry := fmt.Sprintf("%s,%s,%s,%s,%d", d.batchOf(o), o.ID, o.Amount.Decimal(), kind, bankRef)
-	file := d.bankFile("batch_id,order_id,amount,type,bank_ref\n" + entry)
-	statement, err := bankfile.ReadStatements(file, bankfile.Options{Currency: o.Amount.Currency, Debits: "negative"})
-	d.Must(err)
-	d.Must(postgres.InTx(d.t.Context(), d.Pool, func(tx pgx.Tx) error {
-		_, err := bank.Apply(d.t.Context(), tx, "tester", statement, "")
-		return err
-	}))
+	entry := fmt.Sprintf("%s,%s,%s,%s,%s,%d", d.batchOf(o), o.ID, o.Amount.Decimal(), o.Amount.Currency, kind, bankRef)
+	d.ReadFromBank("batch_id,order_id,amount,currency,type,bank_ref\n" + entry)
 }
 
 // try does an action that the book may refuse.
@@ -105,8 +83,10 @@ func (d days) step(random *rand.Rand, orders *[]settlement.Order) {
 	}
 	o := pick(random, *orders...)
 	switch kind {
-	case 4, 5:
+	case 4:
 		d.CloseOffline()
+	case 5:
+		d.CloseAndDeliver()
 	case 6:
 		d.try(book.Cancel, o)
 	case 7:
@@ -247,7 +227,7 @@ func TestNetPositionsAndAges(t *testing.T) {
 func TestEachAmountIsUnderItsOwnHeading(t *testing.T) {
 	d := newDays(t)
 	d.Submit(booktest.Order("A", "settled", 100), booktest.Order("A", "rejected", 200))
-	d.CloseOffline()
+	d.CloseAndDeliver()
 	d.PassDay()
 	d.bankReports("A-1", "settled", "ACSC")
 	d.bankReports("A-1", "rejected", "RJCT")

@@ -4,6 +4,8 @@ import (
 	"context"
 
 	"github.com/jackc/pgx/v5"
+
+	"example.com/settlebatch/internal/store"
 )
 
 // checkRelations looks for rows that disagree with other rows. Each query gives a subject and its problem.
@@ -14,6 +16,7 @@ func (c *checker) checkRelations(ctx context.Context) error {
 		selectLostRows,
 		selectDifferingReceipts,
 		selectDifferingHistories,
+		selectPaidTwice,
 	}
 	for _, query := range queries {
 		var subject, problem string
@@ -82,3 +85,24 @@ const selectDifferingHistories = `
 		-- It has the event's amount. A PENDING event may be of an attempt that a restore has since renumbered.
 		else e.status <> 'PENDING' and (e.amount_minor, e.currency) <> (o.amount_minor, o.currency)
 	end`
+
+// No order has been paid twice, unless a person has resolved the break that says so. An attempt stays REJECTED if the
+// bank contradicts itself after the requeue, so the second part finds those whose next attempt is settled.
+const selectPaidTwice = `
+	select 'break ' || id, 'says that an order has gone out twice; see settlebatch breaks show ' || id
+	from settlement.breaks
+	where kind = 'paid_twice' and ` + store.BreakIsOpen + `
+
+	union all
+	select format('order %s of %s', to_json(o.id), o.payer),
+	       'was paid again, and may have been paid before; see settlebatch breaks show ' || k.id
+	from settlement.breaks k
+	join settlement.break_doubts d on d.break_id = k.id
+	join settlement.order_records o on (o.payer, o.id) = (d.payer, d.order_id) and settlement.batch_of(o) = d.batch_id
+	join settlement.outcome(o.payer, o.id, o.attempt) e on e.status = 'REJECTED' and e.debits >= 0
+	where k.kind = 'contradiction' and k.` + store.BreakIsOpen + ` and exists (
+		select from settlement.order_records later, settlement.outcome(later.payer, later.id, later.attempt)
+		where status = 'SETTLED' and later.payer = o.payer
+		  and later.id = any (array[
+			o.id, (select replaced_by from settlement.order_endings where (payer, id) = (o.payer, o.id))])
+		  and (later.id <> o.id or later.attempt > o.attempt))`

@@ -12,14 +12,8 @@ import (
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
-	"example.com/settlebatch/internal/bank"
 	"example.com/settlebatch/internal/dev/booktest"
 	"example.com/settlebatch/internal/dev/testkit"
-	"example.com/settlebatch/internal/format/bankfile"
-	"example.com/settlebatch/internal/format/table"
-	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/internal/report/proof"
 	"example.com/settlebatch/internal/report/verify"
@@ -31,30 +25,22 @@ import (
 func TestMain(m *testing.M) { testkit.Main(m) }
 
 // answer applies a status report with these rows.
-func answer(t *testing.T, f *booktest.Fixture, rows string) {
-	in, err := table.InputOf("f", []byte("batch_id,order_id,status\n"+rows), table.Options{})
-	f.Must(err)
-	report, err := bankfile.ReadStatus(in, bankfile.Options{})
-	f.Must(err)
-	f.Must(postgres.InTx(t.Context(), f.Pool, func(tx pgx.Tx) error {
-		_, err := bank.Apply(t.Context(), tx, "tester", report, "")
-		return err
-	}))
-}
+func answer(f *booktest.Fixture, rows string) { f.ReadFromBank("batch_id,order_id,status\n" + rows) }
 
 func TestOnlyFinishedBatchesGoAndNothingIsForgotten(t *testing.T) {
 	f, ctx := booktest.New(t), t.Context()
 	f.AtNoon()
-	for payer := range strings.FieldsSeq("DONE UNANSWERED UNCONSUMED BROKEN REVISED") {
+	for payer := range strings.FieldsSeq("DONE UNANSWERED UNCONSUMED BROKEN REVISED UNDECIDED") {
 		f.Submit(booktest.Order(payer, "1", 100), booktest.Order(payer, "2", 200))
 	}
 	old := booktest.Order("DONE", "1", 100)
 	first := f.Submit(old)[0]
 	f.Close()
 	f.Exec("update settlement.batch_states set consumed_at = clock_timestamp() where payer <> 'UNCONSUMED'")
-	answer(t, f, "DONE-1,,ACSC\nDONE-1,2,RJCT\nUNANSWERED-1,1,ACSC\nUNCONSUMED-1,,ACSC\n"+
-		"BROKEN-1,,ACSC\nREVISED-1,,ACSC")
-	answer(t, f, "BROKEN-1,,RJCT")
+	answer(f, "DONE-1,,ACSC\nDONE-1,2,RJCT\nUNANSWERED-1,1,ACSC\nUNCONSUMED-1,,ACSC\n"+
+		"BROKEN-1,,ACSC\nREVISED-1,,ACSC\nUNDECIDED-1,,RJCT")
+	answer(f, "BROKEN-1,,RJCT")
+	f.Must(f.Do(book.Close, "DONE", "2"))
 	day, err := proof.Make(ctx, f.Pool, "")
 	f.Must(err)
 	policy := retention.Policy{ArchiveDir: filepath.Join(t.TempDir(), "archive"), Actor: "tester"}
@@ -62,18 +48,19 @@ func TestOnlyFinishedBatchesGoAndNothingIsForgotten(t *testing.T) {
 		t.Fatal("on the same day:", r, err)
 	}
 	f.PassDay()
-	answer(t, f, "REVISED-1,1,RJCT")
+	answer(f, "REVISED-1,1,RJCT")
+	f.Must(f.Do(book.Close, "REVISED", "1"))
 
 	if _, err := policy.Prune(ctx, f.Pool); !errors.Is(err, os.ErrNotExist) {
 		t.Fatal("with no archive:", err)
 	}
-	f.Expect("10", "select count(*) from settlement.orders")
+	f.Expect("12", "select count(*) from settlement.orders")
 	f.Must(os.Mkdir(policy.ArchiveDir, 0o700))
 	if r, err := policy.Prune(ctx, f.Pool); err != nil || r != (retention.Result{Batches: 1, Orders: 2}) {
 		t.Fatal(r, err)
 	}
 	f.Expect("DONE-1", "select id from settlement.batch_records where message = ''")
-	f.Expect("8 0", "select count(*), count(*) filter (where payer = 'DONE') from settlement.orders")
+	f.Expect("10 0", "select count(*), count(*) filter (where payer = 'DONE') from settlement.orders")
 
 	paths, err := filepath.Glob(policy.ArchiveDir + "/*")
 	f.Must(err)
@@ -81,9 +68,15 @@ func TestOnlyFinishedBatchesGoAndNothingIsForgotten(t *testing.T) {
 	f.Must(err)
 	unpacked, err := gzip.NewReader(file)
 	f.Must(err)
-	var archive struct{ Message string }
+	var archive struct {
+		Message  string
+		Evidence []json.RawMessage
+	}
 	f.Must(errors.Join(json.NewDecoder(unpacked).Decode(&archive), file.Close()))
 	f.Expect(settlement.Digest([]byte(archive.Message)), "select sha256 from settlement.batches where id = 'DONE-1'")
+	if got := fmt.Sprintf("%s", archive.Evidence); len(archive.Evidence) != 2 || !strings.Contains(got, "RJCT") {
+		t.Errorf("the archive should have the batch's two statuses, and has %s", got)
+	}
 
 	if again := f.Submit(old)[0]; again.New || again.Order != first.Order {
 		t.Fatal(again)
@@ -124,7 +117,7 @@ func TestBatchThatDiffersFromItsOrdersIsNotPruned(t *testing.T) {
 	f.AtNoon()
 	f.Submit(booktest.Order("A", "1", 100))
 	f.Close()
-	answer(t, f, "A-1,,ACSC")
+	answer(f, "A-1,,ACSC")
 	f.PassDay()
 	f.Exec(`
 		begin;

@@ -33,6 +33,7 @@ type BankFile struct {
 	Decimal   string   `query:"decimal"`
 	Map       []string `query:"map,explode" maxItems:"50" doc:"FIELD=COLUMN, or a saved map's name. May be repeated."`
 	Payer     string   `query:"payer" pattern:"^[A-Za-z0-9_-]{0,20}$"`
+	DryRun    bool     `query:"dry_run" doc:"Say what the file would do, and store nothing."`
 	RawBody   []byte   `contentType:"application/octet-stream"`
 }
 
@@ -50,7 +51,7 @@ func (s *server) bankStatus(ctx context.Context, caller ops.Caller, in *BankFile
 	if err != nil {
 		return bank.Outcome{}, err
 	}
-	return s.ops.ReadBankFiles(ctx, caller, ops.BankFiles{Files: files, Payer: in.Payer})
+	return s.ops.ReadBankFiles(ctx, caller, ops.BankFiles{Files: files, Payer: in.Payer, DryRun: in.DryRun})
 }
 
 type statementFile struct {
@@ -74,6 +75,6 @@ func (s *server) bankStatement(ctx context.Context, caller ops.Caller, in *state
 	if err != nil {
 		return statementOutcome{}, err
 	}
-	outcome, err := s.ops.ReadBankFiles(ctx, caller, ops.BankFiles{Files: files, Payer: in.Payer})
+	outcome, err := s.ops.ReadBankFiles(ctx, caller, ops.BankFiles{Files: files, Payer: in.Payer, DryRun: in.DryRun})
 	return statementOutcome{Statements: bankfile.Summaries(files), Outcome: outcome}, err
 }

@@ -17,6 +17,11 @@ func (s *server) addBreakRoutes() {
 		summary: "List breaks, the oldest first",
 	}, s.listBreaks)
 	addRoute(s, route{
+		id:      "get-break",
+		pattern: "GET /v1/breaks/{id}",
+		summary: "Show a break",
+	}, s.getBreak)
+	addRoute(s, route{
 		id:      "resolve-break",
 		pattern: "POST /v1/breaks/{id}/resolve",
 		summary: "Resolve a break",
@@ -24,20 +29,34 @@ func (s *server) addBreakRoutes() {
 }
 
 type breakFilter struct {
-	All   bool  `query:"all" doc:"Take in the resolved ones."`
-	After int64 `query:"after" doc:"The id of the last break on the page before."`
-	Limit int   `query:"limit" default:"100" minimum:"1" maximum:"1000"`
+	All      bool  `query:"all" doc:"Take in the resolved ones."`
+	Blocking bool  `query:"blocking" doc:"Only those, open or not, that keep orders from being paid again."`
+	After    int64 `query:"after" doc:"The id of the last break on the page before."`
+	Limit    int   `query:"limit" default:"100" minimum:"1" maximum:"1000"`
 }
 
 func (s *server) listBreaks(ctx context.Context, caller ops.Caller, in *breakFilter) (lookup.BreakPage, error) {
-	return s.ops.Breaks(ctx, caller, ops.BreakFilter{All: in.All, After: in.After, Limit: in.Limit})
+	filter := ops.BreakFilter{All: in.All, Blocking: in.Blocking, After: in.After, Limit: in.Limit}
+	return s.ops.Breaks(ctx, caller, filter)
+}
+
+type breakPath struct {
+	ID int64 `path:"id"`
+}
+
+func (s *server) getBreak(ctx context.Context, caller ops.Caller, in *breakPath) (lookup.Break, error) {
+	return s.ops.Break(ctx, caller, in.ID)
 }
 
 type resolution struct {
-	ID   int64 `path:"id"`
-	Body struct {
+	ID     int64 `path:"id"`
+	DryRun bool  `query:"dry_run" doc:"Say what would change, and store nothing."`
+	Body   struct {
 		Justification
-		As outcomeText `json:"as,omitempty" nullable:"true"`
+		As      outcomeText `json:"as,omitempty" nullable:"true"`
+		BatchID string      `json:"batch_id,omitempty" maxLength:"40" doc:"The batch that it is about."`
+		OrderID string      `json:"order_id,omitempty" maxLength:"140" doc:"The order that it is about."`
+		Correct bool        `json:"correct,omitempty" doc:"Put this in the place of an earlier resolution."`
 	}
 }
 
@@ -47,15 +66,19 @@ type outcomeText string
 func (outcomeText) Schema(huma.Registry) *huma.Schema {
 	return &huma.Schema{
 		Type:        huma.TypeString,
-		Pattern:     "^(SETTLED|REJECTED)?$",
-		Description: "The outcome of the break's order, or of its batch's unanswered orders.",
+		Pattern:     "^(SETTLED|REJECTED|NOT_OURS|ACCEPTED)?$",
+		Description: "Whether the break's orders were paid; or that it is not ours, or that the book is right.",
 	}
 }
 
 func (s *server) resolveBreak(ctx context.Context, caller ops.Caller, in *resolution) (bank.OrderChanges, error) {
 	return s.ops.ResolveBreaks(ctx, caller, ops.Resolution{
-		IDs:    []int64{in.ID},
-		As:     string(in.Body.As),
-		Reason: string(in.Body.Reason),
+		IDs:     []int64{in.ID},
+		As:      string(in.Body.As),
+		BatchID: in.Body.BatchID,
+		OrderID: in.Body.OrderID,
+		Correct: in.Body.Correct,
+		DryRun:  in.DryRun,
+		Reason:  string(in.Body.Reason),
 	})
 }

@@ -18,7 +18,7 @@ func TestFinanceDayOverHTTP(t *testing.T) {
 	operator.expect(422, `"location":"body.reason","value":" "`, "POST /v1/orders/a/1/cancel", `{"reason":" "}`)
 	operator.expect(404, "", "POST /v1/orders/a/2/cancel", why)
 	operator.expect(200, `"HELD"`, "POST /v1/orders/a/a%2Fb/hold", why)
-	r.CloseOffline()
+	r.CloseAndDeliver()
 	operator.expect(409, "already in batch A-1", "POST /v1/orders/a/1/cancel", why)
 
 	const status = "batch_id,order_id,status,reason\nA-1,1,RJCT,AC01\n"

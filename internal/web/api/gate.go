@@ -38,6 +38,7 @@ var access = map[string]keys.Permission{
 	"POST /v1/bank/statement":              keys.Operate,
 	"POST /v1/breaks/{id}/resolve":         keys.Operate,
 	"GET /v1/breaks":                       keys.Inspect,
+	"GET /v1/breaks/{id}":                  keys.Inspect,
 	"GET /v1/report":                       keys.Inspect,
 	"GET /healthz":                         public,
 	"GET /readyz":                          public,

@@ -44,7 +44,7 @@ func TestFourEyesNeedTwoIdentities(t *testing.T) {
 		s.ReleaseAbove = "1.00"
 	})
 	r.Submit(booktest.Order("A", "rejected", 1))
-	r.CloseOffline()
+	r.CloseAndDeliver()
 	r.Submit(booktest.Order("A", "small", 100), booktest.Order("A", "large", 101))
 	r.Must(r.Do(book.Hold, "A", "small"))
 	r.Must(r.Do(book.Hold, "A", "large"))

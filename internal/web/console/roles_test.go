@@ -39,6 +39,7 @@ var whoMayUse = map[string][]keys.Role{
 	"GET /v1/batches":                      readers,
 	"GET /v1/batches/{id}":                 readers,
 	"GET /v1/breaks":                       finance,
+	"GET /v1/breaks/{id}":                  finance,
 	"GET /v1/report":                       finance,
 	"POST /v1/orders/{payer}/{id}/cancel":  operators,
 	"POST /v1/orders/{payer}/{id}/hold":    operators,

@@ -1,0 +1,295 @@
+package bank
+
+import (
+	"context"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/settlebatch/internal/format/iso20022"
+	"example.com/settlebatch/internal/infra/postgres"
+	"example.com/settlebatch/internal/store"
+	"example.com/settlebatch/settlement"
+)
+
+// maxRecentOrders limits the search for a reference that no index can find: a UETR with no batch or id beside it, or
+// an id of mixed letter case that the bank has changed.
+const maxRecentOrders = 200_000
+
+// batches has those that one transaction has looked up, by id. The value is nil if the book has no such batch.
+type batches struct {
+	tx     pgx.Tx
+	frozen []string
+	byID   map[string]*batch
+}
+
+// batchIDIn gives the id that a text would be, in any letter case, or "" if it can't be one.
+func batchIDIn(text string) string {
+	if !strings.Contains(text, "-") {
+		return ""
+	}
+	payer, sequence, isID := store.SplitBatchID(text)
+	if !isID {
+		return ""
+	}
+	// "ACME-0001" is more likely an invoice than the first batch.
+	id := settlement.BatchID(payer, sequence)
+	if !strings.EqualFold(id, strings.TrimSpace(text)) {
+		return ""
+	}
+	return id
+}
+
+// load looks up each of the texts that may be a batch's id.
+func (all *batches) load(ctx context.Context, texts []string) error {
+	var ids []string
+	for _, text := range texts {
+		id := batchIDIn(text)
+		if _, lookedUp := all.byID[id]; id == "" || lookedUp {
+			continue
+		}
+		// The batch that the bank means may be one of those that the book has lost.
+		if payer, _, _ := store.SplitBatchID(id); slices.Contains(all.frozen, payer) {
+			return refuse("batch %s: %w", id, store.ErrFrozen)
+		}
+		all.byID[id] = nil
+		ids = append(ids, id)
+	}
+	if len(ids) == 0 {
+		return nil
+	}
+	headers, err := store.ListBatchHeaders(ctx, all.tx, ids)
+	if err != nil {
+		return err
+	}
+	for _, header := range headers {
+		attempts, err := store.ListOutcomes(ctx, all.tx, header.ID)
+		if err != nil {
+			return err
+		}
+		b := &batch{BatchHeader: header, byID: make(map[string]*order, len(attempts))}
+		for _, attempt := range attempts {
+			o := &order{BatchedAttempt: attempt, stored: attempt.Outcome}
+			b.orders = append(b.orders, o)
+			b.byID[o.ID] = o
+		}
+		all.byID[b.ID] = b
+	}
+	return nil
+}
+
+// named gives the loaded batches that the texts name, each once.
+func (all *batches) named(texts ...string) []*batch {
+	var found []*batch
+	for _, text := range texts {
+		if b := all.byID[batchIDIn(text)]; b != nil && !slices.Contains(found, b) {
+			found = append(found, b)
+		}
+	}
+	return found
+}
+
+// amountOf gives what we sent. It reports false if the target has been pruned.
+func (all *batches) amountOf(t target) (amount settlement.Money, known bool) {
+	b := all.byID[t.Batch]
+	switch {
+	case b == nil:
+		return amount, false
+	case t.Order == "":
+		return b.Total, true
+	case b.byID[t.Order] == nil:
+		return amount, false
+	}
+	return b.amountOf(b.byID[t.Order]), true
+}
+
+// matcher gives readings to the references of one statement, or of one status report.
+type matcher struct {
+	*batches
+	// account is empty if the file names none. owners are the participants that pay from it.
+	account string
+	owners  []string
+	// payer is the one that a person named, if they did.
+	payer string
+	// accounts has each participant's account, without spaces.
+	accounts map[string]string
+	// byOrderID has the batched attempts by their ids in upper case, and byUETR those that only a search found.
+	byOrderID map[string][]target
+	byUETR    map[string]target
+}
+
+// claim is a status or a movement, whose amount can tell readings apart.
+type claim interface {
+	isFor(settlement.Money) bool
+	isNearly(settlement.Money) bool
+}
+
+// question is some references that need a reading.
+type question struct {
+	refs references
+	// searchHard is true if they are likely to be ours, and so are worth a search where no index finds them.
+	searchHard bool
+}
+
+// prepare loads all that the matcher will need for these references, so that reading them needs no query.
+func (m *matcher) prepare(ctx context.Context, questions []question) error {
+	var batchTexts, ids []string
+	for _, q := range questions {
+		batchTexts = append(append(batchTexts, q.refs.batchFields()...), q.refs.Order)
+		batchTexts = append(batchTexts, q.refs.words()...)
+	}
+	if err := m.load(ctx, batchTexts); err != nil {
+		return err
+	}
+	for _, q := range questions {
+		ids = append(ids, m.idsToLookUp(q.refs)...)
+	}
+	if err := m.findAttempts(ctx, m.likelyPayers(), ids); err != nil {
+		return err
+	}
+	if len(m.likelyPayers()) > 0 {
+		// An id of ours on the wrong payer's account is a break about its order, so other payers matter too.
+		lostIDs, _ := m.lostReferences(questions)
+		if err := m.findAttempts(ctx, nil, lostIDs); err != nil {
+			return err
+		}
+	}
+	return m.searchRecentOrders(ctx, questions)
+}
+
+// likelyPayers says whose orders the file can be about, since an id is unique only within a payer. None means any.
+func (m *matcher) likelyPayers() []string {
+	if m.payer != "" {
+		return []string{m.payer}
+	}
+	return m.owners
+}
+
+// idsToLookUp gives the texts that may be an order's id, unless the batch that is named settles the matter.
+func (m *matcher) idsToLookUp(r references) []string {
+	named := m.named(r.batchFields()...)
+	switch {
+	case len(named) == 0:
+		return append(r.words(), r.Order)
+	case r.UETR == "":
+		return nil
+	}
+	if o := named[0].findUETR(r.UETR); o != nil && o.ID == r.Order {
+		return nil
+	}
+	return []string{r.Order}
+}
+
+// findAttempts looks the ids up as they are, in upper case and in lower case. With no payers, it asks all.
+func (m *matcher) findAttempts(ctx context.Context, payers, ids []string) (err error) {
+	spellings := map[string]bool{}
+	for _, id := range ids {
+		if id != "" && postgres.Storable(id) {
+			spellings[id], spellings[strings.ToUpper(id)], spellings[strings.ToLower(id)] = true, true, true
+		}
+	}
+	if len(spellings) == 0 {
+		return nil
+	}
+	if len(payers) == 0 {
+		if payers, err = store.PayersWithBatches(ctx, m.tx); err != nil {
+			return err
+		}
+	}
+	batchesOf, err := store.BatchesWithOrders(ctx, m.tx, payers, slices.Collect(maps.Keys(spellings)))
+	if err != nil {
+		return err
+	}
+	var found []target
+	for id, batchIDs := range batchesOf {
+		for _, batchID := range batchIDs {
+			found = append(found, target{Batch: batchID, Order: id})
+		}
+	}
+	return m.remember(ctx, found)
+}
+
+func (m *matcher) remember(ctx context.Context, found []target) error {
+	slices.SortFunc(found, compareTargets)
+	var batchIDs []string
+	for _, t := range slices.Compact(found) {
+		upper := strings.ToUpper(t.Order)
+		if !slices.Contains(m.byOrderID[upper], t) {
+			m.byOrderID[upper] = append(m.byOrderID[upper], t)
+		}
+		batchIDs = append(batchIDs, t.Batch)
+	}
+	return m.load(ctx, batchIDs)
+}
+
+func compareTargets(a, b target) int {
+	if a.Batch != b.Batch {
+		return strings.Compare(a.Batch, b.Batch)
+	}
+	return strings.Compare(a.Order, b.Order)
+}
+
+// lostReferences gives the ids and UETRs that are likely to be ours, and that nothing has found so far.
+func (m *matcher) lostReferences(questions []question) (ids, uetrs []string) {
+	for _, q := range questions {
+		r := q.refs
+		if !q.searchHard || len(m.named(r.batchFields()...)) > 0 || len(m.attempts(r.Order)) > 0 {
+			continue
+		}
+		if r.Order != "" {
+			ids = append(ids, r.Order)
+		}
+		if r.UETR != "" {
+			uetrs = append(uetrs, r.UETR)
+		}
+	}
+	return ids, uetrs
+}
+
+func (m *matcher) searchRecentOrders(ctx context.Context, questions []question) error {
+	lostIDs, lostUETRs := m.lostReferences(questions)
+	if len(lostIDs)+len(lostUETRs) == 0 {
+		return nil
+	}
+	wanted := map[string]bool{}
+	for _, id := range lostIDs {
+		wanted[strings.ToUpper(id)] = true
+	}
+	for _, uetr := range lostUETRs {
+		wanted[uetr] = true
+	}
+	var found []target
+	err := store.EachRecentOrder(ctx, m.tx, maxRecentOrders, func(source, batchID, orderID string) {
+		t := target{Batch: batchID, Order: orderID}
+		if wanted[strings.ToUpper(orderID)] {
+			found = append(found, t)
+		}
+		if len(lostUETRs) == 0 {
+			return
+		}
+		if uetr := iso20022.UETR(source, batchID, orderID); wanted[uetr] {
+			m.byUETR[uetr] = t
+			found = append(found, t)
+		}
+	})
+	if err != nil {
+		return err
+	}
+	return m.remember(ctx, found)
+}
+
+// attempts gives the batched attempts that an id could mean. Where the likely payers have any, it gives only theirs.
+func (m *matcher) attempts(id string) []target {
+	all := m.byOrderID[strings.ToUpper(id)]
+	likely := slices.DeleteFunc(slices.Clone(all), func(t target) bool {
+		return !slices.Contains(m.likelyPayers(), m.batchOf(t).Payer)
+	})
+	if len(likely) > 0 {
+		all = likely
+	}
+	return preferExact(id, all)
+}
+
+func (all *batches) batchOf(t target) *batch { return all.byID[t.Batch] }

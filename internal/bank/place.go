@@ -1,0 +1,148 @@
+package bank
+
+import (
+	"maps"
+	"slices"
+
+	"example.com/settlebatch/internal/format/iso20022"
+	"example.com/settlebatch/internal/store"
+)
+
+// posting is a movement that has been placed in a batch.
+type posting struct {
+	*movement
+	entry  *entry
+	part   int
+	target target
+	// assignment is set if a person placed it. Its amount then needn't agree.
+	assignment *store.Resolution
+	// since is the first file that showed it.
+	since int64
+}
+
+// placeEvidence gives each batch under review the statuses and movements that are about it. Touched evidence that is
+// about no one batch is not ours, or a break.
+func (r *review) placeEvidence() {
+	for _, id := range slices.Sorted(maps.Keys(r.touched)) {
+		if id < r.firstNewID {
+			r.scopes = append(r.scopes, evidenceScope(id))
+		}
+	}
+	for _, id := range slices.Sorted(maps.Keys(r.statuses)) {
+		r.placeStatus(r.statuses[id])
+	}
+	for _, id := range slices.Sorted(maps.Keys(r.entries)) {
+		e := r.entries[id]
+		if !e.counts() {
+			continue
+		}
+		movements := e.movements()
+		for part := range movements {
+			r.placeMovement(&posting{movement: &movements[part], entry: e, part: part, since: e.firstFileID()})
+		}
+	}
+}
+
+// underReview gives nil unless the batch is being judged.
+func (r *review) underReview(batchID string) *batch {
+	if b := r.byID[batchID]; b != nil && r.touchedBatches[batchID] && !b.Pruned {
+		return b
+	}
+	return nil
+}
+
+// isInBook is false for a target that has been pruned, or was voided after a restore. Its batch must be loaded.
+func (r *review) isInBook(t target) bool {
+	b := r.batchOf(t)
+	return b != nil && !b.Pruned && (t.Order == "" || b.byID[t.Order] != nil)
+}
+
+func (r *review) placeStatus(s *status) {
+	if r.decisions[partID{s.id, 0}].Decision == store.AsNotOurs {
+		return
+	}
+	// A status that only may be about a batch still keeps us from trusting what its report says of the whole batch.
+	for _, t := range s.Reading.Targets {
+		if b := r.underReview(t.Batch); b != nil {
+			b.statuses = append(b.statuses, s)
+		}
+	}
+	isPlaced := s.Reading.matches() && r.isInBook(s.Reading.Targets[0])
+	// A step on the way needs nobody, unless it is of a file or an order that we never sent.
+	isUnknownToUs := len(s.Reading.Targets) == 0 || s.Reading.Conflict != ""
+	matters := s.isFinal() || (isUnknownToUs && s.meaning() != iso20022.Silent)
+	if r.touched[s.id] && !isPlaced && matters {
+		r.raiseUnplacedStatus(s)
+	}
+}
+
+func (r *review) placeMovement(p *posting) {
+	decided := r.decisions[partID{p.entry.id, p.part}]
+	switch {
+	case assigns(decided, p.movement):
+		p.target = target{Batch: decided.BatchID}
+		if !decided.WholeBatch && len(decided.OrderIDs) == 1 {
+			p.target.Order = decided.OrderIDs[0]
+		}
+		p.assignment = &decided
+		r.post(p)
+	case decided.Decision != store.OnlyAReason:
+		p.entry.account(NotOurs, "a person's resolution")
+	case p.codeSays() == aFee:
+		r.placeFee(p)
+	case len(p.Reading.Targets) == 0 && r.otherTraffic(p.entry, p.movement) != "":
+		p.entry.account(NotOurs, r.otherTraffic(p.entry, p.movement))
+	case p.Reading.matches() && r.isInBook(p.Reading.Targets[0]) && p.mayBeTransferOfOurs():
+		p.target = p.Reading.Targets[0]
+		r.post(p)
+	case r.touched[p.entry.id]:
+		r.raiseUnplacedMovement(p)
+	}
+}
+
+// assigns is true if the person said that the movement is the debit, or the return, of the orders that they named.
+func assigns(decided store.Resolution, m *movement) bool {
+	switch decided.Decision {
+	case store.AsAssigned:
+		return true
+	case store.AsSettled:
+		return m.isDebit() && decided.BatchID != ""
+	case store.AsRejected:
+		return !m.isDebit() && decided.BatchID != ""
+	}
+	return false
+}
+
+// mayBeTransferOfOurs is false for a direct debit or the like, whatever references it has.
+func (m *movement) mayBeTransferOfOurs() bool {
+	what := m.codeSays()
+	return what == "" || (what == aTransferReceived && !m.isDebit())
+}
+
+func (r *review) post(p *posting) {
+	p.entry.account(Matched, p.target.String())
+	if b := r.underReview(p.target.Batch); b != nil {
+		b.postings = append(b.postings, p)
+	}
+}
+
+// placeFee keeps a fee beside the order or batch that it names. It never settles anything.
+func (r *review) placeFee(p *posting) {
+	if !p.Reading.matches() || !r.isInBook(p.Reading.Targets[0]) {
+		p.entry.account(NotOurs, aFee)
+		return
+	}
+	t := p.Reading.Targets[0]
+	p.entry.account(Matched, "a fee for "+t.String())
+	b := r.underReview(t.Batch)
+	if b == nil {
+		return
+	}
+	fee := p.Amount
+	fee.Minor = -fee.Minor
+	if o := b.byID[t.Order]; o != nil {
+		o.charges = append(o.charges, fee)
+	} else {
+		b.charges = append(b.charges, fee)
+	}
+}

@@ -1,0 +1,101 @@
+package bank
+
+import (
+	"cmp"
+	"slices"
+
+	"example.com/settlebatch/internal/store"
+)
+
+// takePostings gives each order of a batch its debits and credits. Those that name an order come before those that
+// name only the batch, and debits before credits, so that the order of the entries doesn't matter.
+func (r *review) takePostings(b *batch) {
+	postings := dropItemisedLumps(b.postings)
+	slices.SortStableFunc(postings, func(x, y *posting) int {
+		return cmp.Or(slices.Compare(x.entry.Days, y.entry.Days), cmp.Compare(x.Amount.Minor, y.Amount.Minor))
+	})
+	debitedAccounts := map[string]bool{}
+	for _, p := range postings {
+		if p.isDebit() {
+			debitedAccounts[p.entry.Account] = true
+		}
+	}
+
+	var lumpDebits, lumpCredits []*posting
+	for _, p := range postings {
+		switch o := b.byID[p.target.Order]; {
+		case o != nil:
+			r.postToOrder(b, o, p, debitedAccounts)
+		case p.isDebit():
+			lumpDebits = append(lumpDebits, p)
+		default:
+			lumpCredits = append(lumpCredits, p)
+		}
+	}
+	debited := r.postLumpDebits(b, lumpDebits)
+	r.postLumpCredits(b, lumpCredits, debited)
+}
+
+func (r *review) postToOrder(b *batch, o *order, p *posting, debitedAccounts map[string]bool) {
+	sent := b.amountOf(o)
+	switch {
+	case p.assignment != nil:
+		// A person has vouched for it.
+	case !p.isFor(sent):
+		o.hasStrayCredit = o.hasStrayCredit || !p.isDebit()
+		r.raiseOtherAmount(b, p, sent, "")
+		return
+	case p.isDebit():
+	case p.Reading.ByIDAlone && !isAmong(p.entry.Account, debitedAccounts):
+		p.Reading.Conflict = "it is on another account than the one that the batch was paid from"
+		r.raiseMovementInBatch(b, p)
+		return
+	case p.CameBack == "" && !o.wasRefused(true):
+		// A customer may be paying an invoice of the same number.
+		r.raisePlainCredit(b, p)
+		return
+	}
+	o.take(b, p)
+	o.charges = append(o.charges, p.chargesBeside(sent)...)
+	if p.isDebit() && p.Amount.Currency != sent.Currency {
+		o.bookedAs = p.size().String()
+	}
+}
+
+// isAmong is also true if there are no accounts to compare with.
+func isAmong(account string, accounts map[string]bool) bool {
+	for other := range accounts {
+		if sameAccount(account, other) {
+			return true
+		}
+	}
+	return len(accounts) == 0
+}
+
+// take adds a debit or a credit, unless the first release's outcome has counted it.
+func (o *order) take(b *batch, p *posting) {
+	if o.FirstRelease != nil && p.since <= o.FirstRelease.ThroughFileID {
+		return
+	}
+	taken := money{
+		posting: p,
+		fileID:  p.since,
+		early:   !b.wasDelivered(p.entry.readAt) && p.assignment == nil,
+		isLump:  p.target.Order == "",
+	}
+	if p.isDebit() {
+		o.debits = append(o.debits, taken)
+		return
+	}
+	isDuplicate := duplicateReason.MatchString(p.Reason)
+	vouchedUnpaid := p.assignment != nil && p.assignment.Decision == store.AsRejected
+	switch {
+	case isDuplicate && !vouchedUnpaid:
+		taken.how = asDuplicate
+	case p.CameBack == reversed:
+		taken.how = asReversal
+	default:
+		taken.how = asReturn
+	}
+	o.credits = append(o.credits, taken)
+}
