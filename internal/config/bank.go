@@ -6,6 +6,7 @@ import (
 
 	"golang.org/x/text/encoding/htmlindex"
 
+	"example.com/settlebatch/internal/format/bankfile"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement"
 )
@@ -24,12 +25,19 @@ var (
 
 	// The flag --map takes a name or FIELD=COLUMN, and tells them apart by the "=".
 	mapName   = newFormat(`^[^=\p{C}\p{Z}][^=\p{C}]{0,63}$`, `a name of 1 to 64 characters, with no "="`)
-	fieldName = newFormat(`^[A-Za-z0-9_-]{1,64}$`, "the name of a field, such as amount")
-	debitSign = newFormat(`^(positive|negative)$`, "positive or negative")
-	mark      = newFormat(`^[.,]$`, `"." or ","`)
-	dateOrder = newFormat(`^(?i:dmy|mdy|ymd)$`, "dmy, mdy or ymd")
-	delimiter = newFormat(`^((?i:tab)|\\t|[\t,;|:~^])$`, "tab or one of , ; | : ~ ^")
+	fieldName = newFormat(fieldPattern(), "the name of a field: "+strings.Join(bankfile.Fields(), ", "))
+	// An empty heading leaves the field out.
+	columnHeading = newFormat(`^( *[^\p{C}\p{Z}]\P{C}{0,139})?$`, "up to 140 characters on one line")
+	debitSign     = newFormat(`^(positive|negative)$`, "positive or negative")
+	mark          = newFormat(`^[.,]$`, `"." or ","`)
+	dateOrder     = newFormat(`^(?i:dmy|mdy|ymd)$`, "dmy, mdy or ymd")
+	delimiter     = newFormat(`^((?i:tab)|\\t|[\t,;|:~^])$`, "tab or one of , ; | : ~ ^")
 )
+
+// fieldPattern allows the spellings of a field that --map does, such as Order-ID.
+func fieldPattern() string {
+	return `^(?i:` + strings.ReplaceAll(strings.Join(bankfile.Fields(), "|"), "_", "[_ -]?") + `)$`
+}
 
 // Bank says what to expect of the bank's answers, and how to read its exports.
 type Bank struct {
@@ -99,7 +107,7 @@ func readTrafficRule(v value) (store.TrafficRule, error) {
 }
 
 func (m *BankMap) settings() setter {
-	heading := func(target *string) setter { return matching(target, phrase) }
+	heading := func(target *string) setter { return matching(target, columnHeading) }
 	read := section(fields{
 		"columns":    named(&m.Columns, maxMapColumns, fieldName, heading),
 		"currency":   currency(&m.Currency),

@@ -18,7 +18,7 @@ const everyBankSetting = `bank:
       code: ACMT/MDOP
   maps:
     sparkasse:
-      columns: &columns {amount: Betrag (€), date: Buchungstag}
+      columns: &columns {amount: Betrag (€), date: Buchungstag, Order-ID: 7, balance: ""}
       currency: eur
       debits: negative
       decimal: ","
@@ -29,7 +29,7 @@ const everyBankSetting = `bank:
 `
 
 func TestBankSettingsAreReadAsWritten(t *testing.T) {
-	columns := map[string]string{"amount": "Betrag (€)", "date": "Buchungstag"}
+	columns := map[string]string{"amount": "Betrag (€)", "date": "Buchungstag", "Order-ID": "7", "balance": ""}
 	want := defaults()
 	want.Bank = Bank{
 		AnswerWithinDays: 3,
@@ -81,6 +81,7 @@ func TestBadBankSettingIsRefusedWithLineAndCause(t *testing.T) {
 		{maps + "    a: {amount: Betrag}", `line 3: bank.maps.a: unknown setting "amount"; those here are columns,`},
 		{maps + "    a: {columns: {amount: }}", "line 3: bank.maps.a.columns.amount: has no value"},
 		{maps + "    a: {columns: {Betrag (€): amount}}", `line 3: bank.maps.a.columns: "Betrag (€)" must be the name`},
+		{maps + "    a: {columns: {amuont: Betrag}}", `line 3: bank.maps.a.columns: "amuont" must be the name of a`},
 		{maps + "    a: {currency: euro}", `line 3: bank.maps.a.currency: "euro" is not a currency code`},
 		{maps + "    a: {debits: minus}", `line 3: bank.maps.a.debits: "minus" must be positive or negative`},
 		{maps + "    a: {decimal: comma}", `line 3: bank.maps.a.decimal: "comma" must be "." or ","`},

@@ -94,17 +94,15 @@ func (r BankReading) options(saved map[string]config.BankMap) (table.Options, ba
 	if r.Debits != "" && r.Debits != "positive" && r.Debits != "negative" {
 		return table.Options{}, bankfile.Options{}, invalid("debits", "must be positive or negative")
 	}
-	saving := table.Options{
-		Encoding:  cmp.Or(r.Encoding, base.Encoding),
-		Delimiter: cmp.Or(r.Delimiter, base.Delimiter),
-		Sheet:     r.Sheet,
-	}
+	saving := r.Options
+	saving.Delimiter = cmp.Or(r.Delimiter, base.Delimiter)
 	return saving, bankfile.Options{
-		Currency:  cmp.Or(r.Currency, base.Currency),
-		Decimal:   cmp.Or(r.Decimal, base.Decimal),
-		DateOrder: cmp.Or(r.DateOrder, base.DateOrder),
-		Debits:    cmp.Or(r.Debits, base.Debits),
-		Map:       columns,
+		Currency:      cmp.Or(r.Currency, base.Currency),
+		Decimal:       cmp.Or(r.Decimal, base.Decimal),
+		DateOrder:     cmp.Or(r.DateOrder, base.DateOrder),
+		Debits:        cmp.Or(r.Debits, base.Debits),
+		Map:           columns,
+		TableEncoding: base.Encoding,
 	}, nil
 }
 

@@ -27,6 +27,12 @@ func (s schema) explainNoHeader(in *table.Input, missing *table.NoHeaderError, g
 	if err != nil {
 		return err
 	}
+	explained := missing.Explain(s.required)
+	if slices.ContainsFunc(header, isDate) || slices.ContainsFunc(header, hasDecimals) || s.hasStatusIn(header) {
+		explained = fmt.Errorf("%w, which look like values, not names", explained)
+		header = numberedHeader(len(header))
+		rows = append(rows, missing.Closest)
+	}
 	l := s.layoutOf(header, given)
 	advice := adviser{layout: l, rows: rows}
 	var flags []string
@@ -36,7 +42,15 @@ func (s schema) explainNoHeader(in *table.Input, missing *table.NoHeaderError, g
 			flags = append(flags, advice.flagsFor(field))
 		}
 	}
-	return fmt.Errorf("%w; try %s, with --dry-run first", missing.Explain(s.required), strings.Join(flags, " "))
+	if slices.Contains(s.fieldNames(), "date") && !l.all.Has("date") && len(advice.columnsOf(isDate)) > 0 {
+		flags = append(flags, advice.flagsFor("date"))
+	}
+	return fmt.Errorf("%w; try %s, with --dry-run first", explained, strings.Join(flags, " "))
+}
+
+// hasStatusIn is true of a row of a table of statuses. A statement's header may have a word such as Paid.
+func (s schema) hasStatusIn(cells []string) bool {
+	return slices.Contains(s.required, "status") && slices.ContainsFunc(cells, isStatus)
 }
 
 func rowsBelow(in *table.Input, header table.Record) (rows []table.Record, err error) {
@@ -90,6 +104,8 @@ func (a adviser) flagsFor(field string) string {
 		if len(found) > 1 && a.takeTurns(found[0], found[1]) {
 			return a.offer("debit", found[0]) + " " + a.offer("credit", found[1])
 		}
+	case "date":
+		found = a.columnsOf(isDate)
 	case "status":
 		found = a.columnsOf(isStatus)
 	case "currency":
@@ -126,6 +142,10 @@ func (a adviser) offer(field string, column int) string {
 	pair := field + "=" + a.layout.header[column]
 	if plainWord.MatchString(pair) {
 		return "--map " + pair
+	}
+	// In double quotes, a shell would expand the sign of "Valor (R$)".
+	if strings.ContainsAny(pair, "$`!") && !strings.Contains(pair, "'") {
+		return fmt.Sprintf("--map '%.100s'", pair)
 	}
 	return fmt.Sprintf("--map %.100q", pair)
 }

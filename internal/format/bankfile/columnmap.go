@@ -27,11 +27,22 @@ func FieldName(name string) string {
 	return name
 }
 
-func (s schema) readMap(given map[string]string) (columnMap, error) {
-	var fields []string
+// Fields gives the names that --map takes for either kind of table.
+func Fields() []string {
+	all := slices.Concat(statementSchema.fieldNames(), statusSchema.fieldNames())
+	slices.Sort(all)
+	return slices.Compact(all)
+}
+
+func (s schema) fieldNames() (all []string) {
 	for _, f := range s.fields {
-		fields = append(fields, f.name)
+		all = append(all, f.name)
 	}
+	return all
+}
+
+func (s schema) readMap(given map[string]string) (columnMap, error) {
+	fields := s.fieldNames()
 	columns := columnMap{}
 	for _, written := range slices.Sorted(maps.Keys(given)) {
 		name := FieldName(written)
@@ -86,7 +97,7 @@ func (m columnMap) missingFrom(header []string) string {
 	return ""
 }
 
-// columnsCalled prefers the exact spelling to one that is only alike.
+// columnsCalled prefers the exact spelling to one that is only alike, and either to a column's number.
 func columnsCalled(wanted string, header []string) []int {
 	var exact, alike []int
 	for i, name := range header {
@@ -98,8 +109,12 @@ func columnsCalled(wanted string, header []string) []int {
 			alike = append(alike, i)
 		}
 	}
-	if exact != nil {
+	number, isNumbered := columnNumber(wanted)
+	switch {
+	case exact != nil:
 		return exact
+	case alike == nil && isNumbered && number <= len(header):
+		return []int{number - 1}
 	}
 	return alike
 }

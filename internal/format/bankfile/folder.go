@@ -26,6 +26,9 @@ func ReadPath(kind Kind, location string, saving table.Options, o Options) ([]Fi
 }
 
 func readFolder(kind Kind, location string, saving table.Options, o Options) ([]File, error) {
+	if _, err := kind.schema().readMap(o.Map); err != nil {
+		return nil, err
+	}
 	absolute, err := filepath.Abs(location)
 	if err != nil {
 		return nil, err

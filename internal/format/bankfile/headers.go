@@ -38,7 +38,7 @@ var (
 		name:       "reason",
 		firstNames: names("reason, reason code, return reason"),
 		laterNames: names("rejection reason, reject reason, status reason, ruckgabegrund, motif de rejet",
-			"reden retour"),
+			"reden retour, grund, ablehnungsgrund, motif, reden, motivo"),
 	}
 )
 
@@ -56,10 +56,14 @@ var statusSchema = newSchema(schema{
 		{
 			name:       "status",
 			firstNames: names("status, status code"),
-			laterNames: names("payment status, transaction status"),
+			laterNames: names("payment status, transaction status, zahlungsstatus, statut, estado, situacao, stato"),
 		},
 		reasonField,
-		{name: "amount", firstNames: names("amount, total"), laterNames: names("payment amount")},
+		{
+			name:       "amount",
+			firstNames: names("amount, total"),
+			laterNames: names("payment amount, betrag, montant, bedrag, importe, importo, valor"),
+		},
 		currencyField,
 	},
 })
@@ -74,26 +78,28 @@ var statementSchema = newSchema(schema{
 			name:       "amount",
 			firstNames: names("amount"),
 			laterNames: names("transaction amount, betrag, umsatz, montant, bedrag, transactiebedrag, importe, monto",
-				"montante, valor, value"),
+				"montante, valor, value, importo, buchungsbetrag, montant de l'operation"),
 		},
 		{
 			name:       "debit",
 			firstNames: names("debit, debit amount, money out, paid out"),
 			laterNames: names("debits, withdrawal, withdrawals, withdrawal amount, soll, belastung, debet, af, debito",
-				"debitos, cargo, cargos, debe"),
+				"debitos, cargo, cargos, debe, lastschrift, debit euros, addebiti, uscite"),
 		},
 		{
 			name:       "credit",
 			firstNames: names("credit, credit amount, money in, paid in"),
 			laterNames: names("credits, deposit, deposits, deposit amount, haben, gutschrift, bij, credito, creditos",
-				"abono, abonos, haber"),
+				"abono, abonos, haber, credit euros, accrediti, entrate"),
 		},
 		{
 			name:       "direction",
 			firstNames: names("direction, credit debit, credit/debit, debit/credit, cdtdbtind, d/c, dc, dr/cr"),
 			laterNames: names("debit credit, credit debit indicator, debit credit indicator, c/d, cr/dr, soll/haben",
-				"soll haben, soll/haben kennzeichen, s/h, af bij, af/bij, debet/credit, sens, debito/credito, d/h"),
+				"soll haben, soll/haben kennzeichen, s/h, af bij, af/bij, debet/credit, sens, debito/credito, d/h",
+				"sign, vorzeichen"),
 		},
+		{name: "balance_direction"},
 		currencyField,
 		{
 			name:       "description",
@@ -102,7 +108,7 @@ var statementSchema = newSchema(schema{
 				"memo, particulars, verwendungszweck, beschreibung, mitteilung, avisierungstext, libelle",
 				"libelle operation, communication, mededelingen, mededeling, omschrijving, omschrijving 1",
 				"omschrijving 2, omschrijving 3, descricao, historico, lancamento, descripción, concepto",
-				"buchungstext, text"),
+				"descrizione, buchungstext, text"),
 		},
 		{
 			name:       "reference",
@@ -120,7 +126,7 @@ var statementSchema = newSchema(schema{
 				"completed date, buchungsdatum, buchungstag, buchung, datum, date de comptabilisation, date comptable",
 				"date operation, date d'operation, boekdatum, boekingsdatum, transactiedatum, data, data lancamento",
 				"data movimento, fecha, fecha operacion, fecha contable, valutadatum, wertstellung, date de valeur",
-				"rentedatum, data valor, fecha valor"),
+				"rentedatum, data valor, fecha valor, date de l'operation, data contabile"),
 		},
 		{
 			name:       "balance",
@@ -152,6 +158,7 @@ var statementSchema = newSchema(schema{
 			name: "counterparty",
 			laterNames: names("counterparty, counterparty name, counter party, payee, beneficiary",
 				"beguenstigter/zahlungspflichtiger, begunstigter/zahlungspflichtiger, auftraggeber/empfanger",
+				"auftraggeber/begunstigter, begunstigter/auftraggeber, partner name",
 				"name zahlungsbeteiligter, contrepartie, tegenpartij, naam tegenpartij, naam/omschrijving",
 				"contraparte"),
 		},

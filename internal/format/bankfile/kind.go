@@ -38,6 +38,13 @@ func (k Kind) other() Kind {
 	return Statement
 }
 
+func (k Kind) schema() schema {
+	if k == Statement {
+		return statementSchema
+	}
+	return statusSchema
+}
+
 func (k Kind) isKindOf(f File) bool { return (k == Statement) == (len(f.Statements) > 0) }
 
 func (k Kind) readTable(in *table.Input, o Options) (messages iso20022.BankMessages, err error) {

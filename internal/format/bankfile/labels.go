@@ -29,6 +29,7 @@ var firstLabel = regexp.MustCompile(`(?i)^(opening|closing)([ _]balance)?:?$`)
 var laterLabels = meanings(map[label][]string{
 	openingLabel: names("opening balance, beginning balance, starting balance, previous balance",
 		"balance brought forward, brought forward, anfangssaldo, alter kontostand, alter saldo, solde initial",
+		"letzter kontostand, saldovortrag",
 		"ancien solde, solde precedent, beginsaldo, saldo anterior, saldo inicial"),
 	closingLabel: names("closing balance, ending balance, final balance, balance carried forward, carried forward",
 		"endsaldo, schlusssaldo, neuer kontostand, neuer saldo, solde final, nouveau solde, eindsaldo, saldo final"),
@@ -60,8 +61,21 @@ func labelOf(row table.Row) (found label, wasKnown bool) {
 	return found, false
 }
 
+// spacedOut matches "s a l d o".
+var spacedOut = regexp.MustCompile(`^\pL( \pL)+$`)
+
+// startsAsTotal is true of a row whose first text is such as "Total (2 transactions)".
+func startsAsTotal(row table.Row) bool {
+	text := row.Cell(slices.IndexFunc(row.Cells, table.HasContent))
+	word, _, _ := strings.Cut(text, " ")
+	return len(text) <= maxLabelBytes && laterLabel(word) == totalLabel
+}
+
 func laterLabel(cell string) label {
 	words := phrase(cell)
+	if spacedOut.MatchString(words) {
+		words = strings.ReplaceAll(words, " ", "")
+	}
 	if !strings.ContainsFunc(cell, unicode.IsDigit) {
 		return laterLabels[words]
 	}

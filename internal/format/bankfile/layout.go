@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -46,12 +47,17 @@ type layout struct {
 	digested table.Positions
 	// wasKnown is true if the first release knew the header.
 	wasKnown bool
+	// headless is true if the header is not in the file, but made of the columns' numbers.
+	headless bool
 	// moreTexts are the columns of free text that the digested fields leave out.
 	moreTexts []int
 }
 
 // findTable finds the header. It looks first for one that the first release knew, wherever that stands.
 func (s schema) findTable(in *table.Input, given columnMap) (*table.Table, layout, error) {
+	if given.numbered().HasAll(s.required) {
+		return s.findNumberedTable(in, given)
+	}
 	t, err := in.Table(func(cells []string) bool {
 		_, known := s.asFirstHeader(cells)
 		return known && given.missingFrom(cells) == ""
@@ -68,6 +74,7 @@ func (s schema) findTable(in *table.Input, given columnMap) (*table.Table, layou
 	if err != nil {
 		return nil, layout{}, err
 	}
+	given.nameBlankColumns(t.Header.Cells)
 	l := s.layoutOf(t.Header.Cells, given)
 	if err := s.check(l, given); err != nil {
 		return nil, layout{}, table.At(in.Name, t.Header.Number, err)
@@ -121,18 +128,47 @@ func (s schema) layoutOf(header []string, given columnMap) layout {
 		}
 	}
 	if !l.wasKnown {
+		l.separateBalanceDirection(keys, given)
 		l.digested = l.all
 	}
 	l.moreTexts = s.moreTexts(l, keys, given)
 	return l
 }
 
+// separateBalanceDirection is for a header such as "Umsatz, S/H, Saldo, S/H". A direction that follows the balance is
+// the balance's own, provided that the amounts have another.
+func (l layout) separateBalanceDirection(keys []string, given columnMap) {
+	if !l.all.Has("balance") || !l.all.Has("direction") || given.decides("balance_direction") {
+		return
+	}
+	next := l.all["balance"] + 1
+	name := keyOf(l.header[l.all["direction"]])
+	if next == len(keys) || keys[next] != name {
+		return
+	}
+	others := slices.Clone(keys)
+	others[next] = ""
+	switch other := slices.Index(others, name); {
+	case l.all["direction"] != next:
+	case other >= 0:
+		l.all["direction"] = other
+	case l.all.Has("debit"):
+		delete(l.all, "direction")
+	default:
+		return
+	}
+	l.all["balance_direction"] = next
+}
+
+// beforeUnit matches the word that leads to a unit, as in "Umsatz in EUR".
+var beforeUnit = regexp.MustCompile(` (in|en|em)$`)
+
 // withoutUnits gives the keys with that of "Amount" in place of that of "Amount (EUR)".
 func withoutUnits(header, keys []string) []string {
 	bare := slices.Clone(keys)
 	for i, name := range header {
 		if name, unit := table.CutUnit(name); unit != "" && keys[i] != "" {
-			bare[i] = keyOf(name)
+			bare[i] = keyOf(beforeUnit.ReplaceAllString(name, ""))
 		}
 	}
 	return bare
@@ -168,11 +204,14 @@ func (s schema) check(l layout, given columnMap) error {
 		return optionErrorf("--map leaves out a column that is needed; a table must have %s", wanted)
 	}
 	keys := keysOf(l.header)
+	if i, has := l.all["balance_direction"]; has {
+		keys[i] = ""
+	}
 	for _, f := range s.fields {
 		i, has := l.digested[f.name]
 		// Some banks repeat the currency beside the balance.
 		mayRepeat := f.name == "currency" && !l.wasKnown
-		if !has || mayRepeat {
+		if !has || mayRepeat || (f.name == "balance_direction" && given[f.name] == "") {
 			continue
 		}
 		repeated := slices.Contains(keys[i+1:], keys[i])
@@ -180,8 +219,8 @@ func (s schema) check(l layout, given columnMap) error {
 			repeated = len(columnsCalled(given[f.name], l.header)) > 1
 		}
 		if repeated {
-			return fmt.Errorf("has two columns called %.40q; rename one, or pass --map %s= to read neither",
-				l.header[i], f.name)
+			return fmt.Errorf("has two columns called %.40q; pass --map %s=%d to read the first, or --map %[2]s= "+
+				"to read neither", l.header[i], f.name, i+1)
 		}
 	}
 	return nil
@@ -194,7 +233,7 @@ func (s schema) asHeader(l layout, given columnMap) func([]string) (table.Positi
 	}
 	return func(cells []string) (table.Positions, bool) {
 		// Nearly every row has a number, which saves the search.
-		if slices.ContainsFunc(cells, isNumber) && !slices.Equal(cells, l.header) {
+		if (l.headless || slices.ContainsFunc(cells, isNumber)) && !slices.Equal(cells, l.header) {
 			return nil, false
 		}
 		at := s.layoutOf(cells, given).all

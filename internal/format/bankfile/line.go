@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"example.com/settlebatch/internal/format/iso20022"
@@ -23,6 +24,11 @@ type line struct {
 }
 
 func (l line) balanceBefore() int64 { return l.balance.Minor - l.Amount.Minor }
+
+var (
+	errNoAmount    = errors.New("amount is required")
+	errBothAmounts = errors.New("has both a debit and a credit")
+)
 
 // amounts are those of a row. An empty cell is nil.
 type amounts struct{ amount, debit, credit, balance *settlement.Money }
@@ -90,14 +96,14 @@ func (s statementSheet) entryLine(row table.Row) (line, error) {
 		return line{}, err
 	}
 	status := cmp.Or(row.Text("status"), "booked")
-	booked, known := isBooked[strings.ToLower(table.WithoutAccents(status))]
+	booked, known := isBooked[plainWords(status)]
 	if !known {
 		return line{}, fmt.Errorf("status %.40q doesn't say whether money moved; write booked, pending or failed",
 			status)
 	}
 	kind := strings.ToUpper(row.Text("type"))
 	l := line{balance: given.balance}
-	l.Booked = booked
+	l.Booked = booked && !s.isMarkedPending(row)
 	l.Reversal = strings.HasPrefix(kind, "REVERS")
 	l.Return = strings.HasPrefix(kind, "RETURN")
 	if err := l.setAmount(row, s.options, given); err != nil {
@@ -109,6 +115,21 @@ func (s statementSheet) entryLine(row table.Row) (line, error) {
 	l.Details = []iso20022.Detail{{Refs: s.refs(row), Return: l.Return, Reason: row.Text("reason"), Facts: l.Facts}}
 	s.identify(&l, row)
 	return l, nil
+}
+
+// isMarkedPending is for a table with no column of statuses. Some banks write "pending" in place of the date, and
+// others in a column with a name such as Info.
+func (s statementSheet) isMarkedPending(row table.Row) bool {
+	if s.layout.wasKnown || row.Has("status") || s.given.leavesOut("status") {
+		return false
+	}
+	for i, cell := range row.Cells {
+		isFree := !usesColumn(s.layout.all, i) && !slices.Contains(s.layout.moreTexts, i)
+		if (isFree || cell == row.Text("date")) && slices.Contains(pendingWords, plainWords(cell)) {
+			return true
+		}
+	}
+	return false
 }
 
 func (s statementSheet) refs(row table.Row) iso20022.Refs {
@@ -185,13 +206,13 @@ func amountAndDirection(row table.Row, given amounts) (amount settlement.Money, 
 	notZero := func(m *settlement.Money) bool { return m != nil && m.Minor != 0 }
 	switch {
 	case notZero(given.debit) && notZero(given.credit):
-		return amount, unstated, errors.New("has both a debit and a credit")
+		return amount, unstated, errBothAmounts
 	case notZero(given.debit):
 		return *given.debit, moneyOut, nil
 	case given.credit != nil || given.debit != nil:
 		return *cmp.Or(given.credit, given.debit), moneyIn, nil
 	case given.amount == nil:
-		return amount, unstated, errors.New("amount is required")
+		return amount, unstated, errNoAmount
 	}
 	word := row.Text("direction")
 	if word == "" {

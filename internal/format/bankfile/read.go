@@ -16,6 +16,8 @@ type Options struct {
 	Debits string
 	// Map gives the column of a field. An empty column leaves the field out.
 	Map map[string]string
+	// TableEncoding is that of tables, as a saved map gives it. Unlike --encoding, it leaves XML to declare its own.
+	TableEncoding string
 }
 
 // File is what one file says. It has either answers or statements, so an envelope with both gives two.
@@ -55,7 +57,7 @@ func readOnly(kind Kind, in *table.Input, o Options) (File, error) {
 
 // readAlone reads a file that came by itself, which must be of the kind that was asked for.
 func readAlone(kind Kind, in *table.Input, o Options) ([]File, error) {
-	files, err := readFile(in, func() (iso20022.BankMessages, error) {
+	files, err := readFile(in, o, func(in *table.Input) (iso20022.BankMessages, error) {
 		messages, err := kind.readTable(in, o)
 		if err != nil && kind.other().isPlainly(in) {
 			return messages, fmt.Errorf("%w; if this is %s, read it with %s", err, kind.other(), kind.other().command())
@@ -70,18 +72,22 @@ func readAlone(kind Kind, in *table.Input, o Options) ([]File, error) {
 
 // readMember reads a file of a ZIP archive or a folder, which may be of either kind.
 func readMember(kind Kind, in *table.Input, o Options) ([]File, error) {
-	return readFile(in, func() (iso20022.BankMessages, error) { return kind.readEitherTable(in, o) })
+	return readFile(in, o, func(in *table.Input) (iso20022.BankMessages, error) {
+		return kind.readEitherTable(in, o)
+	})
 }
 
 // readFile goes by the file's content to tell XML from a table. It refuses a file that says nothing.
-func readFile(in *table.Input, readTable func() (iso20022.BankMessages, error)) ([]File, error) {
+func readFile(in *table.Input, o Options, readTable func(*table.Input) (iso20022.BankMessages, error)) ([]File, error) {
 	document, err := in.XML()
 	if err != nil {
 		return nil, err
 	}
 	var messages iso20022.BankMessages
 	if document == nil {
-		messages, err = readTable()
+		if in, err = in.WithDefaultEncoding(o.TableEncoding); err == nil {
+			messages, err = readTable(in)
+		}
 	} else if messages, err = iso20022.ReadBankMessages(*document); err != nil {
 		err = fmt.Errorf("%s: %w", in.Name, err)
 	}

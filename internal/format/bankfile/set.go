@@ -25,6 +25,9 @@ const (
 
 // Read reads a file, or every file of a ZIP archive in the order of their names.
 func Read(kind Kind, in *table.Input, o Options) ([]File, error) {
+	if _, err := kind.schema().readMap(o.Map); err != nil {
+		return nil, err
+	}
 	archive, err := in.Archive()
 	if err != nil {
 		return nil, err
@@ -92,8 +95,11 @@ func (s *fileSet) read(in *table.Input, depth int) error {
 		}
 	}
 	files, err := readMember(s.kind, in, s.options)
+	if err != nil {
+		return fmt.Errorf("%w. Nothing of %s was stored: mend that file or take it out", err, s.name)
+	}
 	s.files = append(s.files, files...)
-	return err
+	return nil
 }
 
 func (s *fileSet) readArchive(in *table.Input, archive *zip.Reader, depth int) error {
@@ -140,10 +146,11 @@ func unpack(member *zip.File) ([]byte, error) {
 	return content, errors.Join(err, packed.Close())
 }
 
-// isClutter is true of hidden files, and of what macOS and Windows leave in a folder.
+// isClutter is true of hidden files, and of what macOS, Windows and an open workbook leave in a folder.
 func isClutter(name string) bool {
 	hidden := strings.HasPrefix(name, ".") && name != "." && name != ".."
-	return hidden || slices.Contains([]string{"__macosx", "thumbs.db", "desktop.ini"}, strings.ToLower(name))
+	leftBehind := slices.Contains([]string{"__macosx", "thumbs.db", "desktop.ini"}, strings.ToLower(name))
+	return hidden || leftBehind || strings.HasPrefix(name, "~$")
 }
 
 // printable makes a name fit to be stored and shown. Of a long one it keeps the end, which says most.

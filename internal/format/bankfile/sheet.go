@@ -46,14 +46,14 @@ func readSheet(in *table.Input, o Options, columns schema) (sheet, error) {
 		if err != nil {
 			return sheet{}, err
 		}
-		if record.Number >= t.Header.Number {
+		if record.Number > t.Header.Number || slices.Equal(record.Cells, t.Header.Cells) {
 			break
 		}
 		s.titles = append(s.titles, record)
 	}
 	for row, err := range t.Rows(columns.asHeader(found, given)) {
 		if err != nil {
-			return sheet{}, err
+			return sheet{}, found.explainExtraCells(err)
 		}
 		if len(s.rows) == maxRows {
 			return sheet{}, fmt.Errorf("%s has more than the limit of %d rows; split it", in.Name, maxRows)
@@ -144,7 +144,7 @@ func (s sheet) money(row table.Row, field, currency string) (*settlement.Money, 
 	if !s.units[field].Fits(m.Currency) {
 		return nil, fmt.Errorf("the header says that %s is in %s, not in %s", field, s.units[field], m.Currency)
 	}
-	if written.Negative {
+	if written.Negative || (field == "balance" && directionOf(row.Text("balance_direction")) == moneyOut) {
 		m.Minor = -m.Minor
 	}
 	return &m, nil

@@ -4,26 +4,30 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"example.com/settlebatch/internal/format/iso20022"
 	"example.com/settlebatch/internal/format/table"
 )
 
-// statusCodes has the words that a table may use in place of a code.
-var statusCodes = map[string]string{
-	"SETTLED":  "ACSC",
-	"PAID":     "ACSC",
-	"REJECTED": "RJCT",
-	"RETURNED": "RJCT",
-	"ACCEPTED": "ACCP",
-	"RECEIVED": "RCVD",
-	"PENDING":  "PDNG",
-}
+// returnWords say that a payment was made, and came back.
+var returnWords = names("returned, zuruckgegeben, retourne, geretourneerd, devolvido, devuelto")
+
+// statusCodes has the words that a table may use in place of a code. It leaves out those such as "processed" and
+// "cancelled", which at some banks don't say whether money moved.
+var statusCodes = meanings(map[string][]string{
+	"ACSC": names("settled, paid, executed, completed, ausgefuhrt, ausgefuehrt, bezahlt, execute, paye, uitgevoerd",
+		"betaald, pago, liquidado, pagado, ejecutado"),
+	"RJCT": slices.Concat(returnWords, names("rejected, refused, declined, abgelehnt, abgewiesen, zuruckgewiesen",
+		"rejete, refuse, afgewezen, geweigerd, rejeitado, recusado, rechazado")),
+	"ACCP": names("accepted, angenommen, akzeptiert, accepte, geaccepteerd, aceito, aceptado"),
+	"RCVD": names("received"),
+	"PDNG": slices.Concat(pendingWords, names("in progress, processing, scheduled, in bearbeitung, ausstehend")),
+})
 
 func statusCode(cell string) string {
-	word := strings.ToUpper(cell)
-	return cmp.Or(statusCodes[word], word)
+	return cmp.Or(statusCodes[plainWords(cell)], strings.ToUpper(cell))
 }
 
 func isStatus(cell string) bool {
@@ -38,7 +42,7 @@ func readStatusTable(in *table.Input, o Options) ([]iso20022.Answer, error) {
 	var answers []iso20022.Answer
 	for _, row := range withoutNotes(s.rows, "status", "batch_id", "order_id", "uetr") {
 		if row.Text("status") == "" {
-			if found, _ := labelOf(row); found == totalLabel {
+			if found, _ := labelOf(row); found == totalLabel || startsAsTotal(row) {
 				continue
 			}
 		}
@@ -66,7 +70,7 @@ func (s sheet) answer(row table.Row) (iso20022.Answer, error) {
 		Reason:    row.Text("reason"),
 		Amount:    amount,
 		Currency:  strings.ToUpper(row.Text("currency")),
-		Returned:  strings.EqualFold(row.Text("status"), "returned"),
+		Returned:  slices.Contains(returnWords, plainWords(row.Text("status"))),
 	}
 	if a.OrderID == "" && a.UETR == "" {
 		a.Level = iso20022.FileLevel

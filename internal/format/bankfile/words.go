@@ -1,6 +1,7 @@
 package bankfile
 
 import (
+	"slices"
 	"strings"
 	"unicode"
 
@@ -12,8 +13,7 @@ import (
 
 // phrase gives a cell's words in lower case, without accents, digits or punctuation.
 func phrase(cell string) string {
-	plain := strings.ToLower(table.WithoutAccents(cell))
-	return strings.Join(strings.FieldsFunc(plain, func(r rune) bool { return !unicode.IsLetter(r) }), " ")
+	return strings.Join(strings.FieldsFunc(plainWords(cell), func(r rune) bool { return !unicode.IsLetter(r) }), " ")
 }
 
 // meanings turns lists of words, each with its meaning, into a map of each word without its accents.
@@ -37,13 +37,11 @@ const (
 )
 
 var directions = meanings(map[direction][]string{
-	moneyOut: names("d, dr, dbit, debit, db, out, s, soll, belastung, af, debet, debito, debe, cargo"),
-	moneyIn:  names("c, cr, crdt, credit, in, h, haben, gutschrift, bij, credito, haber, abono"),
+	moneyOut: names("d, dr, dbit, debit, db, out, s, soll, belastung, af, debet, debito, debe, cargo, -"),
+	moneyIn:  names("c, cr, crdt, credit, in, h, haben, gutschrift, bij, credito, haber, abono, +"),
 })
 
-func directionOf(cell string) direction {
-	return directions[strings.ToLower(table.WithoutAccents(cell))]
-}
+func directionOf(cell string) direction { return directions[plainWords(cell)] }
 
 // typeDirections are the few words that give a direction from the column "type", where a letter may mean anything.
 var typeDirections = meanings(map[direction][]string{
@@ -55,9 +53,15 @@ var typeDirections = meanings(map[direction][]string{
 var isBooked = meanings(map[bool][]string{
 	true: names("book, booked, completed, posted, cleared, settled, paid, executed, gebucht, umsatz gebucht",
 		"comptabilise, geboekt, efetivado, contabilizado"),
-	false: names("pending, pdng, info, failed, declined, rejected, cancelled, canceled, vorgemerkt, umsatz vorgemerkt",
-		"en attente, in behandeling, pendente, pendiente"),
+	false: slices.Concat(pendingWords, names("pdng, info, failed, declined, rejected, cancelled, canceled, reverted")),
 })
+
+// pendingWords mark an entry that is not booked yet, even in a column that isn't called status.
+var pendingWords = names("pending, vorgemerkt, umsatz vorgemerkt, offen, en attente, in behandeling, pendente",
+	"pendiente")
+
+// plainWords gives a cell in lower case and without accents, as the lists of words are.
+func plainWords(cell string) string { return strings.ToLower(table.WithoutAccents(cell)) }
 
 // codePair is the ISO bank transaction code that a word means on a debit, and on a credit.
 type codePair struct{ debit, credit string }

@@ -43,7 +43,8 @@ func ReadStatements(d xmlread.Decoder) ([]Statement, error) {
 type bankMessage interface{ addTo(*BankMessages) error }
 
 func readBankMessages(d xmlread.Decoder, wanted []string) (all BankMessages, err error) {
-	err = eachMessage(d, wanted, func(kind string, root *xml.StartElement) error {
+	search := messageSearch{wanted: wanted}
+	search.read = func(d xmlread.Decoder, kind string, root *xml.StartElement) error {
 		var message bankMessage
 		switch kind {
 		case "pain.002", "pacs.002":
@@ -57,6 +58,7 @@ func readBankMessages(d xmlread.Decoder, wanted []string) (all BankMessages, err
 			return err
 		}
 		return message.addTo(&all)
-	})
+	}
+	err = search.conclude(search.inEnvelope(d))
 	return all, err
 }

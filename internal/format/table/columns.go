@@ -122,6 +122,9 @@ func (in *Input) Rows(columns Columns, required ...string) iter.Seq2[Row, error]
 	return table.Rows(asHeader)
 }
 
+// ErrExtraCells is the fault of a row that goes on past the header's last name.
+var ErrExtraCells = errors.New("has more cells than the header; put quotes around a value that contains the separator")
+
 // Rows gives the rows below the header that have content, and skips repeats of the header. The function asHeader says
 // whether some cells are a header, and where it has its fields.
 func (t *Table) Rows(asHeader func(cells []string) (Positions, bool)) iter.Seq2[Row, error] {
@@ -142,8 +145,7 @@ func (t *Table) Rows(asHeader func(cells []string) (Positions, bool)) iter.Seq2[
 			case isHeader:
 				err = errors.New("starts a table with other columns; put it in a file of its own")
 			case len(record.Trimmed()) > len(t.Header.Trimmed()):
-				err = errors.New("has more cells than the header; " +
-					"put quotes around a value that contains the separator")
+				err = ErrExtraCells
 			}
 			if err != nil {
 				yield(Row{}, At(t.Name, record.Number, err))

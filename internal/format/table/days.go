@@ -3,7 +3,9 @@ package table
 import (
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
+	"time"
 )
 
 // anyTime matches a time of day, with whatever follows it.
@@ -63,6 +65,17 @@ func (d *Days) Read(cell string) []string {
 	}
 	slices.Sort(allowed)
 	return slices.Compact(allowed)
+}
+
+// SerialDay reads the number that a spreadsheet shows for a date that has lost its format. It gives "" unless that is
+// a day of the years 2000 to 2099.
+func SerialDay(cell string) string {
+	const firstOf2000, lastOf2099 = 36526, 73050
+	serial, err := strconv.Atoi(cell)
+	if err != nil || serial < firstOf2000 || serial > lastOf2099 {
+		return ""
+	}
+	return time.Date(2000, time.January, 1+serial-firstOf2000, 0, 0, 0, 0, time.UTC).Format(time.DateOnly)
 }
 
 func (d *Days) readings(cell string) Readings {

@@ -65,6 +65,21 @@ func InputOf(name string, data []byte, options Options) (*Input, error) {
 	}, nil
 }
 
+// WithDefaultEncoding gives the same file in an encoding, unless it was opened with one.
+func (in *Input) WithDefaultEncoding(name string) (*Input, error) {
+	if in.dialect.encodingName != "" {
+		return in, nil
+	}
+	named, err := parseDialect(Options{Encoding: name})
+	if err != nil {
+		return nil, err
+	}
+	other := *in
+	other.dialect.encoding = named.encoding
+	other.dialect.encodingName = name
+	return &other, nil
+}
+
 // Close releases the file.
 func (in *Input) Close() error {
 	if in.file == nil {
@@ -97,8 +112,7 @@ func (in *Input) XML() (*xmlread.Decoder, error) {
 		return nil, err
 	}
 	if name := unmarkedUTF16[head[:min(len(head), 2)]]; name != "" && in.dialect.encodingName == "" {
-		wide := *in
-		wide.dialect, err = parseDialect(Options{Encoding: name})
+		wide, err := in.WithDefaultEncoding(name)
 		if err != nil {
 			return nil, err
 		}
