@@ -127,7 +127,7 @@ func (o *order) weigh() (w weighing) {
 		}
 	}
 	w.net = len(o.debits) - len(o.credits)
-	w.creditsMayBeOne = w.net <= 0 && len(o.debits) > max(o.surelyDistinctCredits(), 1)
+	w.creditsMayBeOne = w.net <= 0 && len(o.debits) > max(surelyDistinct(o.credits), 1)
 	w.cameBack = w.returns > 0 || (w.reversals > 0 && w.net <= 0 && !w.creditsMayBeOne)
 
 	areOpposed := w.settled > 0 && w.rejected > 0
@@ -161,6 +161,8 @@ const (
 	debitedYetRejected problem = "debited though rejected"
 	cameBackTwice      problem = "came back twice"
 	creditsMayBeOne    problem = "credits may be one"
+	debitsMayBeOne     problem = "debits may be one"
+	returnMayBeKnown   problem = "return may be known"
 	reversedUnseen     problem = "reversed with no debit"
 	rejectedEarly      problem = "rejected early"
 )
@@ -179,7 +181,7 @@ func (o *order) findProblem(batchIsProcessed bool) {
 		o.problem = disputed
 	case o.mayHaveFirstCopy(batchIsProcessed):
 		o.problem = refusedAsDuplicate
-	case w.net > 1:
+	case w.net > max(o.knownDebits, 1):
 		o.problem = debitedTwice
 	case isRejected && w.net > 0:
 		if !o.hasStrayCredit {
@@ -189,6 +191,10 @@ func (o *order) findProblem(batchIsProcessed bool) {
 		o.problem = cameBackTwice
 	case w.creditsMayBeOne:
 		o.problem = creditsMayBeOne
+	case w.reversals > 0 && w.net > 0 && surelyDistinct(o.debits) <= len(o.credits):
+		o.problem = debitsMayBeOne
+	case isRejected && o.wasPaidDespiteReturn:
+		o.problem = returnMayBeKnown
 	case w.reversals > 0 && len(o.debits) == 0 && w.rejected == 0:
 		o.problem = reversedUnseen
 	case isRejected && !o.isRejectedAfterDelivery():
@@ -227,16 +233,16 @@ func (o *order) isRejectedAfterDelivery() bool {
 		slices.ContainsFunc(o.credits, func(m money) bool { return !m.early })
 }
 
-// surelyDistinctCredits counts the credits that can't be repeats of one another, though nothing proved them so: those
-// of one statement, of different days, or with different references of the bank's.
-func (o *order) surelyDistinctCredits() (most int) {
+// surelyDistinct counts the debits, or the credits, that can't be repeats of one another, though nothing proved them
+// so: those of one statement, of different days, or with different references of the bank's.
+func surelyDistinct(movements []money) (most int) {
 	perStatement := map[string]int{}
 	days, bankRefs, endOfDay := map[string]bool{}, map[string]bool{}, 0
-	for _, credit := range o.credits {
-		if credit.posting == nil {
-			return len(o.credits)
+	for _, m := range movements {
+		if m.posting == nil {
+			return len(movements)
 		}
-		e := credit.entry
+		e := m.entry
 		perStatement[e.Statement]++
 		most = max(most, perStatement[e.Statement])
 		if len(e.Days) > 0 {

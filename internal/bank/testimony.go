@@ -15,6 +15,10 @@ type testimony struct {
 	rulings []store.Resolution
 	// hasStrayCredit is true if a credit that is a break may be its money coming back.
 	hasStrayCredit bool
+	// knownDebits is how many debits stood when a person said that it was paid. That many are no news.
+	knownDebits int
+	// wasPaidDespiteReturn is true if a person said that it was paid, though money had come back.
+	wasPaidDespiteReturn bool
 
 	// These go beside the outcome. returnCharge is from a return message, and the statement may show it again.
 	charges              []settlement.Money
@@ -120,7 +124,7 @@ func (o *order) applyRulings() {
 			return v.fileID <= old.ThroughFileID && !v.isFirstRelease()
 		})
 	}
-	for _, ruling := range o.rulings {
+	for i, ruling := range o.rulings {
 		if o.FirstRelease != nil && ruling.At.Before(o.FirstRelease.At) {
 			continue
 		}
@@ -130,26 +134,51 @@ func (o *order) applyRulings() {
 			person.says = saysRejected
 			person.reason = o.banksReason()
 		}
-		o.verdicts = slices.DeleteFunc(o.verdicts, func(v *verdict) bool {
+		isAnswered := func(v *verdict) bool {
 			return v.fileID <= ruling.ThroughFileID && (answersAll || v.says != saysDuplicate)
-		})
-		o.verdicts = append(o.verdicts, person)
-		if answersAll {
-			o.answerMoney(ruling)
 		}
+		isAnsweredReturn := func(v *verdict) bool { return v.returned && isAnswered(v) }
+		o.wasPaidDespiteReturn = o.wasPaidDespiteReturn || slices.ContainsFunc(o.verdicts, isAnsweredReturn)
+		o.verdicts = append(slices.DeleteFunc(o.verdicts, isAnswered), person)
+		if answersAll {
+			o.answerMoney(ruling, i == len(o.rulings)-1)
+		}
+		o.wasPaidDespiteReturn = o.wasPaidDespiteReturn && ruling.Decision == store.AsSettled
 	}
 }
 
-// answerMoney leaves at most one debit of those that a person has answered for, and only if they say that it was paid.
-func (o *order) answerMoney(ruling store.Resolution) {
-	isAnswered := func(m money) bool { return m.fileID <= ruling.ThroughFileID }
-	before := len(o.debits) - len(o.credits)
-	o.debits = slices.DeleteFunc(o.debits, isAnswered)
-	o.credits = slices.DeleteFunc(o.credits, isAnswered)
-	answeredNet := before - (len(o.debits) - len(o.credits))
-	if answeredNet > 0 && ruling.Decision == store.AsSettled {
-		o.debits = append(o.debits, money{fileID: ruling.ThroughFileID})
+// answerMoney sets aside the debits and credits that a person has answered for. The debits that stood are not simply
+// forgotten, or the credit that undoes one would be taken to undo another.
+func (o *order) answerMoney(ruling store.Resolution, isLastRuling bool) {
+	isLater := func(m money) bool { return m.fileID > ruling.ThroughFileID }
+	laterDebits, debits := partition(o.debits, isLater)
+	laterCredits, credits := partition(o.credits, isLater)
+	standing := debits[min(len(credits), len(debits)):]
+	o.debits, o.credits = laterDebits, laterCredits
+	switch {
+	case ruling.Decision == store.AsSettled:
+		o.knownDebits = len(standing)
+		o.wasPaidDespiteReturn = o.wasPaidDespiteReturn || len(credits) > 0
+		for _, debit := range standing {
+			// The person has vouched for this order, so the debit is as good as its own.
+			debit.isLump = false
+			o.debits = append(o.debits, debit)
+		}
+	case isLastRuling:
+		// The next credits are those that the bank still owed.
+		o.credits = laterCredits[min(len(standing), len(laterCredits)):]
 	}
+}
+
+func partition(all []money, isTrue func(money) bool) (yes, no []money) {
+	for _, m := range all {
+		if isTrue(m) {
+			yes = append(yes, m)
+		} else {
+			no = append(no, m)
+		}
+	}
+	return yes, no
 }
 
 // banksReason gives the fullest reason that the bank has given for not paying, so that the files' order doesn't matter.

@@ -60,6 +60,20 @@ var wordings = map[problem]wording{
 		likelyCause: "The credits have no reference of the bank's that tells them apart.",
 		nextStep:    askAndSay,
 	},
+	debitsMayBeOne: {
+		kind:        contradiction,
+		summary:     "The bank has reversed a debit of %s, and its other debit may be the same one in another file.",
+		difference:  "%s may not have reached the payee.",
+		likelyCause: "The debits have no reference of the bank's that tells them apart.",
+		nextStep:    askAndSay,
+	},
+	returnMayBeKnown: {
+		kind:        contradiction,
+		summary:     "The bank says that %s came back, but a person had found it paid in spite of a return.",
+		difference:  "%s may still be with the payee.",
+		likelyCause: "It is the same return in another file, or the payment has now come back as well.",
+		nextStep:    askAndSay,
+	},
 	reversedUnseen: {
 		kind:        contradiction,
 		summary:     "The bank has reversed a debit of %s, but no statement shows that debit.",
