@@ -1,0 +1,83 @@
+package simulation
+
+import (
+	"regexp"
+	"slices"
+	"strconv"
+	"strings"
+
+	"example.com/settlebatch/internal/dev/sandbank"
+	"example.com/settlebatch/internal/ops"
+	"example.com/settlebatch/internal/report/lookup"
+)
+
+// This file is the diligent person's telephone call: it answers a break from the bank's ledger.
+
+// The kinds of break that are about no entry.
+const (
+	missingStatement = "missing_statement"
+	earlyRejection   = "early_rejection"
+)
+
+// trueAnswers gives true resolutions of a break, the best first. There are none if the right thing is to wait.
+func (w *world) trueAnswers(b lookup.Break) []ops.Resolution {
+	if row, isAboutEntry := w.rowOf(b); isAboutEntry {
+		return []ops.Resolution{whatEntryIs(b, row)}
+	}
+	if b.Kind == missingStatement || b.BatchID == "" {
+		return nil
+	}
+	return w.whatBecameOfOrders(b)
+}
+
+// quotedEntry finds the place of the entry in what the bank said, if a break is about just one.
+var quotedEntry = regexp.MustCompile(`^An? \w+ of [^;]*?, in entry (\d+) of `)
+
+// rowOf gives the row of the bank's file that a break is about.
+func (w *world) rowOf(b lookup.Break) (row sandbank.Row, found bool) {
+	quoted := quotedEntry.FindStringSubmatch(b.BankSaid)
+	if quoted == nil || b.Kind == "contradiction" || b.Kind == "duplicate" || b.Kind == earlyRejection {
+		return row, false
+	}
+	rows := w.answers[b.File].Rows
+	position, err := strconv.Atoi(quoted[1])
+	if err != nil || position > len(rows) {
+		return row, false
+	}
+	return rows[position-1], true
+}
+
+func whatEntryIs(b lookup.Break, row sandbank.Row) ops.Resolution {
+	if row.Entry.Purpose == sandbank.OtherTraffic {
+		return ops.Resolution{As: "not-ours"}
+	}
+	answer := ops.Resolution{BatchID: row.Payments[0].MessageID}
+	// The break may be about one detail of a lump sum.
+	isQuoted := func(p *sandbank.Payment) bool { return strings.EqualFold(p.OrderID, b.OrderID) }
+	if i := slices.IndexFunc(row.Payments, isQuoted); i >= 0 {
+		answer.OrderID = row.Payments[i].OrderID
+	} else if len(row.Payments) == 1 {
+		answer.OrderID = row.Payments[0].OrderID
+	}
+	return answer
+}
+
+// whatBecameOfOrders gives one answer if all of the break's orders have fared alike, and otherwise one for each.
+func (w *world) whatBecameOfOrders(b lookup.Break) (answers []ops.Resolution) {
+	for _, order := range w.shipments[b.BatchID].batch.Orders {
+		p := w.paymentIn(b.BatchID, orderKey{b.Payer, order.ID})
+		if p != nil && names(b, p) {
+			answers = append(answers, ops.Resolution{As: string(trueStatus(p)), OrderID: order.ID})
+		}
+	}
+	differs := func(answer ops.Resolution) bool { return answer.As != answers[0].As }
+	if len(answers) == 0 || slices.ContainsFunc(answers, differs) {
+		return answers
+	}
+	return []ops.Resolution{{As: answers[0].As}}
+}
+
+// names reports whether a payment is in a break's batch and, if the break has an order, is that order.
+func names(b lookup.Break, p *sandbank.Payment) bool {
+	return p.MessageID == b.BatchID && (b.OrderID == "" || p.OrderID == b.OrderID)
+}
