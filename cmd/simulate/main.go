@@ -19,7 +19,7 @@ import (
 type flags struct {
 	Seed     uint64 `default:"1" help:"Fixes the orders, and all that the bank and the people do."`
 	Days     int    `default:"500" help:"How many days in all."`
-	BookDays int    `default:"100" help:"How many days each book lasts. Each has new accounts, with new habits."`
+	BookDays int    `default:"50" help:"How many days each book lasts. Each has new accounts, with new habits."`
 	Keep     string `placeholder:"DIR" help:"Keep the files of each book that fails in this folder."`
 }
 

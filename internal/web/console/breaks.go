@@ -4,25 +4,38 @@ import (
 	"net/http"
 	"strconv"
 
+	"example.com/settlebatch/internal/bank"
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/internal/report/lookup"
 )
 
 type breaksPage struct {
 	lookup.BreakPage
-	// All is true if the resolved breaks are shown too.
-	All bool
+	// All is true if the resolved breaks are shown too, and Blocking if only those are that block a payment.
+	All, Blocking bool
 	// Next is the cursor of the next page, or 0 on the last.
 	Next int64
 }
 
+// resolutionPage shows what a resolution would change, before it is stored.
+type resolutionPage struct {
+	Break      lookup.Break
+	Resolution ops.Resolution
+	Changes    *bank.OrderChanges
+}
+
 func (v visit) breaks() error {
-	filter := ops.BreakFilter{All: v.Form.Has("all"), After: v.cursor("after"), Limit: pageRows}
+	filter := ops.BreakFilter{
+		All:      v.Form.Has("all"),
+		Blocking: v.Form.Has("blocking"),
+		After:    v.cursor("after"),
+		Limit:    pageRows,
+	}
 	found, err := v.ops.Breaks(v.Context(), v.caller, filter)
 	if err != nil {
 		return err
 	}
-	data := breaksPage{BreakPage: found, All: filter.All}
+	data := breaksPage{BreakPage: found, All: filter.All, Blocking: filter.Blocking}
 	if found.Count > pageRows {
 		data.Next = found.Breaks[pageRows-1].ID
 	}
@@ -34,9 +47,25 @@ func (v visit) resolveBreak() error {
 	if err != nil {
 		return refuse(http.StatusNotFound, "There is no such break.")
 	}
-	resolution := ops.Resolution{IDs: []int64{id}, As: v.PostFormValue("as"), Reason: v.PostFormValue("reason")}
-	if _, err := v.ops.ResolveBreaks(v.Context(), v.caller, resolution); err != nil {
+	resolution := ops.Resolution{
+		IDs:     []int64{id},
+		As:      v.PostFormValue("as"),
+		BatchID: v.PostFormValue("batch_id"),
+		OrderID: v.PostFormValue("order_id"),
+		Correct: v.PostForm.Has("correct"),
+		DryRun:  v.PostForm.Has("preview"),
+		Reason:  v.PostFormValue("reason"),
+	}
+	changes, err := v.ops.ResolveBreaks(v.Context(), v.caller, resolution)
+	if err != nil {
 		return err
 	}
-	return v.goTo("/breaks")
+	if !resolution.DryRun {
+		return v.goTo("/breaks")
+	}
+	b, err := v.ops.Break(v.Context(), v.caller, id)
+	if err != nil {
+		return err
+	}
+	return v.show("resolution.html", "Preview", resolutionPage{Break: b, Resolution: resolution, Changes: &changes})
 }
