@@ -24,7 +24,7 @@ type rig struct {
 
 func newRig(t *testing.T) rig {
 	t.Parallel()
-	r := rig{booktest.New(t), t}
+	r := rig{booktest.New(t, withoutKafka), t}
 	r.Submit(booktest.Order("a", "x", 100), booktest.Order("a", "y", 200), booktest.Order("a", "z", 400))
 	r.CloseAndDeliver()
 	return r
