@@ -1,6 +1,10 @@
 package bank_test
 
-import "testing"
+import (
+	"testing"
+
+	"example.com/settlebatch/internal/store"
+)
 
 func TestStatementsOfAnAccountChainByBalance(t *testing.T) {
 	x, y, z := paid("x", "10"), paid("y", "20"), paid("z", "40")
@@ -56,4 +60,22 @@ func TestStatementThatDoesNotBalanceIsOneBreakUntilItIsFetchedAgain(t *testing.T
 		{"alone", these(cutShort), "CCC unbalanced; 1 break"},
 		{"with the next day", these(cutShort, endOfDay(2, "470", paid("z", "40"))), "CCS unbalanced"},
 	})
+}
+
+func TestAcceptedGapStaysResolvedAndExcusesNoOther(t *testing.T) {
+	p := newPayer(t)
+	p.read(answerTable(rejects("y", "AB05")), endOfDay(2, "500"), endOfDay(4, "490"))
+	p.resolveAs(store.AsAccepted)
+	p.read(endOfDay(5, "490"), firstDay())
+	p.expect("CRC, may pay y")
+	p.read(endOfDay(7, "470"))
+	p.expect("CRC missing_statement")
+	p.equal(p.lastBreak().Difference, "Entries that come to BRL -20.00 have not been read.")
+}
+
+func TestGapOnAnAccountThatNobodyHasBlocksEveryPayer(t *testing.T) {
+	p := newPayer(t)
+	p.book.Exec("delete from settlement.participants")
+	p.read(answerTable(rejects("y", "AB05")), firstDay(), endOfDay(3, "499"))
+	p.expect("CRC missing_statement")
 }

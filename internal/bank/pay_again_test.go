@@ -4,7 +4,10 @@ import (
 	"errors"
 	"testing"
 
+	"github.com/jackc/pgx/v5"
+
 	"example.com/settlebatch/internal/bank"
+	"example.com/settlebatch/internal/format/bankfile"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement/book"
 )
@@ -210,4 +213,36 @@ func TestOrderThatHasEndedIsNotPaidAgain(t *testing.T) {
 	p.expectNoWayToPay("x")
 	p.fails(p.do(book.Requeue, "y"), "replaced")
 	p.expect("RRPC")
+}
+
+func TestRequeueWaitsForAFileThatIsBeingRead(t *testing.T) {
+	p := newPayer(t)
+	p.read(answerTable(rejects("y", "AB05")))
+	tx := p.book.Begin(pgx.ReadCommitted)
+	debit := p.parse(firstDay(paid("y", "20")), bankfile.Options{})
+	_, err := bank.Read(t.Context(), tx, bank.Reading{Files: []bankfile.File{debit}, Actor: "tester"})
+	p.must(err)
+
+	requeued := make(chan error, 1)
+	go func() { requeued <- p.do(book.Requeue, "y") }()
+	p.book.Await("1", `
+		select count(*) from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`)
+	p.must(tx.Commit(t.Context()))
+	p.fails(<-requeued, "may have been paid")
+	p.expect("CRC contradiction")
+}
+
+func TestReturnedOrderIsHeldIfItsMoneyLeavesAgain(t *testing.T) {
+	b := newSharedBook(t)
+	for name, debit := range map[string]line{
+		"a second debit":         paid("y", "20"),
+		"the return is reversed": {amount: "-20", code: codeReturned, batch: "@-1", order: "y", isReversal: true},
+	} {
+		b.run(name, func(p *payer) {
+			p.read(firstDay(paid("y", "20"), cameBack("y", "20")))
+			p.requeue("y")
+			p.read(endOfDay(2, "500", debit))
+			p.expect("CRHC contradiction")
+		})
+	}
 }

@@ -35,9 +35,6 @@ func withoutKafka(s *book.Settings) { s.Delivery = book.ByPolling }
 func newSharedBook(t *testing.T, changes ...func(*book.Settings)) *sharedBook {
 	t.Parallel()
 	f := booktest.New(t, append(changes, withoutKafka)...)
-	// Planning each query anew would take most of these tests' time.
-	f.Exec("alter database " + f.Text("select current_database()") + " set plan_cache_mode = force_generic_plan")
-	f.Pool.Reset()
 	return &sharedBook{Fixture: f, t: t, orders: []string{"x 10", "y 20", "z 40"}}
 }
 

@@ -221,3 +221,16 @@ func TestEvidenceIsNeverAboutAnAttemptThatWasBatchedLater(t *testing.T) {
 		p.expect("SRCS")
 	})
 }
+
+func TestPayersThatShareAnAccountAreToldApartByTheirBatches(t *testing.T) {
+	p := newPayer(t)
+	other := p.book.addPayer(t)
+	other.send()
+	p.book.Exec("update settlement.participants set account = $1", p.account)
+	p.read(firstDay(line{amount: "-30", details: []line{paid("x", "10"), paid("y", "20").inBatch(other.fill("@-1"))}}))
+	p.expect("SCC")
+	other.expect("CSC")
+	p.read(notice("N1", line{amount: "-40", order: "z"}))
+	p.expect("SCC ambiguous")
+	other.expect("CSC ambiguous")
+}

@@ -1,6 +1,10 @@
 package bank_test
 
-import "testing"
+import (
+	"testing"
+
+	"example.com/settlebatch/internal/format/bankfile"
+)
 
 func TestBanksReferenceProvesARepeatInAnyFormat(t *testing.T) {
 	debit := paid("", "70").withRef("B1")
@@ -136,6 +140,10 @@ func TestLumpSumAndItsDetailsAreOneMovement(t *testing.T) {
 			notice("N1", details[0], details[2]), firstDay(line{amount: "-50", batch: "@-1", detailsIn: "N1"})), "SCS"},
 		{"returns in one sum", these(
 			firstDay(named, returned), notice("N2", cameBack("x", "10"), cameBack("y", "20"))), "RRS, may pay x y"},
+		{"returns in one sum that points to no notification", these(
+			firstDay(named, refund("30")), notice("N2", cameBack("x", "10"), cameBack("y", "20"))), "RRS, may pay x y"},
+		{"one entry with details, and no reference of the bank's",
+			these(notice("N1", line{amount: "-70", details: details}), firstDay(paid("", "70"))), "SSS"},
 
 		{"the details have not come", these(firstDay(bare)), "CCC unmatched; 1 break"},
 		{"the details come to less", these(firstDay(bare), notice("N1", details[:2]...)), "SSC unmatched"},
@@ -164,4 +172,19 @@ func TestFileThatIsReadAgainChangesNothing(t *testing.T) {
 	}
 	p.equal(p.book.Text(rows), before)
 	p.expect("RRS unmatched, may pay x y")
+}
+
+func TestFilesThatAreReadTogetherAreComparedToo(t *testing.T) {
+	p := newPayer(t)
+	debit := paid("", "50").withRef("B1")
+	var files []bankfile.File
+	for _, content := range these(firstDay(debit), intraday(debit), firstDay(debit), answerTable(rejects("y", "AC01"))) {
+		files = append(files, p.parse(content, bankfile.Options{}))
+	}
+	p.readTogether(files...)
+	p.expect("SRS, may pay y")
+	p.expectCounts("1 matched, 1 repeat")
+	if all := p.breaks(); len(all) > 0 {
+		t.Errorf("breaks were opened on the way: %+v", all)
+	}
 }

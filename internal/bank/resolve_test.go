@@ -36,6 +36,8 @@ func TestWhatAResolutionDoes(t *testing.T) {
 
 		{"a debit is not ours", these(yRejected, unknown("-20")), as(store.AsNotOurs), "CRC, may pay y"},
 		{"a debit is accepted", these(yRejected, unknown("-20")), as(store.AsAccepted), "CRC, may pay y"},
+		{"a debit did not pay the order", these(yRejected, unknown("-20")),
+			bank.Resolution{As: store.AsRejected, BatchID: "@-1", OrderID: "y"}, "CRC, may pay y"},
 		{"a debit gets only a reason", these(yRejected, unknown("-20")), as(store.OnlyAReason), "CRC"},
 		{"a credit with our id is not ours", these(firstDay(paid("y", "20"), line{amount: "20", order: "y"})),
 			as(store.AsNotOurs), "CSC"},
@@ -102,6 +104,12 @@ func TestResolutionThatNamesNoAttemptAppliesToTheOnlyOneThatItWouldChange(t *tes
 			p.contains(p.order(p.fill("@x")).Reason, "AC01")
 		})
 	}
+	b.run("it would change neither", func(p *payer) {
+		p.sendAgain("@-1", "@x")
+		p.read(answerTable(rejects("@x", "AB05").inBatch("@-2")), firstDay(line{amount: "-10", order: "@x"}))
+		p.resolveAs(store.AsRejected)
+		p.expect("RR, may pay @x")
+	})
 	b.run("it would change either", func(p *payer) {
 		p.sendAgain("@-1", "@x")
 		p.read(firstDay(line{amount: "-10", order: "@x"}))

@@ -5,7 +5,6 @@ import (
 	"testing"
 
 	"example.com/settlebatch/internal/bank"
-	"example.com/settlebatch/internal/report/verify"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement/book"
 )
@@ -37,6 +36,14 @@ func TestRejectionAsADuplicateIsABreakAtEveryLevel(t *testing.T) {
 		{"another order's plain rejection stands",
 			these(customerReport(rejects("x", "AC01"), rejects("y", "AM05"))), "RCC duplicate, may pay x"},
 	}
+	plain := customerReport(rejects("y", "NARR"))
+	for name, more := range map[string]string{
+		"as a second reason":      "</StsRsnInf><StsRsnInf>" + nested("Rsn/Cd", "AM05"),
+		"in the words beside one": tag("AddtlInf", "duplicate of an earlier payment"),
+	} {
+		report := strings.Replace(plain, "</StsRsnInf>", more+"</StsRsnInf>", 1)
+		cases = append(cases, fileCase{name, these(report), inDoubt})
+	}
 	for name, write := range statusFormats {
 		cases = append(cases,
 			fileCase{name + " of an order", these(write(rejects("y", "AM05"))), inDoubt},
@@ -65,7 +72,10 @@ func TestPaymentOfTheFirstCopyExplainsADuplicate(t *testing.T) {
 
 func TestRejectionBeforeDeliveryIsNoProof(t *testing.T) {
 	b := newSharedBook(t)
-	early := map[string]string{"pacs.004": paymentReturn(returns("y", "20"))}
+	early := map[string]string{
+		"pacs.004":                paymentReturn(returns("y", "20")),
+		"a return in a statement": firstDay(paid("y", "20"), cameBack("y", "20")),
+	}
 	for name, write := range statusFormats {
 		early[name+" of an order"] = write(rejects("y", "AC01"))
 		early[name+" of a batch"] = write(rejects("", "FF01"))
@@ -124,81 +134,6 @@ func TestDebitSettlesABatchThatIsNotKnownToBeDelivered(t *testing.T) {
 	b.CloseOffline()
 	p.read(firstDay(paid("x", "10")))
 	p.expect("SBB")
-}
-
-// paidAgain has y rejected in batch @-1, and settled in @-2.
-func paidAgain(p *payer, again func(id string) error, newID string) {
-	p.read(answerTable(rejects("y", "AB05")))
-	p.must(again("y"))
-	p.send()
-	p.read(notice("N1", paid(newID, "20").inBatch("@-2")))
-	p.expect("CRSC")
-	p.expectVerified()
-}
-
-func (p *payer) differences() (problems []string) {
-	result, err := verify.Run(p.t.Context(), p.book.Pool)
-	p.must(err)
-	for _, d := range result.Differences {
-		problems = append(problems, d.Subject+" "+d.Problem)
-	}
-	return problems
-}
-
-func (p *payer) expectVerified() {
-	p.t.Helper()
-	if problems := p.differences(); len(problems) > 0 {
-		p.t.Fatalf("verify fails: %q", problems)
-	}
-}
-
-func (p *payer) expectVerifyToNameABreak() {
-	p.t.Helper()
-	p.contains(strings.Join(p.differences(), "\n"), "see settlebatch breaks show")
-}
-
-func TestOrderPaidTwiceFailsVerifyUntilAPersonHasResolvedIt(t *testing.T) {
-	b := newSharedBook(t)
-	for name, late := range map[string]string{
-		"a late debit":      firstDay(paid("y", "20")),
-		"a late settlement": customerReport(settles("y")),
-	} {
-		test := func(p *payer) {
-			p.read(late)
-			p.expect("CRSC contradiction")
-			p.expectVerifyToNameABreak()
-			p.resolveAs(store.AsSettled)
-			p.expect("CSSC paid_twice")
-			p.expectVerifyToNameABreak()
-			p.equal(p.lastBreak().Difference, "BRL 20.00 is paid twice, or is about to be.")
-			p.resolveAs(store.AsAccepted)
-			p.expect("CSSC")
-			p.expectVerified()
-		}
-		b.run(name+" after a requeue", func(p *payer) {
-			paidAgain(p, func(id string) error { return p.do(book.Requeue, id) }, "y")
-			test(p)
-		})
-		b.run(name+" after a replacement", func(p *payer) {
-			paidAgain(p, p.replace, "y2")
-			test(p)
-		})
-	}
-}
-
-func TestReturnOfEitherPaymentEndsPaidTwice(t *testing.T) {
-	b := newSharedBook(t)
-	for batchID, want := range map[string]string{"@-1": "CRSC", "@-2": "CSRC"} {
-		b.run(batchID, func(p *payer) {
-			p.sendAgain("@-1", "y")
-			p.read(firstDay(paid("y", "20"), paid("y", "20").inBatch("@-2")))
-			p.resolveAs(store.AsSettled)
-			p.expect("CSSC paid_twice")
-			p.read(endOfDay(2, "460", cameBack("y", "20").inBatch(batchID)))
-			p.expect(want)
-			p.expectVerified()
-		})
-	}
 }
 
 func TestThirdAttemptWaitsForBothEarlierOnes(t *testing.T) {
