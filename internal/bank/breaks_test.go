@@ -40,7 +40,7 @@ func TestBreakSaysWhatWasSentWhatTheBankSaidAndTheDifference(t *testing.T) {
 		{"a gross debit stands", these(yRejected, firstDay(paid("", "70"))),
 			"y", orderY, "rejected with the reason AC04", "BRL 20.00 has left the account, and has not come back."},
 		{"an order is debited twice", these(firstDay(paid("y", "20"), paid("y", "20"))),
-			"y", orderY, "in entry 2 of file1", "BRL 20.00 has left the account once too often."},
+			"y", orderY, "in entry 2 of file1", "BRL 20.00 too much has left the account."},
 		{"nothing is ours", these(firstDay(line{amount: "-9", party: "Someone"})),
 			"", "Nothing with these references.", `other party "Someone"`, "All of it, BRL 9.00, is unaccounted for."},
 	} {

@@ -147,19 +147,23 @@ func (r *review) judgeChain(chain store.Chain, all []*statement) {
 	}
 	isJudged := func(s *statement) bool { return before == "" || s.FirstDay > before }
 
+	var links []*statement
 	for _, s := range all {
 		if isJudged(s) {
 			r.scopes = append(r.scopes, statementScope(s.id))
 		}
-		if s.Difference == "" {
-			continue
-		}
-		r.scopes = append(r.scopes, unbalancedScope(s.id))
-		if !slices.ContainsFunc(all, s.isCorrectedBy) {
+		if s.Difference != "" {
+			r.scopes = append(r.scopes, unbalancedScope(s.id))
+			if slices.ContainsFunc(all, s.isCorrectedBy) {
+				continue
+			}
 			r.raiseUnbalanced(s)
 		}
+		if s.isLink() {
+			links = append(links, s)
+		}
 	}
-	links := r.joinPages(slices.DeleteFunc(all, func(s *statement) bool { return !s.isLink() }), isJudged)
+	links = r.joinPages(links, isJudged)
 	if chain.Account != "" {
 		r.findGaps(links, isJudged)
 	}

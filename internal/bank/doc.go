@@ -7,7 +7,7 @@
 //	evidence.go     what is stored
 //	convert.go      from a file's entries to evidence
 //	references.go   from references to a reading, with references_text.go for free text
-//	lookup.go       finds batches and orders for it
+//	lookup.go       finds batches and orders for it, with lookup_recent.go where no index can
 //
 // The second step is a review. It loads all of the evidence that the new evidence touches, judges it afresh, and saves
 // what has changed. It doesn't go by the order in which files came, so the same files give the same result in any

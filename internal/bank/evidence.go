@@ -81,6 +81,9 @@ type status struct {
 	MovesMoney bool   `json:"moves_money,omitempty"`
 
 	Reading reading `json:"reading"`
+
+	// isAssigned is true of a return that a person has said is of one order. Its amount then needn't agree.
+	isAssigned bool
 }
 
 func (s *status) meaning() iso20022.Meaning { return iso20022.Answer{Status: s.Code}.Meaning() }

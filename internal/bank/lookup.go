@@ -8,21 +8,18 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/settlebatch/internal/format/iso20022"
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement"
 )
-
-// maxRecentOrders limits the search for a reference that no index can find: a UETR with no batch or id beside it, or
-// an id of mixed letter case that the bank has changed.
-const maxRecentOrders = 200_000
 
 // batches has those that one transaction has looked up, by id. The value is nil if the book has no such batch.
 type batches struct {
 	tx     pgx.Tx
 	frozen []string
 	byID   map[string]*batch
+	// recent is nil until a search needs it.
+	recent *recentOrders
 }
 
 // batchIDIn gives the id that a text would be, in any letter case, or "" if it can't be one.
@@ -129,7 +126,8 @@ type claim interface {
 // question is some references that need a reading.
 type question struct {
 	refs references
-	// searchHard is true if they are likely to be ours, and so are worth a search where no index finds them.
+	// searchHard is true if they are likely to be ours, so that their id is worth a search where no index finds it.
+	// A UETR always is, since one of ours can't be there by chance.
 	searchHard bool
 }
 
@@ -229,55 +227,6 @@ func compareTargets(a, b target) int {
 		return strings.Compare(a.Batch, b.Batch)
 	}
 	return strings.Compare(a.Order, b.Order)
-}
-
-// lostReferences gives the ids and UETRs that are likely to be ours, and that nothing has found so far.
-func (m *matcher) lostReferences(questions []question) (ids, uetrs []string) {
-	for _, q := range questions {
-		r := q.refs
-		if !q.searchHard || len(m.named(r.batchFields()...)) > 0 || len(m.attempts(r.Order)) > 0 {
-			continue
-		}
-		if r.Order != "" {
-			ids = append(ids, r.Order)
-		}
-		if r.UETR != "" {
-			uetrs = append(uetrs, r.UETR)
-		}
-	}
-	return ids, uetrs
-}
-
-func (m *matcher) searchRecentOrders(ctx context.Context, questions []question) error {
-	lostIDs, lostUETRs := m.lostReferences(questions)
-	if len(lostIDs)+len(lostUETRs) == 0 {
-		return nil
-	}
-	wanted := map[string]bool{}
-	for _, id := range lostIDs {
-		wanted[strings.ToUpper(id)] = true
-	}
-	for _, uetr := range lostUETRs {
-		wanted[uetr] = true
-	}
-	var found []target
-	err := store.EachRecentOrder(ctx, m.tx, maxRecentOrders, func(source, batchID, orderID string) {
-		t := target{Batch: batchID, Order: orderID}
-		if wanted[strings.ToUpper(orderID)] {
-			found = append(found, t)
-		}
-		if len(lostUETRs) == 0 {
-			return
-		}
-		if uetr := iso20022.UETR(source, batchID, orderID); wanted[uetr] {
-			m.byUETR[uetr] = t
-			found = append(found, t)
-		}
-	})
-	if err != nil {
-		return err
-	}
-	return m.remember(ctx, found)
 }
 
 // attempts gives the batched attempts that an id could mean. Where the likely payers have any, it gives only theirs.

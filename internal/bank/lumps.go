@@ -143,10 +143,14 @@ func (r *review) postLumpDebits(b *batch, debits []*posting) (debited sums) {
 // owed is what a debit of the batch should have been, with words for it if that is not the total.
 func (b *batch) owed() (amount settlement.Money, what string) {
 	accepted := b.where(func(o *order) bool { return !o.wasRefused(false) })
-	if len(accepted) == len(b.orders) {
+	due := slices.DeleteFunc(slices.Clone(accepted), func(o *order) bool { return len(o.debits) > 0 })
+	switch {
+	case len(due) == len(b.orders):
 		return b.Total, ""
+	case len(due) == len(accepted):
+		return b.sum(due), "what the bank had not rejected"
 	}
-	return b.sum(accepted), "what the bank had not rejected"
+	return b.sum(due), "what the bank had neither rejected nor debited"
 }
 
 // postLumpCredits lets a credit return a whole debit, or the orders that the bank refused and that are still debited.
@@ -216,17 +220,25 @@ func (b *batch) refundSums() sums {
 	return all
 }
 
-// sumOfSeveral gives zero unless there are two or more, all with an amount in the batch's currency.
+// sumOfSeveral gives zero unless there are two or more, all with an amount in the batch's currency, and none that may
+// be a repeat of another.
 func (b *batch) sumOfSeveral(postings []*posting) (minor int64) {
 	if len(postings) < 2 {
 		return 0
 	}
+	byAmount := map[int64][]money{}
 	for _, p := range postings {
 		amounts := p.standsFor(b.Total.Currency)
 		if len(amounts) == 0 {
 			return 0
 		}
 		minor += amounts[0]
+		byAmount[amounts[0]] = append(byAmount[amounts[0]], money{posting: p})
+	}
+	for _, equal := range byAmount {
+		if len(equal) > max(surelyDistinct(equal), 1) {
+			return 0
+		}
 	}
 	return minor
 }
@@ -246,11 +258,14 @@ func (b *batch) postLump(p *posting, orders []*order, minor int64) {
 	}
 }
 
-// postParts lets the part that was read last stand for them all.
+// postParts lets the last part stand for them all, from the time that the book had them all.
 func (b *batch) postParts(parts []*posting, orders []*order) {
-	last := slices.MaxFunc(parts, func(x, y *posting) int { return int(x.since - y.since) })
+	last := *parts[len(parts)-1]
+	for _, p := range parts {
+		last.since = max(last.since, p.since)
+	}
 	for _, o := range orders {
-		o.take(b, last)
+		o.take(b, &last)
 	}
 }
 

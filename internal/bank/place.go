@@ -1,6 +1,7 @@
 package bank
 
 import (
+	"cmp"
 	"maps"
 	"slices"
 
@@ -28,8 +29,14 @@ func (r *review) placeEvidence() {
 			r.scopes = append(r.scopes, evidenceScope(id))
 		}
 	}
+	var unplaced []*status
 	for _, id := range slices.Sorted(maps.Keys(r.statuses)) {
-		r.placeStatus(r.statuses[id])
+		if s := r.statuses[id]; r.placeStatus(s) {
+			unplaced = append(unplaced, s)
+		}
+	}
+	for _, s := range oneForEachForeignFile(unplaced) {
+		r.raiseUnplacedStatus(s)
 	}
 	for _, id := range slices.Sorted(maps.Keys(r.entries)) {
 		e := r.entries[id]
@@ -57,9 +64,12 @@ func (r *review) isInBook(t target) bool {
 	return b != nil && !b.Pruned && (t.Order == "" || b.byID[t.Order] != nil)
 }
 
-func (r *review) placeStatus(s *status) {
-	if r.decisions[partID{s.id, 0}].Decision == store.AsNotOurs {
-		return
+func (r *review) placeStatus(s *status) (isBreak bool) {
+	switch decided := r.decisions[partID{s.id, 0}]; {
+	case decided.Decision == store.AsNotOurs:
+		return false
+	case decided.Decision == store.AsRejected && s.Returned && !s.isDuplicate() && len(decided.OrderIDs) == 1:
+		s.Reading, s.isAssigned = match(target{Batch: decided.BatchID, Order: decided.OrderIDs[0]}), true
 	}
 	// A status that only may be about a batch still keeps us from trusting what its report says of the whole batch.
 	for _, t := range s.Reading.Targets {
@@ -71,9 +81,36 @@ func (r *review) placeStatus(s *status) {
 	// A step on the way needs nobody, unless it is of a file or an order that we never sent.
 	isUnknownToUs := len(s.Reading.Targets) == 0 || s.Reading.Conflict != ""
 	matters := s.isFinal() || (isUnknownToUs && s.meaning() != iso20022.Silent)
-	if r.touched[s.id] && !isPlaced && matters {
-		r.raiseUnplacedStatus(s)
+	return r.touched[s.id] && !isPlaced && matters
+}
+
+// oneForEachForeignFile keeps one status of all that a report has about a file which the book knows nothing of: the
+// first that is final, or else the first.
+func oneForEachForeignFile(unplaced []*status) (kept []*status) {
+	type foreignFile struct {
+		reportID int64
+		name     string
 	}
+	places := map[foreignFile]int{}
+	for _, s := range unplaced {
+		file := foreignFile{s.fileID, s.foreignFile()}
+		switch i, isKnown := places[file]; {
+		case !isKnown || file.name == "":
+			places[file] = len(kept)
+			kept = append(kept, s)
+		case s.isFinal() && !kept[i].isFinal():
+			kept[i] = s
+		}
+	}
+	return kept
+}
+
+// foreignFile gives the id of the file that the status answers, if none of its references is ours.
+func (s *status) foreignFile() string {
+	if len(s.Reading.Targets) > 0 {
+		return ""
+	}
+	return cmp.Or(slices.Concat(s.Refs.Messages, s.Refs.Blocks)...)
 }
 
 func (r *review) placeMovement(p *posting) {

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/settlebatch/internal/store"
+	"example.com/settlebatch/settlement"
 )
 
 // takePostings gives each order of a batch its debits and credits. Those that name an order come before those that
@@ -12,7 +13,12 @@ import (
 func (r *review) takePostings(b *batch) {
 	postings := dropItemisedLumps(b.postings)
 	slices.SortStableFunc(postings, func(x, y *posting) int {
-		return cmp.Or(slices.Compare(x.entry.Days, y.entry.Days), cmp.Compare(x.Amount.Minor, y.Amount.Minor))
+		return cmp.Or(
+			slices.Compare(x.entry.Days, y.entry.Days),
+			cmp.Compare(x.Amount.Minor, y.Amount.Minor),
+			cmp.Compare(x.CameBack, y.CameBack),
+			cmp.Compare(x.entry.BankRef, y.entry.BankRef),
+			cmp.Compare(x.entry.Statement, y.entry.Statement))
 	})
 	debitedAccounts := map[string]bool{}
 	for _, p := range postings {
@@ -41,7 +47,7 @@ func (r *review) postToOrder(b *batch, o *order, p *posting, debitedAccounts map
 	switch {
 	case p.assignment != nil:
 		// A person has vouched for it.
-	case !p.isFor(sent):
+	case !p.isFor(sent) && !o.isReturnLessItsCharge(p, sent):
 		o.hasStrayCredit = o.hasStrayCredit || !p.isDebit()
 		r.raiseOtherAmount(b, p, sent, "")
 		return
@@ -60,6 +66,15 @@ func (r *review) postToOrder(b *batch, o *order, p *posting, debitedAccounts map
 	if p.isDebit() && p.Amount.Currency != sent.Currency {
 		o.bookedAs = p.size().String()
 	}
+}
+
+// isReturnLessItsCharge is true of a credit that is short by just what a return message says was taken off.
+func (o *order) isReturnLessItsCharge(p *posting, sent settlement.Money) bool {
+	if p.isDebit() || o.returnCharge == nil || o.returnCharge.Currency != sent.Currency {
+		return false
+	}
+	sent.Minor -= o.returnCharge.Minor
+	return p.isFor(sent)
 }
 
 // isAmong is also true if there are no accounts to compare with.

@@ -275,8 +275,9 @@ func (in *intake) markUnused(ctx context.Context, s readStatement, given iso2002
 
 func (in *intake) questionsOf(entries []*entry) (questions []question) {
 	for _, e := range entries {
+		isOtherTraffic := in.otherTraffic(e, &e.Whole) != ""
 		for _, m := range append([]movement{e.Whole}, e.Details...) {
-			mayBeOurs := (e.Whole.isDebit() || m.CameBack != "") && in.otherTraffic(e, &m) == ""
+			mayBeOurs := (e.Whole.isDebit() || m.CameBack != "") && !isOtherTraffic
 			questions = append(questions, question{refs: m.Refs, searchHard: mayBeOurs})
 		}
 	}

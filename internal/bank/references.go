@@ -54,7 +54,8 @@ func (m *matcher) readEntry(e *entry) {
 			d.Amount = m.signedLike(whole, d.Reading.Targets[0])
 		}
 	}
-	e.Split = e.detailsAddUp()
+	// A lump sum with nothing of ours in it is one matter, however many details it has.
+	e.Split = len(named) > 0 && e.detailsAddUp()
 	if !e.Split && len(whole.Reading.Targets) == 0 && len(named) > 0 {
 		slices.SortFunc(named, compareTargets)
 		whole.Reading = conflict(slices.Compact(named), "its details don't add up to it")

@@ -43,7 +43,8 @@ func (r *review) saveBreaks(ctx context.Context, totals *OrderChanges) error {
 		}
 	}
 	byID := func(a, b store.TracedBreak) int { return cmp.Compare(a.ID, b.ID) }
-	for _, k := range slices.SortedFunc(maps.Values(latest), byID) {
+	noLongerFound := slices.SortedFunc(maps.Values(latest), byID)
+	for _, k := range r.handOn(noLongerFound, &changes) {
 		if k.ResolvedAt == nil {
 			changes.explained = append(changes.explained, store.Break{ID: k.ID, Resolution: r.explanation(k)})
 		}
@@ -53,6 +54,29 @@ func (r *review) saveBreaks(ctx context.Context, totals *OrderChanges) error {
 	}
 	totals.OpenedBreaks, totals.ExplainedBreaks = len(changes.opened), len(changes.explained)
 	return r.storeBreakChanges(ctx, changes)
+}
+
+// handOn keeps a break's id when a fuller file shows its entry again, and that is a break too. It gives the other
+// breaks.
+func (r *review) handOn(noLongerFound []store.TracedBreak, c *breakChanges) (others []store.TracedBreak) {
+	newBreaks := map[int64]*store.Finding{}
+	for i, f := range slices.Backward(c.opened) {
+		newBreaks[f.EvidenceID] = &c.opened[i]
+	}
+	for _, k := range noLongerFound {
+		e := r.entries[k.EvidenceID]
+		isUndecided := !k.Explained && k.Decision == store.OnlyAReason
+		if e == nil || e.repeat.Of == 0 || newBreaks[e.repeat.Of] == nil || !isUndecided {
+			others = append(others, k)
+			continue
+		}
+		f := newBreaks[e.repeat.Of]
+		delete(newBreaks, e.repeat.Of)
+		f.ID = k.ID
+		c.updated = append(c.updated, *f)
+	}
+	c.opened = slices.DeleteFunc(c.opened, func(f store.Finding) bool { return f.ID != 0 })
+	return others
 }
 
 func (c *breakChanges) foundAgain(k store.TracedBreak, f store.Finding) {

@@ -2,6 +2,7 @@ package bank
 
 import (
 	"cmp"
+	"maps"
 	"slices"
 	"strconv"
 
@@ -71,6 +72,8 @@ func (r *review) takeStatuses(b *batch) {
 
 func (b *batch) sortReport(statuses []*status) report {
 	sorted := report{own: map[*order][]*status{}}
+	// payeeChecks has those about the whole batch under nil.
+	payeeChecks := map[*order]string{}
 	for _, s := range statuses {
 		if sorted.duplicate == nil && s.isDuplicate() {
 			sorted.duplicate = s
@@ -81,13 +84,14 @@ func (b *batch) sortReport(statuses []*status) report {
 		}
 		switch o := b.byID[s.Reading.Targets[0].Order]; {
 		case s.meaning() == iso20022.PayeeChecked:
-			b.takePayeeCheck(o, s)
+			payeeChecks[o] = worsePayeeCheck(payeeChecks[o], s.Code)
 		case o != nil:
 			sorted.own[o] = append(sorted.own[o], s)
 		case s.Reading.Targets[0].Order == "":
 			sorted.general = append(sorted.general, s)
 		}
 	}
+	b.takePayeeChecks(payeeChecks)
 	return sorted
 }
 
@@ -96,18 +100,26 @@ func (s *status) isDuplicate() bool {
 	return s.meaning() != iso20022.Settled && duplicateReason.MatchString(s.Reason)
 }
 
-// takePayeeCheck keeps the worst result, unless the name matched. o is nil for a status about the whole batch.
-func (b *batch) takePayeeCheck(o *order, s *status) {
-	fromBestToWorst := []string{"", "RVNA", "RVMC", "RVNM"}
-	orders := []*order{o}
-	if o == nil {
-		orders = b.orders
-	}
-	for _, o := range orders {
-		if slices.Index(fromBestToWorst, s.Code) > slices.Index(fromBestToWorst, o.payeeCheck) {
-			o.payeeCheck = s.Code
+// takePayeeChecks takes those of one report, in which an order's own result outranks that of the batch.
+func (b *batch) takePayeeChecks(checks map[*order]string) {
+	for o, code := range checks {
+		orders := []*order{o}
+		if o == nil {
+			orders = without(b.orders, slices.Collect(maps.Keys(checks)))
+		}
+		for _, o := range orders {
+			o.payeeCheck = worsePayeeCheck(o.payeeCheck, code)
 		}
 	}
+}
+
+// worsePayeeCheck counts a name that matched as no result.
+func worsePayeeCheck(kept, code string) string {
+	fromBestToWorst := []string{"", "RVNA", "RVMC", "RVNM"}
+	if slices.Index(fromBestToWorst, code) > slices.Index(fromBestToWorst, kept) {
+		return code
+	}
+	return kept
 }
 
 func (r *review) takeReport(b *batch, rep report) {
@@ -241,7 +253,8 @@ func (r *review) checkFigures(b *batch, o *order, statuses []*status) bool {
 		ours, count = b.amountOf(o), 1
 	}
 	for _, s := range statuses {
-		if !s.isFor(ours) || !absentOrEqual(s.Count, strconv.Itoa(count)) {
+		agrees := s.isFor(ours) && absentOrEqual(s.Count, strconv.Itoa(count))
+		if !agrees && !s.isAssigned {
 			r.raiseOtherFigures(b, s, ours, count)
 			return false
 		}

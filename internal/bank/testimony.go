@@ -135,7 +135,9 @@ func (o *order) applyRulings() {
 			person.reason = o.banksReason()
 		}
 		isAnswered := func(v *verdict) bool {
-			return v.fileID <= ruling.ThroughFileID && (answersAll || v.says != saysDuplicate)
+			// A return bears out a rejection, and its money still has to be counted.
+			stands := v.says == saysDuplicate || (v.returned && person.says == saysRejected)
+			return v.fileID <= ruling.ThroughFileID && (answersAll || !stands)
 		}
 		isAnsweredReturn := func(v *verdict) bool { return v.returned && isAnswered(v) }
 		o.wasPaidDespiteReturn = o.wasPaidDespiteReturn || slices.ContainsFunc(o.verdicts, isAnsweredReturn)

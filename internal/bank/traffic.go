@@ -1,6 +1,7 @@
 package bank
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
@@ -49,12 +50,17 @@ func (m *movement) codeSays() string {
 	return ""
 }
 
-// otherTraffic gives what a rule or the transaction code says that the movement is, or "".
+// otherTraffic gives what a rule or the transaction code says that the movement is, or "". An entry that is matched
+// as a whole is other traffic too if each of its details is.
 func (r *review) otherTraffic(e *entry, m *movement) string {
-	if name := r.ruleFor(e, m); name != "" {
-		return name
+	says := func(m *movement) string { return cmp.Or(r.ruleFor(e, m), m.codeSays()) }
+	if what := says(m); what != "" || e.Split || len(e.Details) == 0 {
+		return what
 	}
-	return m.codeSays()
+	if slices.ContainsFunc(e.Details, func(d movement) bool { return says(&d) == "" }) {
+		return ""
+	}
+	return says(&e.Details[0])
 }
 
 // ruleFor names the first rule in the settings that fits the movement, or gives "".

@@ -8,6 +8,7 @@ import (
 
 	"example.com/settlebatch/internal/format/render"
 	"example.com/settlebatch/internal/store"
+	"example.com/settlebatch/settlement"
 )
 
 // This file words the breaks that are about all that the bank has said of some attempts.
@@ -34,7 +35,7 @@ var wordings = map[problem]wording{
 	debitedTwice: {
 		kind:        contradiction,
 		summary:     "The bank has debited %s more than once.",
-		difference:  "%s has left the account once too often.",
+		difference:  "%s too much has left the account.",
 		likelyCause: "The bank paid twice, or two files show one debit and nothing in them proves that.",
 		nextStep: "If the bank reverses a debit, this break will close itself. If the payee was paid only once, " +
 			"or you recover the money outside the book, resolve it --as settled.",
@@ -141,9 +142,22 @@ func (r *review) raiseProblem(b *batch, key string, orders []*order) {
 	f.Amount, f.Currency = amount.Decimal(), amount.Currency
 	f.Summary = fmt.Sprintf(words.summary, subject)
 	f.BankSaid = orders[0].describeTestimony()
-	f.Difference = strings.Replace(words.difference, "%s", amount.String(), 1)
+	f.Difference = strings.Replace(words.difference, "%s", b.atStake(orders).String(), 1)
 	f.LikelyCause, f.NextStep = words.likelyCause, words.nextStep
 	r.raise(f, targets...)
+}
+
+// atStake is the sum of the orders or, of those that were debited more than once, the sum of the surplus debits.
+func (b *batch) atStake(orders []*order) settlement.Money {
+	sum := settlement.Money{Currency: b.Total.Currency}
+	for _, o := range orders {
+		times := 1
+		if o.problem == debitedTwice {
+			times = o.weighed.net - 1
+		}
+		sum.Minor += int64(times) * o.AmountMinor
+	}
+	return sum
 }
 
 // lastPosting gives the debit or credit that the book learned of last, or nil.

@@ -38,6 +38,9 @@ func (r *review) raiseUnplacedStatus(s *status) {
 	case len(targets) == 0:
 		f.Summary = says + ", but the book has sent no such thing."
 		f.Difference = "No reference is ours."
+		if file := s.foreignFile(); file != "" {
+			f.Difference += fmt.Sprintf(" This break stands for all that the report says of %.60q.", file)
+		}
 		f.LikelyCause = "The report is for another system's file, or the gateway gave our file another id."
 		f.NextStep = "If it is ours, resolve the break with --batch or --order, and --as settled or --as rejected. " +
 			"If not, resolve it --as not-ours."

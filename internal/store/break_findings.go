@@ -124,7 +124,7 @@ func UpdateBreaks(ctx context.Context, tx pgx.Tx, findings []Finding) error {
 			set kind = @kind, summary = @summary, payer = @payer, batch_id = @batch_id, order_id = @order_id,
 			    amount = @amount, currency = @currency, sent = @sent, bank_said = @bank_said, difference = @difference,
 			    likely_cause = @likely_cause, next_step = @next_step, bank_ref = @bank_ref,
-			    scope = @scope, through_file_id = @file_id
+			    scope = @scope, key = @key, evidence_id = @evidence_id, part = @part, through_file_id = @file_id
 			where id = @id`,
 			Args{
 				"id": f.ID, "kind": f.Kind, "summary": f.Summary,
@@ -132,7 +132,7 @@ func UpdateBreaks(ctx context.Context, tx pgx.Tx, findings []Finding) error {
 				"amount": f.Amount, "currency": f.Currency,
 				"sent": f.Sent, "bank_said": f.BankSaid, "difference": f.Difference,
 				"likely_cause": f.LikelyCause, "next_step": f.NextStep, "bank_ref": f.BankRef,
-				"scope": f.Scope, "file_id": f.FileID,
+				"scope": f.Scope, "key": f.Key, "evidence_id": f.EvidenceID, "part": f.Part, "file_id": f.FileID,
 			})
 	}
 	if err := tx.SendBatch(ctx, &steps).Close(); err != nil {

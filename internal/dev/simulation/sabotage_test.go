@@ -32,18 +32,12 @@ func TestOrderIsCreditedTwiceWithoutTheRuleForPayingAgain(t *testing.T) {
 // buildSabotaged compiles cmd/simulate with a changed copy of one file, so no build of the product has a switch for it.
 func buildSabotaged(t *testing.T) (binary string) {
 	t.Helper()
-	must := func(err error) {
-		t.Helper()
-		if err != nil {
-			t.Fatal(err)
-		}
-	}
 	dir := t.TempDir()
 	edited, overlay := filepath.Join(dir, "edited.go"), filepath.Join(dir, "overlay.json")
 	replacements, err := json.Marshal(map[string]any{"Replace": map[string]string{sabotagedFile: edited}})
-	must(err)
-	must(os.WriteFile(edited, []byte(sabotagedSource(t)), 0o600))
-	must(os.WriteFile(overlay, replacements, 0o600))
+	must(t, err)
+	must(t, os.WriteFile(edited, []byte(sabotagedSource(t)), 0o600))
+	must(t, os.WriteFile(overlay, replacements, 0o600))
 
 	binary = filepath.Join(dir, "simulate")
 	build := exec.CommandContext(t.Context(), "go", "build",

@@ -1,0 +1,98 @@
+package simulation
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/settlebatch/internal/dev/sandbank"
+	"example.com/settlebatch/internal/dev/testkit"
+)
+
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func TestBanksFilesGiveTheSameBookInAnyOrder(t *testing.T) {
+	t.Parallel()
+	databases, err := openDatabases(t.Context(), testkit.EmptyDatabase(t))
+	must(t, err)
+	t.Cleanup(func() { must(t, databases.close(t.Context())) })
+	for seed := range uint64(4) {
+		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
+			t.Parallel()
+			want := bookAfter(t, databases, seed, func(files []sandbank.File) []sandbank.File { return files })
+			for shuffle := range uint64(2) {
+				got := bookAfter(t, databases, seed, shuffledWithRepeats(rand.New(rand.NewPCG(seed, shuffle))))
+				if !slices.Equal(got, want) {
+					t.Errorf("shuffle %d alone has\n%s\nand lacks\n%s", shuffle, onlyIn(got, want), onlyIn(want, got))
+				}
+			}
+		})
+	}
+}
+
+func shuffledWithRepeats(random *rand.Rand) func([]sandbank.File) []sandbank.File {
+	return func(files []sandbank.File) []sandbank.File {
+		for range len(files) / 5 {
+			files = append(files, files[random.IntN(len(files))])
+		}
+		random.Shuffle(len(files), func(i, j int) { files[i], files[j] = files[j], files[i] })
+		return files
+	}
+}
+
+// bookAfter lives through some days, so that there are requeues and resolutions. Then it lets the files of more days
+// pile up, and reads them as arranged. It gives a line for each attempt and each open break.
+func bookAfter(t *testing.T, databases *databases, seed uint64, arrange func([]sandbank.File) []sandbank.File) []string {
+	const livedDays, piledDays = 3, 6
+	ctx := t.Context()
+	pool, drop, err := databases.newBook(ctx)
+	must(t, err)
+	defer func() { must(t, drop()) }()
+	w, err := newWorld(ctx, pool, seed)
+	must(t, err)
+	defer w.close()
+
+	for range livedDays {
+		must(t, w.submitOrders(ctx))
+		must(t, w.passDay(ctx))
+	}
+	var pile []sandbank.File
+	for range piledDays {
+		must(t, w.submitOrders(ctx))
+		must(t, w.closeWindow(ctx))
+		must(t, w.deliver(ctx))
+		w.bank.EndDay()
+		pile = append(pile, w.bank.Collect()...)
+		w.day++
+	}
+	for _, file := range arrange(pile) {
+		must(t, w.read(ctx, file))
+	}
+
+	rows, _ := pool.Query(ctx, `
+		select concat_ws(' ', payer, id, attempt, batch_id, status, reason) from settlement.orders
+		union all
+		select concat_ws(' ', kind, payer, batch_id, order_id, amount, summary) from settlement.breaks
+		where resolved_at is null
+		order by 1`)
+	lines, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	must(t, err)
+	if !slices.ContainsFunc(lines, func(line string) bool { return strings.Contains(line, "SETTLED") }) {
+		t.Fatalf("the files settled nothing: %q", lines)
+	}
+	return lines
+}
+
+func onlyIn(some, others []string) string {
+	isInBoth := func(line string) bool { return slices.Contains(others, line) }
+	return strings.Join(slices.DeleteFunc(slices.Clone(some), isInBoth), "\n")
+}
