@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"example.com/settlebatch/internal/format/iso20022"
+	"example.com/settlebatch/settlement"
 )
 
 // A lump sum and the notification that itemises it are one movement. The details count, since they say more.
@@ -83,30 +84,39 @@ func (r *review) itemise(lump *group, details []*group) {
 	}
 }
 
-// dropItemisedLumps is for a lump sum that points to no notification. It is still itemised by several movements of
-// its batch and day that come to its amount, and that only notifications have shown: if they were other movements, the
-// statement would have them too.
-func dropItemisedLumps(postings []*posting) []*posting {
+// dropItemisedLumps is for the lump sums of a batch that linkItemised has left: one that points to no notification,
+// or that differs from its details in its day or by a charge. It is still itemised by movements that come to its
+// amount, and that only notifications have shown: if they were other movements, the statement would have them too.
+func (b *batch) dropItemisedLumps() {
+	b.dropLumpsItemisedBy(func(e *entry) string { return e.Notification }, 1)
+	b.dropLumpsItemisedBy(func(e *entry) string { return "on " + e.dayKey() }, 2)
+}
+
+// dropLumpsItemisedBy takes what a lump sum must share with its details, and how many details it needs.
+func (b *batch) dropLumpsItemisedBy(shared func(*entry) string, leastDetails int) {
 	type key struct {
-		day, currency string
-		isDebit       bool
+		shared, currency string
+		isDebit          bool
 	}
-	keyOf := func(p *posting) key { return key{p.entry.dayKey(), p.Amount.Currency, p.isDebit()} }
+	keyOf := func(p *posting) key { return key{shared(p.entry), p.Amount.Currency, p.isDebit()} }
 	notified := map[key][]*posting{}
 	sums := map[key]int64{}
-	for _, p := range postings {
-		if p.target.Order != "" && !p.entry.inStatement() {
+	for _, p := range b.postings {
+		if p.target.Order != "" && !p.entry.inStatement() && shared(p.entry) != "" {
 			notified[keyOf(p)] = append(notified[keyOf(p)], p)
 			sums[keyOf(p)] += p.Amount.Minor
 		}
 	}
-	return slices.DeleteFunc(postings, func(p *posting) bool {
+	b.postings = slices.DeleteFunc(b.postings, func(p *posting) bool {
 		details := notified[keyOf(p)]
 		isLump := p.target.Order == "" && p.entry.inStatement() && p.assignment == nil
-		if !isLump || len(details) < 2 || sums[keyOf(p)] != p.Amount.Minor {
+		difference := sums[keyOf(p)] - p.Amount.Minor
+		addsUp := difference == 0 || difference == p.chargesIn(p.Amount.Currency)
+		if !isLump || len(details) < leastDetails || !addsUp {
 			return false
 		}
 		delete(notified, keyOf(p))
+		b.charges = append(b.charges, settlement.Money{Minor: difference, Currency: p.Amount.Currency})
 		for _, d := range details {
 			if d.since > p.since {
 				d.entry.account(Repeat, "part of "+p.entry.name())

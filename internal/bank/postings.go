@@ -11,7 +11,8 @@ import (
 // takePostings gives each order of a batch its debits and credits. Those that name an order come before those that
 // name only the batch, and debits before credits, so that the order of the entries doesn't matter.
 func (r *review) takePostings(b *batch) {
-	postings := dropItemisedLumps(b.postings)
+	b.dropItemisedLumps()
+	postings := b.postings
 	slices.SortStableFunc(postings, func(x, y *posting) int {
 		return cmp.Or(
 			slices.Compare(x.entry.Days, y.entry.Days),
