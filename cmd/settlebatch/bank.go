@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"strings"
 
 	"example.com/settlebatch/internal/bank"
 	"example.com/settlebatch/internal/format/bankfile"
@@ -126,6 +127,10 @@ func (r bankResult) describe(p *render.Page) {
 		for _, s := range file.Summaries {
 			describeStatement(p, cmp.Or(s.ID, file.Name), s)
 		}
+		isDryRun := r.Outcome == nil
+		if isDryRun && file.Columns != nil {
+			p.Linef("Columns of %s: %s", file.Name, strings.Join(file.Columns, ", "))
+		}
 	}
 	if r.Outcome != nil {
 		describeOutcome(p, *r.Outcome)
@@ -170,5 +175,7 @@ func describeStatement(p *render.Page, name string, s bankfile.StatementSummary)
 	if hasBalances {
 		p.Linef("  %s + %s - %s, closing at %s",
 			money(*s.Opening), money(s.Credits), money(s.Debits), money(*s.Closing))
+	} else if s.EntryCount > 0 {
+		p.Linef("  %s came in, and %s went out", money(s.Credits), money(s.Debits))
 	}
 }

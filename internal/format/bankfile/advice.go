@@ -18,6 +18,9 @@ const (
 
 // explainNoHeader names the columns of the row that looks most like a header, and a --map to try.
 func (s schema) explainNoHeader(in *table.Input, missing *table.NoHeaderError, given columnMap) error {
+	if err := refuseUnreadFormat(in); err != nil {
+		return err
+	}
 	header := missing.Closest.Cells
 	if field := given.missingFrom(header); field != "" {
 		return optionErrorf("%s: --map %s=%.60s names no column; row %d has %s",
@@ -102,7 +105,7 @@ func (a adviser) flagsFor(field string) string {
 			found = a.columnsOf(func(cell string) bool { return isNumber(cell) && !isDate(cell) })
 		}
 		if len(found) > 1 && a.takeTurns(found[0], found[1]) {
-			return a.offer("debit", found[0]) + " " + a.offer("credit", found[1])
+			return a.offerDebitAndCredit(found[0], found[1])
 		}
 	case "date":
 		found = a.columnsOf(isDate)
@@ -126,6 +129,23 @@ func (a adviser) flagsFor(field string) string {
 		return "--map " + field + "=COLUMN"
 	}
 	return a.offer(field, found[0])
+}
+
+// offerDebitAndCredit goes by the signs. Without them the wrong choice would read as well as the right one, and turn
+// every payment into money received, so it leaves the choice to a person.
+func (a adviser) offerDebitAndCredit(i, j int) string {
+	switch {
+	case a.hasMinus(i) && !a.hasMinus(j):
+		return a.offer("debit", i) + " " + a.offer("credit", j)
+	case a.hasMinus(j) && !a.hasMinus(i):
+		return a.offer("debit", j) + " " + a.offer("credit", i)
+	}
+	return fmt.Sprintf("--map debit=COLUMN --map credit=COLUMN (one is %.40q and the other %.40q)",
+		a.layout.header[i], a.layout.header[j])
+}
+
+func (a adviser) hasMinus(column int) bool {
+	return slices.ContainsFunc(a.rows, func(row table.Record) bool { return row.ReadNumber(column).Negative })
 }
 
 var (

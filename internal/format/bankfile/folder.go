@@ -42,7 +42,7 @@ func readFolder(kind Kind, location string, saving table.Options, o Options) ([]
 	for _, member := range members {
 		in, err := table.OpenInput(member.location, saving)
 		if err != nil {
-			return nil, fmt.Errorf("%s: %w", path.Dir(member.name), err)
+			return nil, s.refuse(fmt.Errorf("%s: %w", path.Dir(member.name), err))
 		}
 		in.Name = member.name
 		if err := errors.Join(s.read(in, 0), in.Close()); err != nil {

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"slices"
 
-	"example.com/settlebatch/internal/format/iso20022"
 	"example.com/settlebatch/internal/format/table"
 )
 
@@ -47,17 +46,22 @@ func (k Kind) schema() schema {
 
 func (k Kind) isKindOf(f File) bool { return (k == Statement) == (len(f.Statements) > 0) }
 
-func (k Kind) readTable(in *table.Input, o Options) (messages iso20022.BankMessages, err error) {
-	if k == Statement {
-		messages.Statements, err = readStatementTable(in, o)
-	} else {
-		messages.Answers, err = readStatusTable(in, o)
+func (k Kind) readTable(in *table.Input, o Options) (read content, err error) {
+	s, err := readSheet(in, o, k.schema())
+	if err != nil {
+		return content{}, err
 	}
-	return messages, err
+	if k == Statement {
+		read.Statements, err = statementsOf(s)
+	} else {
+		read.Answers, err = answersOf(s)
+	}
+	read.columns = k.schema().pairs(s.layout)
+	return read, err
 }
 
 // readEitherTable reads a table as this kind, unless it is plainly of the other.
-func (k Kind) readEitherTable(in *table.Input, o Options) (iso20022.BankMessages, error) {
+func (k Kind) readEitherTable(in *table.Input, o Options) (content, error) {
 	own, ownErr := k.readTable(in, o)
 	if !k.other().isPlainly(in) {
 		return own, ownErr
@@ -67,7 +71,7 @@ func (k Kind) readEitherTable(in *table.Input, o Options) (iso20022.BankMessages
 	other, otherErr := k.other().readTable(in, o)
 	switch {
 	case ownErr == nil && otherErr == nil:
-		return iso20022.BankMessages{}, fmt.Errorf("%s could be %s, or %s; read it by itself, with %s or %s",
+		return content{}, fmt.Errorf("%s could be %s, or %s; read it by itself, with %s or %s",
 			in.Name, k, k.other(), k.command(), k.other().command())
 	case ownErr == nil:
 		return own, nil

@@ -42,6 +42,8 @@ var laterLabels = meanings(map[label][]string{
 // beforeDate matches the words that lead from a label to its date, as in "Opening balance as of 1/12/2026".
 var beforeDate = regexp.MustCompile(` (as of|as at|at|on|am|per|vom|au|op|em|al)$`)
 
+var dateWithin = regexp.MustCompile(`\d[./-]\d\d?[./-]\d`)
+
 const maxLabelBytes = 60
 
 // labelOf also reports whether the first release knew the label.
@@ -79,8 +81,12 @@ func laterLabel(cell string) label {
 	if !strings.ContainsFunc(cell, unicode.IsDigit) {
 		return laterLabels[words]
 	}
+	// Any number but a date may be an id, as in "Final balance 1042".
+	if !dateWithin.MatchString(cell) {
+		return noLabel
+	}
 	bare := beforeDate.ReplaceAllString(words, "")
-	// "SUM-001" is an id.
+	// So may "SUM-2026-12-28".
 	if laterLabels[bare] == totalLabel && bare == words {
 		return noLabel
 	}

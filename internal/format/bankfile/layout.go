@@ -249,8 +249,22 @@ func (l layout) unit(field string) table.Unit {
 	if !has {
 		return ""
 	}
+	// French banks write "Débit euros".
+	if strings.HasSuffix(plainWords(l.header[i]), " euros") {
+		return "EUR"
+	}
 	_, unit := table.CutUnit(l.header[i])
 	return unit
+}
+
+// pairs gives each field that has a column, as --map would name it.
+func (s schema) pairs(l layout) (pairs []string) {
+	for _, f := range s.fields {
+		if i, has := l.all[f.name]; has {
+			pairs = append(pairs, f.name+"="+l.header[i])
+		}
+	}
+	return pairs
 }
 
 // alsoDigest lets a field count that the first release didn't find. That is safe where it refused the file for lack of

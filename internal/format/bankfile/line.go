@@ -54,6 +54,9 @@ func (s statementSheet) currency(row table.Row) (string, error) {
 			currency = s.unitOf(row, field)
 		}
 	}
+	if currency == "" && row.Has("currency") {
+		return "", errors.New("has no currency, since that cell is empty; fill it in, or pass --currency CODE")
+	}
 	if currency == "" {
 		return "", fmt.Errorf("has no currency; pass --currency CODE or %s; the columns are %s",
 			s.adviser().flagsFor("currency"), listColumns(s.layout.header))
@@ -157,11 +160,17 @@ func filled(cells ...string) (texts []string) {
 
 // identify sets what tells the entry apart from others, so that a file that repeats it is recognised.
 func (s statementSheet) identify(l *line, row table.Row) {
-	l.OwnRef = s.whole(row).Text("bank_reference")
+	// A spreadsheet rounds many references to the same one, and that must not make an entry a repeat of another.
+	if ref := s.whole(row).Text("bank_reference"); !table.HasExponent(ref) {
+		l.OwnRef = ref
+	}
 	l.Days = s.daysOf(row)
 
 	date := table.ReadDate(row.Text("date"))
-	l.BankRef = row.Text("bank_reference")
+	l.BankRef = l.OwnRef
+	if s.layout.wasKnown {
+		l.BankRef = row.Text("bank_reference")
+	}
 	switch {
 	case l.BankRef != "" && s.layout.wasKnown:
 		l.Date = s.dates.Read(date)

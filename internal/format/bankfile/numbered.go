@@ -64,21 +64,40 @@ func (s schema) findNumberedTable(in *table.Input, given columnMap) (*table.Tabl
 	if err != nil {
 		return nil, layout{}, err
 	}
-	first := t.Header
-	t.Header = table.Record{Number: first.Number - 1, Cells: numberedHeader(len(first.Cells))}
+	start, err := startOfTable(t, at)
+	if err != nil {
+		return nil, layout{}, err
+	}
+	t.Header = table.Record{Number: start - 1, Cells: numberedHeader(len(t.Header.Cells))}
 	l := s.layoutOf(t.Header.Cells, given)
 	l.headless = true
 	return t, l, nil
 }
 
+// startOfTable gives the number of the table's first row. That may stand above the first row with every column, as
+// some banks leave out the empty cells at the end of a row.
+func startOfTable(t *table.Table, at table.Positions) (int, error) {
+	for record, err := range t.Records() {
+		if err != nil {
+			return 0, err
+		}
+		if record.Number >= t.Header.Number || hasAmountOrStatus(table.Row{Record: record}.With(at)) {
+			return record.Number, nil
+		}
+	}
+	return t.Header.Number, nil
+}
+
 // hasValue tells a row of entries or statuses from a title. One value is enough, so that a first row with a fault in
 // it is refused, and not passed over.
-func hasValue(row table.Row) bool {
+func hasValue(row table.Row) bool { return hasAmountOrStatus(row) || isDate(row.Text("date")) }
+
+func hasAmountOrStatus(row table.Row) bool {
 	hasAmount := slices.ContainsFunc(amountFields, func(field string) bool {
 		written, _ := number(row, field)
 		return written.Readings.Any()
 	})
-	return hasAmount || isDate(row.Text("date")) || isStatus(row.Text("status"))
+	return hasAmount || isStatus(row.Text("status"))
 }
 
 // explainExtraCells adds the --map to try, if the header ends in a column with no name.

@@ -2,11 +2,13 @@
 package bankfile
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
 	"example.com/settlebatch/internal/format/iso20022"
 	"example.com/settlebatch/internal/format/table"
+	"example.com/settlebatch/internal/format/xmlread"
 )
 
 // Options answer what a table leaves in doubt. They are the flags of the same names.
@@ -27,6 +29,8 @@ type File struct {
 	Statements []iso20022.Statement
 	// Summaries has one for each statement.
 	Summaries []StatementSummary
+	// Columns says what was read from a table, in pairs such as amount=Betrag. It is nil for XML.
+	Columns []string
 }
 
 // Summaries gives those of all the files. It is never nil.
@@ -57,12 +61,12 @@ func readOnly(kind Kind, in *table.Input, o Options) (File, error) {
 
 // readAlone reads a file that came by itself, which must be of the kind that was asked for.
 func readAlone(kind Kind, in *table.Input, o Options) ([]File, error) {
-	files, err := readFile(in, o, func(in *table.Input) (iso20022.BankMessages, error) {
-		messages, err := kind.readTable(in, o)
+	files, err := readFile(in, o, func(in *table.Input) (content, error) {
+		read, err := kind.readTable(in, o)
 		if err != nil && kind.other().isPlainly(in) {
-			return messages, fmt.Errorf("%w; if this is %s, read it with %s", err, kind.other(), kind.other().command())
+			return read, fmt.Errorf("%w; if this is %s, read it with %s", err, kind.other(), kind.other().command())
 		}
-		return messages, err
+		return read, err
 	})
 	if err == nil && !slices.ContainsFunc(files, kind.isKindOf) {
 		return nil, fmt.Errorf("%s is %s; read it with %s", in.Name, kind.other(), kind.other().command())
@@ -72,38 +76,62 @@ func readAlone(kind Kind, in *table.Input, o Options) ([]File, error) {
 
 // readMember reads a file of a ZIP archive or a folder, which may be of either kind.
 func readMember(kind Kind, in *table.Input, o Options) ([]File, error) {
-	return readFile(in, o, func(in *table.Input) (iso20022.BankMessages, error) {
-		return kind.readEitherTable(in, o)
-	})
+	return readFile(in, o, func(in *table.Input) (content, error) { return kind.readEitherTable(in, o) })
 }
 
-// readFile goes by the file's content to tell XML from a table. It refuses a file that says nothing.
-func readFile(in *table.Input, o Options, readTable func(*table.Input) (iso20022.BankMessages, error)) ([]File, error) {
+// content is what one file says, before that is checked and sorted by kind.
+type content struct {
+	iso20022.BankMessages
+	columns []string
+}
+
+// readFile goes by the file's start to tell XML from a table. It refuses a file that says nothing.
+func readFile(in *table.Input, o Options, readTable func(*table.Input) (content, error)) ([]File, error) {
 	document, err := in.XML()
 	if err != nil {
 		return nil, err
 	}
-	var messages iso20022.BankMessages
-	if document == nil {
-		if in, err = in.WithDefaultEncoding(o.TableEncoding); err == nil {
-			messages, err = readTable(in)
+	if document != nil {
+		messages, err := readXML(in, *document)
+		if err != nil {
+			return nil, fmt.Errorf("%s: %w", in.Name, err)
 		}
-	} else if messages, err = iso20022.ReadBankMessages(*document); err != nil {
-		err = fmt.Errorf("%s: %w", in.Name, err)
+		return content{BankMessages: messages}.files(in.Name)
 	}
+	if in, err = in.WithDefaultEncoding(o.TableEncoding); err != nil {
+		return nil, err
+	}
+	read, err := readTable(in)
 	if err != nil {
 		return nil, err
 	}
-	return filesOf(in.Name, messages)
+	return read.files(in.Name)
 }
 
-func filesOf(name string, messages iso20022.BankMessages) (files []File, err error) {
-	if len(messages.Answers) > 0 {
-		files = append(files, File{Name: name, Answers: messages.Answers})
+// readXML looks in an envelope's text only if no element is a message. Beside a message, a document in text is an
+// attachment, such as a signed copy or the file that is answered.
+func readXML(in *table.Input, document xmlread.Decoder) (iso20022.BankMessages, error) {
+	messages, err := iso20022.ReadBankMessages(document)
+	if _, isNoMessage := errors.AsType[*iso20022.NoMessageError](err); !isNoMessage {
+		return messages, err
 	}
-	if len(messages.Statements) > 0 {
-		file := File{Name: name, Statements: messages.Statements}
-		for i, s := range messages.Statements {
+	again, err := in.XML()
+	if err != nil {
+		return messages, err
+	}
+	if again == nil {
+		return messages, errors.New("it changed while it was being read; try again once it is complete")
+	}
+	return iso20022.ReadEnclosedBankMessages(*again)
+}
+
+func (c content) files(name string) (files []File, err error) {
+	if len(c.Answers) > 0 {
+		files = append(files, File{Name: name, Answers: c.Answers, Columns: c.columns})
+	}
+	if len(c.Statements) > 0 {
+		file := File{Name: name, Statements: c.Statements, Columns: c.columns}
+		for i, s := range c.Statements {
 			summary, err := summarize(s)
 			if err != nil {
 				return nil, fmt.Errorf("%s: statement %d: %w", name, i+1, err)

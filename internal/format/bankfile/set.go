@@ -82,7 +82,7 @@ func (s *fileSet) countBytes(bytes uint64) error {
 func (s *fileSet) read(in *table.Input, depth int) error {
 	archive, err := in.Archive()
 	if err != nil {
-		return err
+		return s.refuse(err)
 	}
 	if archive != nil && !table.IsDocument(archive) {
 		return s.readArchive(in, archive, depth+1)
@@ -96,10 +96,15 @@ func (s *fileSet) read(in *table.Input, depth int) error {
 	}
 	files, err := readMember(s.kind, in, s.options)
 	if err != nil {
-		return fmt.Errorf("%w. Nothing of %s was stored: mend that file or take it out", err, s.name)
+		return s.refuse(err)
 	}
 	s.files = append(s.files, files...)
 	return nil
+}
+
+// refuse takes the error of one member.
+func (s *fileSet) refuse(err error) error {
+	return fmt.Errorf("%w. Nothing of %s was stored: mend that file or take it out", err, s.name)
 }
 
 func (s *fileSet) readArchive(in *table.Input, archive *zip.Reader, depth int) error {
@@ -124,7 +129,7 @@ func (s *fileSet) readArchive(in *table.Input, archive *zip.Reader, depth int) e
 		name := printable(in.Name + "/" + member.Name)
 		content, err := unpack(member)
 		if err != nil {
-			return fmt.Errorf("%s: %w", name, err)
+			return s.refuse(fmt.Errorf("%s: %w", name, err))
 		}
 		if err := s.read(in.Member(name, content), depth); err != nil {
 			return err

@@ -122,7 +122,7 @@ func (s sheet) decimal(row table.Row, field string) (string, error) {
 	written, _ := number(row, field)
 	decimal := s.decimals.Read(written.Readings)
 	if decimal == "" && table.HasContent(row.Text(field)) {
-		return "", fmt.Errorf("%s %.40q is not a number such as 1500.25", field, row.Text(field))
+		return "", table.NotANumber(field, row.Text(field))
 	}
 	return decimal, nil
 }

@@ -23,12 +23,8 @@ type statementSheet struct {
 
 var errNoDirection = errors.New("no amount has a sign, so they could be debits or credits")
 
-// readStatementTable gives a statement for each account and currency, in the order that they first appear.
-func readStatementTable(in *table.Input, o Options) ([]iso20022.Statement, error) {
-	read, err := readSheet(in, o, statementSchema)
-	if err != nil {
-		return nil, err
-	}
+// statementsOf gives a statement for each account and currency, in the order that they first appear.
+func statementsOf(read sheet) ([]iso20022.Statement, error) {
 	s := statementSheet{sheet: read}
 	s.rows = withoutNotes(s.withContinuationsJoined(), "amount", "debit", "credit", "date")
 	if err := s.observeDates(); err != nil {
@@ -37,7 +33,7 @@ func readStatementTable(in *table.Input, o Options) ([]iso20022.Statement, error
 	if err := s.checkDebitSigns(); err != nil {
 		return nil, err
 	}
-	if o.Currency == "" {
+	if s.options.Currency == "" {
 		s.layout.alsoDigest("currency")
 	}
 	statements, err := s.statements()
@@ -47,7 +43,7 @@ func readStatementTable(in *table.Input, o Options) ([]iso20022.Statement, error
 	}
 	if errors.Is(err, errNoDirection) {
 		return nil, fmt.Errorf("%s: %w; pass --debits positive or --debits negative, or %s; the columns are %s",
-			in.Name, err, s.adviser().flagsFor("direction"), listColumns(s.layout.header))
+			s.name, err, s.adviser().flagsFor("direction"), listColumns(s.layout.header))
 	}
 	return statements, err
 }

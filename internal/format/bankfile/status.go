@@ -34,11 +34,7 @@ func isStatus(cell string) bool {
 	return cell != "" && iso20022.Answer{Status: statusCode(cell)}.Meaning() != iso20022.Unknown
 }
 
-func readStatusTable(in *table.Input, o Options) ([]iso20022.Answer, error) {
-	s, err := readSheet(in, o, statusSchema)
-	if err != nil {
-		return nil, err
-	}
+func answersOf(s sheet) ([]iso20022.Answer, error) {
 	var answers []iso20022.Answer
 	for _, row := range withoutNotes(s.rows, "status", "batch_id", "order_id", "uetr") {
 		if row.Text("status") == "" {
@@ -48,7 +44,7 @@ func readStatusTable(in *table.Input, o Options) ([]iso20022.Answer, error) {
 		}
 		a, err := s.answer(row)
 		if err != nil {
-			return nil, table.At(in.Name, row.Number, err)
+			return nil, table.At(s.name, row.Number, err)
 		}
 		answers = append(answers, a)
 	}
@@ -74,6 +70,7 @@ func (s sheet) answer(row table.Row) (iso20022.Answer, error) {
 	}
 	if a.OrderID == "" && a.UETR == "" {
 		a.Level = iso20022.FileLevel
+		a.MayBeOfOneOrder = s.mayHideOrder(row)
 	}
 	written, _ := number(row, "amount")
 	switch {
@@ -84,7 +81,7 @@ func (s sheet) answer(row table.Row) (iso20022.Answer, error) {
 			row.Text("status"))
 	case written.Negative:
 		return a, fmt.Errorf("amount %.40q is below zero", row.Text("amount"))
-	case a.Level == iso20022.FileLevel && s.mayHideOrder(row):
+	case a.MayBeOfOneOrder && !s.firstReleaseTookForBatch(row):
 		return a, fmt.Errorf("has no order_id column, so it would answer for the whole batch, "+
 			"but has other columns: %s; try %s, or --map order_id= if none has orders",
 			listColumns(s.layout.header), s.adviser().flagsFor("order_id"))
@@ -103,4 +100,11 @@ func (s sheet) mayHideOrder(row table.Row) bool {
 		}
 	}
 	return false
+}
+
+// firstReleaseTookForBatch is true of a row that must still be read. That release only counted a row's cells, so it
+// missed an unknown column if a known one after it was empty.
+func (s sheet) firstReleaseTookForBatch(row table.Row) bool {
+	known, wasKnown := statusSchema.asFirstHeader(s.layout.header)
+	return wasKnown && len(row.Trimmed()) <= len(known)
 }

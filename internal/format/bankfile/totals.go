@@ -24,7 +24,7 @@ func (s statementSheet) line(row table.Row, above rowSums) (line, error) {
 		// An unknown label, or none at all, may still stand by a total.
 		mayBeTotal := s.dated && !isDated && (startsAsTotal(row) || (isEntry && !s.hasReference(row)))
 		movedMoney = !mayBeTotal || (isEntry && !isSum)
-	case isEntry && isDated && s.isPayment(row, entry):
+	case isEntry && (isDated || !s.dated) && s.isPayment(row, entry):
 		movedMoney = true
 	case found == totalLabel && isDated:
 		// Total is also a company's name, but an entry is seldom the sum of several above it.

@@ -2,16 +2,15 @@ package iso20022
 
 import (
 	"encoding/xml"
-	"slices"
+	"errors"
+	"fmt"
+	"io"
 
 	"example.com/settlebatch/internal/format/xmlread"
 )
 
-// The kinds of message that a bank sends.
-var (
-	statusKinds    = []string{"pain.002", "pacs.002", "pacs.004"}
-	statementKinds = []string{"camt.052", "camt.053", "camt.054"}
-)
+// bankKinds are the kinds of message that a bank sends.
+var bankKinds = []string{"pain.002", "pacs.002", "pacs.004", "camt.052", "camt.053", "camt.054"}
 
 // BankMessages is what the messages of one document say.
 type BankMessages struct {
@@ -23,28 +22,41 @@ type BankMessages struct {
 //
 // It reads them as a stream. The elements that can be many, such as Ntry, are decoded by list types whose UnmarshalXML
 // turns each into its value at once, so that only one is in memory as XML.
-func ReadBankMessages(d xmlread.Decoder) (BankMessages, error) {
-	return readBankMessages(d, slices.Concat(statusKinds, statementKinds))
+func ReadBankMessages(d xmlread.Decoder) (all BankMessages, err error) {
+	err = all.read(d)
+	return all, err
 }
 
-// ReadStatus reads a pain.002, a pacs.002 or a pacs.004.
-func ReadStatus(d xmlread.Decoder) ([]Answer, error) {
-	all, err := readBankMessages(d, statusKinds)
-	return all.Answers, err
-}
-
-// ReadStatements reads a camt.052, a camt.053 or a camt.054.
-func ReadStatements(d xmlread.Decoder) ([]Statement, error) {
-	all, err := readBankMessages(d, statementKinds)
-	return all.Statements, err
+// ReadEnclosedBankMessages is for an envelope that has its documents as text, and not as elements.
+func ReadEnclosedBankMessages(envelope xmlread.Decoder) (all BankMessages, err error) {
+	found := false
+	for number := 1; ; number++ {
+		document, err := envelope.NextEnclosed()
+		switch {
+		case errors.Is(err, io.EOF) && found:
+			return all, nil
+		case errors.Is(err, io.EOF):
+			return all, &NoMessageError{bankKinds}
+		case err != nil:
+			return all, err
+		}
+		err = all.read(document)
+		// A header or a signature may be a document of its own.
+		if _, isNoMessage := errors.AsType[*NoMessageError](err); isNoMessage {
+			continue
+		}
+		if err != nil {
+			return all, fmt.Errorf("document %d of the envelope: %w", number, err)
+		}
+		found = true
+	}
 }
 
 // bankMessage is a message that has been decoded.
 type bankMessage interface{ addTo(*BankMessages) error }
 
-func readBankMessages(d xmlread.Decoder, wanted []string) (all BankMessages, err error) {
-	search := messageSearch{wanted: wanted}
-	search.read = func(d xmlread.Decoder, kind string, root *xml.StartElement) error {
+func (all *BankMessages) read(d xmlread.Decoder) error {
+	return eachMessage(d, bankKinds, func(kind string, root *xml.StartElement) error {
 		var message bankMessage
 		switch kind {
 		case "pain.002", "pacs.002":
@@ -57,8 +69,6 @@ func readBankMessages(d xmlread.Decoder, wanted []string) (all BankMessages, err
 		if err := d.DecodeElement(message, root); err != nil {
 			return err
 		}
-		return message.addTo(&all)
-	}
-	err = search.conclude(search.inEnvelope(d))
-	return all, err
+		return message.addTo(all)
+	})
 }

@@ -127,10 +127,11 @@ func TestPublishedStatusReportsGiveTheirKnownValues(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		answers, err := iso20022.ReadStatus(xmlread.New(bytes.NewReader(data), false))
+		messages, err := iso20022.ReadBankMessages(xmlread.New(bytes.NewReader(data), false))
 		if err != nil {
 			t.Fatal(err)
 		}
+		answers := messages.Answers
 		got := answers[0].MessageID
 		for _, a := range answers {
 			values := fmt.Sprintf("%s %s %s %s %.4s %s %s",

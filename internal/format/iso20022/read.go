@@ -32,58 +32,37 @@ var messageNames = map[string]string{
 	"BkToCstmrDbtCdtNtfctn": "camt.054",
 }
 
-// messageSearch finds each message in a document, which may be an envelope with several.
-type messageSearch struct {
-	// wanted are the kinds that a message may be.
-	wanted []string
-	// read gets a message's kind, and its root element to decode.
-	read  func(d xmlread.Decoder, kind string, root *xml.StartElement) error
-	found bool
-}
+// NoMessageError means that no element of a document is a message.
+type NoMessageError struct{ wanted []string }
 
-// eachMessage reads the messages that are elements of the document.
+func (e *NoMessageError) Error() string { return "this XML is not " + oneOf(e.wanted) }
+
+// eachMessage finds each message in a document, which may be an envelope with several. Each must be one of the wanted
+// kinds. The function read gets the kind, and the root element to decode.
 func eachMessage(d xmlread.Decoder, wanted []string, read func(kind string, root *xml.StartElement) error) error {
-	search := messageSearch{wanted: wanted}
-	search.read = func(_ xmlread.Decoder, kind string, root *xml.StartElement) error { return read(kind, root) }
-	return search.conclude(search.amongElements(d))
-}
-
-func (s *messageSearch) amongElements(d xmlread.Decoder) error { return s.each(d, d.Next) }
-
-// inEnvelope also looks in the documents that the envelope has as text, but not in those that they have in turn.
-func (s *messageSearch) inEnvelope(d xmlread.Decoder) error {
-	return s.each(d, func(roots ...string) (xml.StartElement, error) {
-		return d.NextOrEnclosed(s.amongElements, roots...)
-	})
-}
-
-func (s *messageSearch) each(d xmlread.Decoder, next func(roots ...string) (xml.StartElement, error)) error {
 	roots := slices.Collect(maps.Keys(messageNames))
+	found := false
 	for {
-		root, err := next(roots...)
+		root, err := d.Next(roots...)
 		if errors.Is(err, io.EOF) {
-			return nil
+			break
 		}
 		if err != nil {
 			return err
 		}
 		kind := messageNames[root.Name.Local]
-		if !slices.Contains(s.wanted, kind) {
-			return fmt.Errorf("this is %s, not %s", kind, oneOf(s.wanted))
+		if !slices.Contains(wanted, kind) {
+			return fmt.Errorf("this is %s, not %s", kind, oneOf(wanted))
 		}
-		if err := s.read(d, kind, &root); err != nil {
+		if err := read(kind, &root); err != nil {
 			return err
 		}
-		s.found = true
+		found = true
 	}
-}
-
-// conclude takes the search's error, and makes one of a search that found nothing.
-func (s *messageSearch) conclude(err error) error {
-	if err == nil && !s.found {
-		return fmt.Errorf("this XML is not %s", oneOf(s.wanted))
+	if !found {
+		return &NoMessageError{wanted}
 	}
-	return err
+	return nil
 }
 
 // oneOf writes "a, b or c".

@@ -12,7 +12,8 @@ import (
 func readStatement(t *testing.T, content string) iso20022.Statement {
 	t.Helper()
 	file := "<Document><BkToCstmrStmt><Stmt>" + content + "</Stmt></BkToCstmrStmt></Document>"
-	statements, err := iso20022.ReadStatements(xmlread.New(strings.NewReader(file), false))
+	messages, err := iso20022.ReadBankMessages(xmlread.New(strings.NewReader(file), false))
+	statements := messages.Statements
 	if err != nil || len(statements) != 1 {
 		t.Fatalf("got %+v, %v", statements, err)
 	}

@@ -168,11 +168,7 @@ func whyNotAnAmount(cell string) error {
 	if cell == "" {
 		return errors.New("amount is required")
 	}
-	if scientific.MatchString(cell) {
-		const advice = "export all its digits"
-		return fmt.Errorf("amount %q has an exponent, so a spreadsheet may have rounded it; %s", cell, advice)
-	}
-	return fmt.Errorf("amount %.40q is not a number such as 1500.25", cell)
+	return table.NotANumber("amount", cell)
 }
 
 // canBeIn reports whether the currency signs around an amount allow this currency.

@@ -8,12 +8,8 @@ import (
 	"example.com/settlebatch/internal/format/table"
 )
 
-var (
-	// splitAmount is an amount and the next cell, if a comma has cut them apart.
-	splitAmount = regexp.MustCompile(`^\D*(\d{1,3},\d{3}(\.\d+)?|[\d.]+,\d\d)$`)
-	// scientific is how a spreadsheet shows a long number: 1.23457E+11.
-	scientific = regexp.MustCompile(`^\d([.,]\d+)?E\+\d\d$`)
-)
+// splitAmount is an amount and the next cell, if a comma has cut them apart.
+var splitAmount = regexp.MustCompile(`^\D*(\d{1,3},\d{3}(\.\d+)?|[\d.]+,\d\d)$`)
 
 // checkShape refuses a row whose cells may not be what their headers say.
 func (f *File) checkShape(l line) error {
@@ -30,8 +26,7 @@ func (f *File) checkShape(l line) error {
 	}
 	for _, fld := range []field{fieldID, fieldPayer, fieldPayee, fieldPayeeAccount, fieldPayeeAgent} {
 		cell := f.cell(l.Record, fld)
-		// The first test saves running the slow pattern on every cell.
-		if strings.Contains(cell, "E+") && scientific.MatchString(cell) {
+		if table.HasExponent(cell) {
 			return fmt.Errorf("%s %q lost its digits in a spreadsheet; export that column as text",
 				fieldNames[fld], cell)
 		}

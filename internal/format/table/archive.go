@@ -13,7 +13,7 @@ const emptyZipStart = "PK\x05\x06"
 
 // Archive opens a ZIP archive, and gives nil for any other file. A workbook is one too; see IsDocument.
 func (in *Input) Archive() (*zip.Reader, error) {
-	head, err := in.head()
+	head, err := in.Head()
 	if err != nil {
 		return nil, err
 	}

@@ -120,7 +120,8 @@ type rowReader struct {
 }
 
 func newRowReader(d dialect, file io.Reader) *rowReader {
-	lines := &lineReader{text: d.text(file)}
+	text := transform.NewReader(d.text(file), &bareFormulas{separator: byte(d.separator)})
+	lines := &lineReader{text: text}
 	// Quotes stay strict: with LazyQuotes, one stray quote in a note takes the
 	// payments below it into that cell, and nobody is told.
 	reader := csv.NewReader(bufio.NewReaderSize(lines, bufferBytes))
@@ -179,11 +180,6 @@ func (d dialect) clean(cells []string) (breaks int, err error) {
 		cells[i] = csvtext.Unescape(cell)
 	}
 	return breaks, nil
-}
-
-// isTextFormula matches ="007", which is how exports keep a spreadsheet from dropping leading zeros.
-func isTextFormula(cell string) bool {
-	return strings.HasPrefix(cell, `="`) && strings.HasSuffix(cell, `"`) && strings.Count(cell, `"`) == 2
 }
 
 // checkText refuses a cell that shows that the file is in another encoding.

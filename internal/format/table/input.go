@@ -88,8 +88,8 @@ func (in *Input) Close() error {
 	return in.file.Close()
 }
 
-// head is the start of the file, as text. We tell the format from it, because an extension is often wrong.
-func (in *Input) head() (string, error) {
+// Head is the start of the file, as text. We tell the format from it, because an extension is often wrong.
+func (in *Input) Head() (string, error) {
 	head, err := io.ReadAll(io.LimitReader(in.dialect.text(in.reader()), 512))
 	if err != nil {
 		return "", fmt.Errorf("%s: %w", in.Name, err)
@@ -102,21 +102,11 @@ func (in *Input) head() (string, error) {
 var xmlStart = regexp.MustCompile(`^\s*<(\?xml|!--|!DOCTYPE|(\w+:)?Document\b|` +
 	`[\w:.-]+(\s+xmlns|\s+[\w:.-]+\s*=\s*["']|\s*>\s*<[\w!]))`)
 
-// unmarkedUTF16 gives the encoding of XML that has no byte-order mark, by its first "<".
-var unmarkedUTF16 = map[string]string{"<\x00": "utf-16le", "\x00<": "utf-16be"}
-
 // XML gives a decoder if the file is XML, and nil if not.
 func (in *Input) XML() (*xmlread.Decoder, error) {
-	head, err := in.head()
+	head, err := in.Head()
 	if err != nil {
 		return nil, err
-	}
-	if name := unmarkedUTF16[head[:min(len(head), 2)]]; name != "" && in.dialect.encodingName == "" {
-		wide, err := in.WithDefaultEncoding(name)
-		if err != nil {
-			return nil, err
-		}
-		return wide.XML()
 	}
 	if !xmlStart.MatchString(head) {
 		return nil, nil

@@ -1,6 +1,8 @@
 package table
 
 import (
+	"fmt"
+	"regexp"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -54,6 +56,23 @@ func ReadNumber(cell string) Number {
 		Before:   before,
 		After:    after,
 	}
+}
+
+var scientific = regexp.MustCompile(`^-?\d([.,]\d+)?E\+\d\d$`)
+
+// HasExponent is true of a long number as a spreadsheet shows it, such as 1.23457E+11. It may have lost digits.
+func HasExponent(cell string) bool {
+	// The first test saves running the slow pattern on every cell.
+	return strings.Contains(cell, "E+") && scientific.MatchString(cell)
+}
+
+// NotANumber says why a field's cell can't be read as money.
+func NotANumber(field, cell string) error {
+	if HasExponent(cell) {
+		return fmt.Errorf("%s %.40q has an exponent, so a spreadsheet may have rounded it; export all its digits",
+			field, cell)
+	}
+	return fmt.Errorf("%s %.40q is not a number such as 1500.25", field, cell)
 }
 
 // endsInDecimalMark looks at the text before the first digit. The point of ".50" belongs to the number, and that

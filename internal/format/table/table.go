@@ -111,7 +111,7 @@ var unreadableFormats = map[string]string{
 
 // Table finds the header: the first row that isHeader accepts.
 func (in *Input) Table(isHeader func(cells []string) bool) (*Table, error) {
-	head, err := in.head()
+	head, err := in.Head()
 	if err != nil {
 		return nil, err
 	}

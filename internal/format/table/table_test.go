@@ -54,6 +54,16 @@ func TestRecordsAreNumberedAsInASpreadsheet(t *testing.T) {
 	}
 }
 
+func TestTextFormulaGivesItsTextBareOrInQuotes(t *testing.T) {
+	const row = `="007";"=""008""";"a;=""b""";=1`
+	// So many rows put an = at the end of some buffer.
+	const rows = 5000
+	got, err := read(save(t, "name;a;b;c\n"+strings.Repeat(row+"\n", rows)), Options{})
+	if found := strings.Count(got, `["007" "008" "a;=\"b\"" "=1"]`); err != nil || found != rows {
+		t.Errorf("%d rows are right in %.100s, %v", found, got, err)
+	}
+}
+
 func TestEncodingComesFromTheMarkOrTheOption(t *testing.T) {
 	for content, o := range map[string]Options{
 		"\uFEFFname\né": {Encoding: "windows-1252"},

@@ -2,13 +2,10 @@
 package xmlread
 
 import (
-	"bytes"
-	"encoding/base64"
 	"encoding/xml"
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
 	"slices"
 	"strings"
 
@@ -51,45 +48,6 @@ func (d Decoder) Next(names ...string) (xml.StartElement, error) {
 			return start, nil
 		}
 	}
-}
-
-// NextOrEnclosed is like Next, but on its way it gives read each document that an element has as its text.
-func (d Decoder) NextOrEnclosed(read func(Decoder) error, names ...string) (xml.StartElement, error) {
-	for {
-		token, err := d.Token()
-		if err != nil {
-			return xml.StartElement{}, err
-		}
-		switch token := token.(type) {
-		case xml.StartElement:
-			if slices.Contains(names, token.Name.Local) {
-				return token, nil
-			}
-		case xml.CharData:
-			if inner, ok := enclosed(token); ok {
-				if err := read(inner); err != nil {
-					return xml.StartElement{}, fmt.Errorf("in the envelope's content: %w", err)
-				}
-			}
-		}
-	}
-}
-
-// documentStart matches a declaration, or the root of an ISO 20022 message.
-var documentStart = regexp.MustCompile(`^\x{FEFF}?\s*<(\?xml\s|(\w+:)?Document[\s>])`)
-
-// enclosed reads text that is itself a document: escaped, in a CDATA section or in Base64.
-func enclosed(text []byte) (Decoder, bool) {
-	if documentStart.Match(text) {
-		return New(bytes.NewReader(text), true), true
-	}
-	const headBytes = 64
-	letters := bytes.Join(bytes.Fields(text), nil)
-	head, err := base64.StdEncoding.AppendDecode(nil, letters[:min(len(letters), headBytes)])
-	if err != nil || !documentStart.Match(head) {
-		return Decoder{}, false
-	}
-	return New(base64.NewDecoder(base64.StdEncoding, bytes.NewReader(letters)), false), true
 }
 
 // Each decodes every element of this name in the rest of the document.

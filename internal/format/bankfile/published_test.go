@@ -1,0 +1,91 @@
+package bankfile_test
+
+import (
+	"cmp"
+	"fmt"
+	"strings"
+	"testing"
+
+	"example.com/settlebatch/internal/dev/testkit"
+	"example.com/settlebatch/internal/format/bankfile"
+	"example.com/settlebatch/internal/format/table"
+)
+
+// The other published status reports are tested in iso20022, and the payment files in orderfile.
+
+func readPublished(t *testing.T, kind bankfile.Kind, name string) []bankfile.File {
+	t.Helper()
+	files, err := bankfile.ReadPath(kind, testkit.Shared(t, name), table.Options{}, bankfile.Options{})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+func TestPublishedStatementsGiveTheirKnownEntries(t *testing.T) {
+	for name, want := range map[string]string{
+		"iso/camt053-02-nordea.xml": "EUR: 6 entries, 6 details, 2 in 10100.50, 4 out 1500.50, 200.50 to 8800.50",
+		"iso/camt053-02-ing.xml":    "EUR: 9 entries, 7 details, 5 in 990.00, 4 out 385.00, 1000.00 to 1605.00",
+		"iso/camt053-02-goldman-two-statements.xml": "" +
+			"GBP: 0 entries, 0 details, 0 in 0.00, 0 out 0.00, 68206.51 to 68206.51; " +
+			"GBP: 6 entries, 6 details, 2 in 200.00, 4 out 400.00, 334425218.07 to 334425126.42, off by 108.35",
+		"iso/camt053-08-genkgo.xml": "" +
+			"EUR: 1 entries, 1 details, 1 in 8.85, 0 out 0.00, 18.15 to -27.00, off by -54.00",
+		"iso/camt054-08-postfinance.xml": "CHF: 1 entries, 2 details, 1 in 1692.22, 0 out 0.00",
+		"bank/camt052-08-genkgo.xml":     "SEK: 1 entries, 0 details, 0 in 0.00, 1 out 200000.00",
+	} {
+		file := readPublished(t, bankfile.Statement, name)[0]
+		var statements []string
+		for i, s := range file.Summaries {
+			details := 0
+			for _, entry := range file.Statements[i].Entries {
+				details += len(entry.Details)
+			}
+			values := fmt.Sprintf("%s: %d entries, %d details, %d in %s, %d out %s",
+				s.Currency, s.EntryCount, details, s.CreditCount, s.Credits, s.DebitCount, s.Debits)
+			if s.Balanced != nil {
+				values += fmt.Sprintf(", %s to %s", *s.Opening, *s.Closing)
+			}
+			if s.Unbalanced() {
+				values += ", off by " + s.Difference
+			}
+			statements = append(statements, values)
+		}
+		if got := strings.Join(statements, "; "); got != want {
+			t.Errorf("%s gives %s", name, got)
+		}
+	}
+}
+
+func TestPublishedReturnGivesItsKnownValues(t *testing.T) {
+	answers := readPublished(t, bankfile.StatusReport, "bank/pacs004-fedwire.xml")[0].Answers
+	if len(answers) != 1 {
+		t.Fatalf("got %+v", answers)
+	}
+	a := answers[0]
+	code, _, _ := strings.Cut(a.Reason, " ")
+	got := words(a.MessageID, a.OrderID, a.UETR, a.Status, code, a.Currency, a.Amount, cmp.Or(a.Charges, "no charges"))
+	const want = "20250310B1QDRCQR000902 Scenario01EtoEId001 8a562c67-ca16-48ba-b074-65581be6f011 " +
+		"RJCT DUPL USD 151000.74 no charges"
+	if got != want {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestPublishedFilesOfOtherFormatsAreRefusedByName(t *testing.T) {
+	for name, format := range map[string]string{
+		"mt940-rabobank.sta":    "MT940",
+		"mt940-postfinance.sta": "MT940",
+		"mt940-abnamro.sta":     "MT940",
+		"bai2-canadian.txt":     "BAI2",
+		"bai2-four-groups.txt":  "BAI2",
+		"ach-ppd-credit.ach":    "an ACH file",
+		"ach-returns.ach":       "an ACH file",
+		"ach-change-notice.ach": "an ACH file",
+	} {
+		_, err := bankfile.ReadPath(bankfile.Statement, testkit.Shared(t, "bank/"+name), table.Options{}, mapped(""))
+		if err == nil || !strings.HasPrefix(err.Error(), name+" is "+format) {
+			t.Errorf("%s gives %v", name, err)
+		}
+	}
+}
