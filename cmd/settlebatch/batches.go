@@ -41,7 +41,8 @@ func describeBatch(p *render.Page, b lookup.BatchDetail) {
 		"SHA-256", b.SHA256,
 		"Batched", moment(&b.BatchedAt),
 		"Published", moment(b.PublishedAt),
-		"Consumed", moment(b.ConsumedAt))
+		"Consumed", moment(b.ConsumedAt),
+		"Charges", b.Charges)
 	var rows [][]string
 	for _, r := range b.Receipts {
 		outcome := r.Outcome

@@ -1,6 +1,7 @@
 package lookup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -194,6 +195,7 @@ func SplitBatchID(id string) (payer string, sequence int64, ok bool) { return st
 type BatchDetail struct {
 	Batch
 	Receipts []Receipt `json:"receipts" nullable:"false"`
+	Charges  string    `json:"charges,omitempty" doc:"What the bank took for the batch as a whole, in words for people."`
 }
 
 // Receipt is a consumer group's latest answer to a batch.
@@ -227,7 +229,12 @@ func FindBatch(ctx context.Context, pool *pgxpool.Pool, id string) (BatchDetail,
 	if err != nil {
 		return BatchDetail{}, err
 	}
-	return BatchDetail{Batch: batches[0], Receipts: receipts}, nil
+	charges, err := collect(ctx, pool, pgx.RowTo[string],
+		"select charges from settlement.bank_notes where (batch_id, order_id) = (@id, '')", args)
+	if err != nil {
+		return BatchDetail{}, fmt.Errorf("look up the batch's charges: %w", err)
+	}
+	return BatchDetail{Batch: batches[0], Receipts: receipts, Charges: cmp.Or(charges...)}, nil
 }
 
 func receiptsOf(ctx context.Context, pool *pgxpool.Pool, batchID string) ([]Receipt, error) {
