@@ -179,3 +179,17 @@ func TestPayeeCheckShowsOnTheOrderAndDecidesNothing(t *testing.T) {
 		})
 	}
 }
+
+func TestOrdersOwnPayeeCheckOutranksThatOfItsBatch(t *testing.T) {
+	p := newPayer(t)
+	checked := func(id, code string) answer { return answer{batch: "@-1", order: id, status: code} }
+	p.read(customerReport(checked("", "RVNM"), checked("x", "RVNM"), checked("y", "RCVC")))
+	p.contains(p.order("x").PayeeCheck, "RVNM")
+	p.equal(p.order("y").PayeeCheck, "")
+}
+
+func TestReturnMessageExplainsACreditThatIsLessItsFee(t *testing.T) {
+	message := paymentReturn(answer{batch: "@-1", order: "y", amount: "20", returned: "18"})
+	statement := firstDay(paid("y", "20"), cameBack("y", "18"))
+	newSharedBook(t).check([]fileCase{{"a pacs.004", these(message, statement), "CRC, may pay y"}})
+}

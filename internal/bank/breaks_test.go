@@ -134,3 +134,46 @@ func TestBreakKeepsItsIdWhileMoreEvidenceComes(t *testing.T) {
 		}
 	}
 }
+
+func TestBreakKeepsItsIdWhenAFullerFileShowsItsEntry(t *testing.T) {
+	p := newPayer(t)
+	p.read(export(line{amount: "-19", ref: "B1", order: "y"}))
+	id := p.onlyOpenBreak().ID
+	p.read(firstDay(paid("y", "19").withRef("B1")))
+	if got := p.onlyOpenBreak().ID; got != id {
+		t.Fatalf("break %d has become break %d", id, got)
+	}
+}
+
+func TestBreakAboutTheRestOfABatchQuotesWhatWasStillOwed(t *testing.T) {
+	p := newPayer(t)
+	p.read(firstDay(paid("x", "10"), paid("", "59")))
+	p.equal(p.onlyOpenBreak().Difference, "It is BRL 1.00 short.")
+}
+
+func TestBreakQuotesAllOfTheDebitsThatAreTooMany(t *testing.T) {
+	p := newPayer(t)
+	p.read(firstDay(paid("y", "20"), paid("y", "20"), paid("y", "20")))
+	p.contains(p.onlyOpenBreak().Difference, "BRL 40.00")
+}
+
+func TestAnotherSystemsBatchIsOneBreak(t *testing.T) {
+	theirs := func(id string) answer { return rejects(id, "AC01").inBatch("ERP-@") }
+	newSharedBook(t).check([]fileCase{
+		{"its report", these(customerReport(theirs("").ofFile(), theirs(""), theirs("e1"), theirs("e2"))),
+			"CCC unmatched"},
+		{"its lump sum", these(firstDay(line{amount: "-6", batch: "ERP-5", details: []line{
+			{amount: "-1", order: "e1"}, {amount: "-2", order: "e2"}, {amount: "-3", order: "e3"},
+		}})), "CCC unmatched"},
+	})
+}
+
+func TestBreakClosedWithAReasonStillBlocksWhenAFullerFileShowsItsEntry(t *testing.T) {
+	p := newPayer(t)
+	p.read(answerTable(rejects("y", "AB05")), export(line{amount: "-19", ref: "B1", order: "y"}))
+	p.resolveAs(store.OnlyAReason)
+	p.read(firstDay(paid("y", "19").withRef("B1")))
+	p.expect("CRC")
+	p.resolveAs(store.AsNotOurs)
+	p.expect("CRC, may pay y")
+}

@@ -54,7 +54,7 @@ func TestPagesOfAStatementChain(t *testing.T) {
 	})
 }
 
-func TestStatementThatDoesNotBalanceIsOneBreakUntilItIsFetchedAgain(t *testing.T) {
+func TestStatementThatDoesNotBalanceIsOneBreak(t *testing.T) {
 	cutShort := heading{id: "S1", sequence: 1, opening: "500", closing: "470"}.camt053(paid("x", "10"))
 	newSharedBook(t).check([]fileCase{
 		{"alone", these(cutShort), "CCC unbalanced; 1 break"},
@@ -78,4 +78,13 @@ func TestGapOnAnAccountThatNobodyHasBlocksEveryPayer(t *testing.T) {
 	p.book.Exec("delete from settlement.participants")
 	p.read(answerTable(rejects("y", "AB05")), firstDay(), endOfDay(3, "499"))
 	p.expect("CRC missing_statement")
+}
+
+func TestWholeStatementTakesThePlaceOfOneThatWasCutShort(t *testing.T) {
+	cutShort := heading{id: "S1", sequence: 1, opening: "500", closing: "470"}.camt053(paid("x", "10"))
+	whole := firstDay(paid("x", "10"), paid("y", "20"))
+	newSharedBook(t).check([]fileCase{
+		{"alone", these(cutShort, whole), "SSC"},
+		{"with the next day", these(cutShort, whole, endOfDay(2, "470")), "SSC"},
+	})
 }

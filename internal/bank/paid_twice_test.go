@@ -113,3 +113,16 @@ func TestAcceptedDoublePaymentStaysResolved(t *testing.T) {
 	p.expect("SSSC")
 	p.expectVerified()
 }
+
+func TestVerifyFollowsAReplacementOfAReplacement(t *testing.T) {
+	p := newPayer(t)
+	p.read(answerTable(rejects("y", "AC01")))
+	p.must(p.replace("y"))
+	p.send()
+	p.read(answerTable(rejects("y2", "AC01").inBatch("@-2")))
+	p.must(p.replace("y2"))
+	p.send()
+	p.read(firstDay(paid("y22", "20").inBatch("@-3"), paid("y", "20")))
+	p.expect("CRRSC contradiction")
+	p.expectVerifyToNameABreak()
+}

@@ -53,6 +53,9 @@ func TestSecondDebitThatNothingProvesARepeatIsABreak(t *testing.T) {
 		{"another reference in the same place", these(intraday(x.withRef("B1")), intraday(x.withRef("B2"))), twice},
 		{"another running balance", these(
 			heading{id: "I1", opening: "500"}.camt052(x), heading{id: "I2", opening: "490"}.camt052(x)), twice},
+		{"the same balance in two statements of one day", these(
+			heading{id: "A", sequence: 1, opening: "500"}.camt053(x, line{amount: "10", code: codeReceived}),
+			heading{id: "B", sequence: 2, opening: "500"}.camt053(x)), twice},
 		{"another account", these(
 			notice("N1", x.withRef("B1")), heading{id: "N1", account: "GB00@"}.camt054(x.withRef("B1"))), twice},
 		{"twice in one statement", these(firstDay(x.withRef("B1"), x.withRef("B1"))), twice},
@@ -151,6 +154,9 @@ func TestLumpSumAndItsDetailsAreOneMovement(t *testing.T) {
 			"SSS contradiction"},
 		{"so is one on the next day", these(oneByOne, firstDay(named), endOfDay(2, "430", named.withRef("B2"))),
 			"SSS contradiction"},
+		{"so is one that points to the same notification",
+			these(oneByOne, firstDay(bare), endOfDay(2, "430", bare.withRef("B2").inBatch("@-1"))),
+			"SSS contradiction"},
 		{"so is one beside its orders in a statement", these(firstDay(append(details, named)...)), "SSS contradiction"},
 	})
 }
@@ -177,8 +183,9 @@ func TestFileThatIsReadAgainChangesNothing(t *testing.T) {
 func TestFilesThatAreReadTogetherAreComparedToo(t *testing.T) {
 	p := newPayer(t)
 	debit := paid("", "50").withRef("B1")
+	contents := these(firstDay(debit), intraday(debit), firstDay(debit), answerTable(rejects("y", "AC01")))
 	var files []bankfile.File
-	for _, content := range these(firstDay(debit), intraday(debit), firstDay(debit), answerTable(rejects("y", "AC01"))) {
+	for _, content := range contents {
 		files = append(files, p.parse(content, bankfile.Options{}))
 	}
 	p.readTogether(files...)
@@ -187,4 +194,32 @@ func TestFilesThatAreReadTogetherAreComparedToo(t *testing.T) {
 	if all := p.breaks(); len(all) > 0 {
 		t.Errorf("breaks were opened on the way: %+v", all)
 	}
+}
+
+func TestLumpSumThatPointsToItsDetailsNeedNotAgreeWithThemInAll(t *testing.T) {
+	details := notice("N1", paid("x", "10"), paid("y", "20"), paid("z", "40"))
+	lump := line{amount: "-70", batch: "@-1", detailsIn: "N1"}
+	withCharge := line{amount: "-71", charge: "1", batch: "@-1", detailsIn: "N1"}
+	newSharedBook(t).check([]fileCase{
+		{"it has a charge", these(details, firstDay(withCharge)), "SSS"},
+		{"it is booked a day later", these(details, endOfDay(2, "500", lump)), "SSS"},
+	})
+}
+
+func TestReversalOfADebitThatTwoFilesMayShowIsABreak(t *testing.T) {
+	debit, reversal := paid("y", "20"), line{amount: "20", batch: "@-1", order: "y", isReversal: true}
+	newSharedBook(t).check([]fileCase{
+		{"nothing tells the debits apart", these(notice("N1", debit), firstDay(debit, reversal)), "CSC contradiction"},
+		{"their references do",
+			these(notice("N1", debit.withRef("B1")), firstDay(debit.withRef("B2"), reversal)), "CSC"},
+	})
+}
+
+func TestPartsOfALumpSumThatMayBeOneAreNotAddedUp(t *testing.T) {
+	half := paid("", "35")
+	newSharedBook(t).check([]fileCase{
+		{"in one statement they are two", these(firstDay(half, half)), "SSS"},
+		{"in two files they may be one", these(notice("N1", half), firstDay(half)),
+			"CCC amount_differs amount_differs"},
+	})
 }

@@ -49,6 +49,9 @@ func TestWhatAResolutionDoes(t *testing.T) {
 		{"a standing debit paid the order", these(yRejected, firstDay(paid("y", "20"))), as(store.AsSettled), "CSC"},
 		{"a standing debit did not", these(yRejected, firstDay(paid("y", "20"))), as(store.AsRejected),
 			"CRC, may pay y"},
+		{"a pacs.004 of another amount is its return",
+			these(firstDay(paid("y", "20")), paymentReturn(returns("y", "19"))), as(store.AsRejected),
+			"CRC, may pay y"},
 		{"a duplicate was paid", these(answerTable(rejects("", "DU01"))), as(store.AsSettled), "SSS"},
 		{"a duplicate was not", these(answerTable(rejects("y", "AM05"))), as(store.AsRejected), "CRC, may pay y"},
 		{"a duplicate is accepted", these(answerTable(rejects("y", "AM05"))), as(store.AsAccepted), "CCC"},
@@ -160,6 +163,13 @@ func TestResolutionCanBeCorrected(t *testing.T) {
 		p.expect("CRHC")
 		p.fails(p.do(book.Release, "y"), "was closed with only a reason")
 	})
+	b.run("a return that was taken for ours is not", func(p *payer) {
+		p.read(firstDay(paid("y", "20")), paymentReturn(returns("y", "20").inBatch("ERP-@")))
+		p.resolve(bank.Resolution{As: store.AsRejected, BatchID: "@-1", OrderID: "y"})
+		p.requeue("y")
+		p.resolve(bank.Resolution{As: store.AsNotOurs, Correct: true})
+		p.expect("CSHC")
+	})
 	b.run("paid becomes unpaid", func(p *payer) {
 		p.read(answerTable(rejects("", "DU01")))
 		p.resolveAs(store.AsSettled)
@@ -241,6 +251,55 @@ func TestPersonsNoteIsNeverTheBanksReason(t *testing.T) {
 			p.expect("CRC, may pay y")
 			p.equal(p.order("y").Reason, reason)
 			p.equal(p.lastBreak().Resolution, personsNote)
+		})
+	}
+}
+
+func TestResolvingAnUnplacedReturnMessageCountsItsMoney(t *testing.T) {
+	b := newSharedBook(t)
+	b.orders = []string{"x 10"}
+	p := b.addPayer(t)
+	p.send()
+	p.sendAgain("@-1", "x")
+	p.read(firstDay(paid("", "10").inBatch("@-2")), paymentReturn(returns("x", "10").inBatch("")))
+	p.resolveAs(store.AsRejected)
+	p.expect("RR, may pay x")
+	p.contains(p.order("x").Reason, "AC01")
+}
+
+func TestCreditAfterAResolutionNeverFreesAnOrderThatMayBePaid(t *testing.T) {
+	b := newSharedBook(t)
+	debit, back := paid("y", "20"), cameBack("y", "20")
+	reversal := line{amount: "20", batch: "@-1", order: "y", isReversal: true}
+	debitedTwice := these(firstDay(debit, debit))
+	rejectedAndDebited := these(answerTable(rejects("y", "AB05")), firstDay(debit))
+	for _, c := range []struct {
+		name  string
+		files []string
+		as    store.Decision
+		later []line
+		want  string
+	}{
+		{"one of two debits is reversed", debitedTwice, store.AsSettled, []line{reversal}, "CSC"},
+		{"one is returned", debitedTwice, store.AsSettled, []line{back}, "CRC contradiction"},
+		{"both are returned", debitedTwice, store.AsSettled, []line{back, back}, "CRC, may pay y"},
+		{"a third comes", debitedTwice, store.AsSettled, []line{debit}, "CSC contradiction"},
+		{"one of two lump sums is reversed", these(firstDay(paid("", "70"), paid("", "70"))), store.AsSettled,
+			[]line{{amount: "70", batch: "@-1", isReversal: true}}, "SSS"},
+		{"another file shows the return that it was paid despite", these(firstDay(debit, debit, back)),
+			store.AsSettled, []line{back}, "CRC contradiction"},
+		{"a statement shows the pacs.004 that it was paid despite",
+			these(firstDay(debit, debit), paymentReturn(returns("y", "20"))),
+			store.AsSettled, []line{back}, "CRC contradiction"},
+		{"the credit that was owed comes", rejectedAndDebited, store.AsRejected, []line{back}, "CRC, may pay y"},
+		{"it doesn't undo a new debit too", rejectedAndDebited, store.AsRejected, []line{debit, back},
+			"CRC contradiction"},
+	} {
+		b.run(c.name, func(p *payer) {
+			p.read(c.files...)
+			p.resolveAs(c.as)
+			p.read(notice("N1", c.later...))
+			p.expect(c.want)
 		})
 	}
 }

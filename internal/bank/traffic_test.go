@@ -118,3 +118,9 @@ func TestEveryEntryIsCountedExactlyOnce(t *testing.T) {
 		t.Fatalf("got %+v, want %+v", got, want)
 	}
 }
+
+func TestMoneyReceivedWithOurUETRIsNeverDismissed(t *testing.T) {
+	p := newPayer(t)
+	p.read(firstDay(paid("", "70"), line{amount: "20", code: codeReceived, uetr: uetrOf("@-1", "y")}))
+	p.expect("SSS unmatched")
+}
