@@ -2,6 +2,7 @@ package bank
 
 import (
 	"fmt"
+	"math"
 
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement"
@@ -80,10 +81,11 @@ func wordUnknownMovement(f *store.Finding, p *posting) {
 	if !p.isDebit() {
 		return
 	}
-	// It could be any order that it is large enough to cover.
-	for _, covered := range []*settlement.Money{new(p.size()), p.Instructed, p.Transferred} {
-		if covered != nil {
-			like := store.Doubt{Currency: covered.Currency, UpTo: covered.Decimal()}
+	// It could be any order that it is large enough to cover, if need be less a fee of up to half, as in isNear.
+	for _, stated := range []*settlement.Money{new(p.size()), p.Instructed, p.Transferred} {
+		if stated != nil {
+			largest := settlement.Money{Minor: 2 * min(stated.Minor, math.MaxInt64/2), Currency: stated.Currency}
+			like := store.Doubt{Currency: largest.Currency, UpTo: largest.Decimal()}
 			f.Doubts = append(f.Doubts, doubtAll(p.entry.Payers, like)...)
 		}
 	}

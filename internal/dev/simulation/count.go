@@ -15,7 +15,9 @@ func (w *world) countUp(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	withBreak, neededPerson := map[*sandbank.Entry]bool{}, map[*sandbank.Entry]bool{}
+	withBreak := map[*sandbank.Entry]bool{}
+	// neededPerson has the kind of the entry's first break that a person resolved.
+	neededPerson := map[*sandbank.Entry]string{}
 	for _, b := range breaks {
 		count := w.report.Breaks[b.Kind]
 		count.Opened++
@@ -28,7 +30,9 @@ func (w *world) countUp(ctx context.Context) error {
 		w.report.Breaks[b.Kind] = count
 		for _, e := range w.entriesOf(b) {
 			withBreak[e] = true
-			neededPerson[e] = neededPerson[e] || w.desk.resolved[b.ID]
+			if w.desk.resolved[b.ID] && neededPerson[e] == "" {
+				neededPerson[e] = b.Kind
+			}
 		}
 	}
 
@@ -46,8 +50,11 @@ func (w *world) countUp(ctx context.Context) error {
 		if withBreak[e] {
 			plain.WithBreak++
 		}
-		if neededPerson[e] {
+		if kind := neededPerson[e]; kind != "" {
 			plain.NeededPerson++
+			count := w.report.Breaks[kind]
+			count.PlainEntries++
+			w.report.Breaks[kind] = count
 		}
 	}
 	return nil

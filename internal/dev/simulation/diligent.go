@@ -3,6 +3,7 @@ package simulation
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"example.com/settlebatch/internal/dev/sandbank"
 	"example.com/settlebatch/internal/ops"
@@ -11,8 +12,12 @@ import (
 	"example.com/settlebatch/settlement/book"
 )
 
-// maxPatienceDays is the longest that a break waits for the diligent person. The shortest is the end of its own day.
-const maxPatienceDays = 4
+const (
+	// maxPatienceDays is the longest that a break waits for the diligent person. The shortest is the end of its day.
+	maxPatienceDays = 4
+	// hastyPercent is how often they don't wait, though the break says that a file to come may close it.
+	hastyPercent = 20
+)
 
 var diligent = ops.ShellUser("diligent", nil)
 
@@ -43,7 +48,7 @@ func (w *world) beDiligent(ctx context.Context) error {
 			continue
 		}
 		if _, seen := w.desk.due[b.ID]; !seen {
-			w.desk.due[b.ID] = w.day + w.random.IntN(maxPatienceDays+1)
+			w.desk.due[b.ID] = w.day + w.patienceWith(b)
 			w.note("break %d, %s, from %s: %s", b.ID, b.Kind, b.File, b.Summary)
 		}
 		if w.desk.due[b.ID] > w.day {
@@ -54,6 +59,15 @@ func (w *world) beDiligent(ctx context.Context) error {
 		}
 	}
 	return w.cancelNeedlessAttempts(ctx)
+}
+
+// patienceWith gives the days that the diligent person lets a break wait.
+func (w *world) patienceWith(b lookup.Break) int {
+	mayCloseItself := strings.Contains(b.NextStep, "close itself") || strings.Contains(b.NextStep, "close this break")
+	if mayCloseItself && !w.chance(hastyPercent) {
+		return maxPatienceDays
+	}
+	return w.random.IntN(maxPatienceDays + 1)
 }
 
 // needsPerson is true of an open break, and of one that was closed unread and that nothing has explained since.

@@ -46,6 +46,8 @@ type BreakCount struct {
 	Opened int
 	// ClosedThemselves were explained by later evidence, and ByPerson were resolved from the ledger.
 	ClosedThemselves, ByPerson int
+	// PlainEntries are those of days with no discrepancy for which a person resolved such a break.
+	PlainEntries int
 }
 
 // EntryCount is about the entries that the bank booked on some days. Each counts once, however many files show it.
@@ -75,6 +77,7 @@ func (r *Report) add(other *Report) {
 		count.Opened += more.Opened
 		count.ClosedThemselves += more.ClosedThemselves
 		count.ByPerson += more.ByPerson
+		count.PlainEntries += more.PlainEntries
 		r.Breaks[kind] = count
 	}
 	r.Plain.Days += other.Plain.Days
@@ -100,13 +103,15 @@ func (r *Report) Print(out io.Writer) {
 	for _, event := range events {
 		fmt.Fprintf(out, "%8d  %s\n", r.Events[event], event)
 	}
-	fmt.Fprintf(out, "\n%-20s %8s %18s %12s\n", "Breaks", "opened", "closed themselves", "by a person")
+	fmt.Fprintf(out, "\n%-20s %8s %18s %12s %27s\n",
+		"Breaks", "opened", "closed themselves", "by a person", "for entries of plain days")
 	for _, kind := range slices.Sorted(maps.Keys(r.Breaks)) {
 		count := r.Breaks[kind]
-		fmt.Fprintf(out, "%-20s %8d %18d %12d\n", kind, count.Opened, count.ClosedThemselves, count.ByPerson)
+		fmt.Fprintf(out, "%-20s %8d %18d %12d %27d\n",
+			kind, count.Opened, count.ClosedThemselves, count.ByPerson, count.PlainEntries)
 	}
 	plain := r.Plain
-	fmt.Fprintf(out, "\nThe %d days with no real discrepancy had %d entries.\n", plain.Days, plain.Entries)
+	fmt.Fprintf(out, "\nThe %d plain days, with no real discrepancy, had %d entries.\n", plain.Days, plain.Entries)
 	fmt.Fprintf(out, "%s needed no person (%d did), and %s never had a break (%d did).\n",
 		plain.shareWithout(plain.NeededPerson), plain.NeededPerson,
 		plain.shareWithout(plain.WithBreak), plain.WithBreak)
