@@ -45,8 +45,11 @@ func (s schema) explainNoHeader(in *table.Input, missing *table.NoHeaderError, g
 			flags = append(flags, advice.flagsFor(field))
 		}
 	}
-	if slices.Contains(s.fieldNames(), "date") && !l.all.Has("date") && len(advice.columnsOf(isDate)) > 0 {
-		flags = append(flags, advice.flagsFor("date"))
+	for _, field := range []string{"date", "currency"} {
+		isMissing := slices.Contains(s.fieldNames(), field) && !l.all.Has(field)
+		if isMissing && len(advice.candidates(field)) > 0 {
+			flags = append(flags, advice.flagsFor(field))
+		}
 	}
 	return fmt.Errorf("%w; try %s, with --dry-run first", explained, strings.Join(flags, " "))
 }
@@ -97,38 +100,44 @@ func (s sheet) adviser() adviser {
 
 // flagsFor gives the --map for a field, with the word COLUMN if no column looks right.
 func (a adviser) flagsFor(field string) string {
-	var found []int
-	switch field {
-	case "amount":
-		found = a.columnsOf(hasDecimals)
-		if len(found) == 0 {
-			found = a.columnsOf(func(cell string) bool { return isNumber(cell) && !isDate(cell) })
-		}
-		if len(found) > 1 && a.takeTurns(found[0], found[1]) {
-			return a.offerDebitAndCredit(found[0], found[1])
-		}
-	case "date":
-		found = a.columnsOf(isDate)
-	case "status":
-		found = a.columnsOf(isStatus)
-	case "currency":
-		found = a.columnsOf(func(cell string) bool { _, ok := table.ReadUnit(cell); return ok })
-	case "direction":
-		found = a.columnsOf(func(cell string) bool { return directionOf(cell) != unstated })
-	case "batch_id":
-		if found = a.columnsOf(batchShape.MatchString); len(found) == 0 {
-			return a.flagsFor("order_id")
-		}
-	case "order_id":
-		found = a.columnsOf(func(cell string) bool { return !hasDecimals(cell) && !isDate(cell) && !isStatus(cell) })
-	case "description":
-		found = a.columnsOf(func(cell string) bool { return !isNumber(cell) && !isDate(cell) })
-		slices.SortStableFunc(found, func(i, j int) int { return cmp.Compare(a.textIn(j), a.textIn(i)) })
-	}
-	if len(found) == 0 {
+	found := a.candidates(field)
+	switch {
+	case len(found) == 0 && field == "batch_id":
+		return a.flagsFor("order_id")
+	case len(found) == 0:
 		return "--map " + field + "=COLUMN"
+	case field == "amount" && len(found) > 1 && a.takeTurns(found[0], found[1]):
+		return a.offerDebitAndCredit(found[0], found[1])
 	}
 	return a.offer(field, found[0])
+}
+
+// candidates gives the columns whose cells look like a field's, the likeliest first.
+func (a adviser) candidates(field string) []int {
+	switch field {
+	case "amount":
+		if found := a.columnsOf(hasDecimals); len(found) > 0 {
+			return found
+		}
+		return a.columnsOf(func(cell string) bool { return isNumber(cell) && !isDate(cell) })
+	case "date":
+		return a.columnsOf(isDate)
+	case "status":
+		return a.columnsOf(isStatus)
+	case "currency":
+		return a.columnsOf(func(cell string) bool { _, ok := table.ReadUnit(cell); return ok })
+	case "direction":
+		return a.columnsOf(func(cell string) bool { return directionOf(cell) != unstated })
+	case "batch_id":
+		return a.columnsOf(batchShape.MatchString)
+	case "order_id":
+		return a.columnsOf(func(cell string) bool { return !hasDecimals(cell) && !isDate(cell) && !isStatus(cell) })
+	case "description":
+		found := a.columnsOf(func(cell string) bool { return !isNumber(cell) && !isDate(cell) })
+		slices.SortStableFunc(found, func(i, j int) int { return cmp.Compare(a.textIn(j), a.textIn(i)) })
+		return found
+	}
+	return nil
 }
 
 // offerDebitAndCredit goes by the signs. Without them the wrong choice would read as well as the right one, and turn

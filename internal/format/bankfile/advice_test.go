@@ -10,6 +10,8 @@ func TestRefusalNamesTheColumnsAndTheMapToTry(t *testing.T) {
 	for content, want := range map[string]string{
 		"Konto 7\nWann;Wofür;Wert (R$)\n28.12.2026;P1;-2,50": `row 2 has ["Wann" "Wofür" "Wert (R$)"]; ` +
 			`try --map 'amount=Wert (R$)' --map description=Wofür --map date=Wann`,
+		"Rubrik;Belopp;Valuta\nPayment 1;-2,50;SEK": "try --map amount=Belopp --map description=Rubrik " +
+			"--map currency=Valuta",
 		"12/28/2026,-2.50,*,Rent": "look like values, not names; try --map amount=2 --map description=4 --map date=1",
 		"Text;Betrag;Valuta\nP1;-2,50;EUR": "pass --currency CODE or --map currency=Valuta; " +
 			`the columns are ["Text" "Betrag" "Valuta"]`,

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/xuri/excelize/v2"
+
 	"example.com/settlebatch/internal/format/bankfile"
 	"example.com/settlebatch/internal/format/table"
 )
@@ -101,6 +103,22 @@ func TestSetGivesFilesOfBothKindsByNameAndNoClutter(t *testing.T) {
 			t.Errorf("got the names %q", names)
 		}
 	})
+}
+
+func TestWorkbookIsATableAndNotASet(t *testing.T) {
+	workbook := excelize.NewFile()
+	for cell, value := range map[string]any{"A1": "Text", "B1": "Betrag (EUR)", "A2": "P1", "B2": -1250} {
+		if err := workbook.SetCellValue("Sheet1", cell, value); err != nil {
+			t.Fatal(err)
+		}
+	}
+	saved, err := workbook.WriteToBuffer()
+	if err != nil {
+		t.Fatal(err)
+	}
+	for _, file := range []string{saved.String(), members{"a.xlsx": saved.String()}.zipped(t)} {
+		expect(t, read(t, bankfile.Statement, file, bankfile.Options{}), "EUR -1250.00 P1")
+	}
 }
 
 func TestOneUnreadableMemberRefusesTheWholeSet(t *testing.T) {
