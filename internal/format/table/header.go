@@ -75,7 +75,15 @@ func (s search) nearerThan(other search) bool {
 	if s.textCells != other.textCells {
 		return s.textCells > other.textCells
 	}
-	return s.err != nil && other.err == nil
+	if s.err != nil || other.err != nil {
+		return other.err == nil
+	}
+	return other.looksUnsplit() && !s.looksUnsplit()
+}
+
+// looksUnsplit is true if a cell has a separator that, unlike a comma, is seldom part of a column's name.
+func (s search) looksUnsplit() bool {
+	return strings.ContainsAny(strings.Join(s.row.Cells, ""), ";\t|")
 }
 
 func searchHeader(records source, isHeader func([]string) bool) search {
