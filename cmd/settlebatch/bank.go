@@ -154,7 +154,8 @@ func describeAnswers(p *render.Page, answers []iso20022.Answer) {
 	p.Linef("Read %s.", render.Count(len(answers), "status", "statuses"))
 	var rows [][]string
 	for _, a := range firstListed(answers) {
-		rows = append(rows, []string{string(a.Level), a.MessageID, cmp.Or(a.OrderID, a.UETR), a.Status, a.Reason})
+		order := cmp.Or(a.OrderID, a.UETR, a.TableUETR)
+		rows = append(rows, []string{string(a.Level), a.MessageID, order, a.Status, a.Reason})
 	}
 	p.Table([]string{"LEVEL", "BATCH", "ORDER", "STATUS", "REASON"}, rows)
 }

@@ -47,7 +47,7 @@ func newStatus(a iso20022.Answer) *status {
 			Messages: realIDs(a.MessageID),
 			Blocks:   realIDs(a.BlockID),
 			Order:    realID(a.OrderID),
-			UETR:     a.UETR,
+			UETR:     cmp.Or(a.UETR, a.TableUETR),
 		},
 		Code:       a.Status,
 		Reason:     a.Reason,
@@ -134,7 +134,7 @@ func newReferences(r iso20022.Refs) references {
 		Blocks:   realIDs(r.BlockIDs...),
 		Others:   slices.DeleteFunc(realIDs(r.BatchIDs...), inOwnField),
 		Order:    realID(r.OrderID),
-		UETR:     r.UETR,
+		UETR:     cmp.Or(r.UETR, r.TableUETR),
 		Texts:    realIDs(slices.Concat(r.Texts, r.MoreTexts)...),
 	}
 }

@@ -110,7 +110,7 @@ func TestWhatCannotBeAboutAnAttemptDoesNotBlockIt(t *testing.T) {
 func TestDebitOnAnAccountThatNobodyHasBlocksEveryPayer(t *testing.T) {
 	p := newPayer(t)
 	p.read(answerTable(rejects("x", "AB05"), rejects("z", "AB05")))
-	p.read(heading{id: "N1", account: "GB001"}.camt054(line{amount: "-25"}))
+	p.read(heading{id: "N1", account: "GB001"}.camt054(line{amount: "-15"}))
 	p.expect("RCR unmatched, may pay z")
 }
 

@@ -14,6 +14,7 @@ import (
 
 	"example.com/settlebatch/internal/format/bankfile"
 	"example.com/settlebatch/internal/format/iso20022"
+	"example.com/settlebatch/internal/format/table"
 	"example.com/settlebatch/internal/store"
 )
 
@@ -264,9 +265,10 @@ func (in *intake) markUnused(ctx context.Context, s readStatement, given iso2002
 		wasCounted[string(digest)] = true
 	}
 	for i, e := range s.entries {
-		// That release took a placeholder for a reference, so such a digest may be another entry's.
-		hasPlaceholder := given.Entries[i].BankRef != "" && realID(given.Entries[i].BankRef) == ""
-		if wasCounted[string(digests[i])] && !hasPlaceholder {
+		// That release took a placeholder or a rounded number for a reference, so such a digest may be another entry's.
+		ref := given.Entries[i].BankRef
+		provesNothing := ref != "" && (realID(ref) == "" || table.HasExponent(ref))
+		if wasCounted[string(digests[i])] && !provesNothing {
 			e.Unused = countedBefore
 		}
 	}

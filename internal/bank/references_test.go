@@ -234,3 +234,13 @@ func TestPayersThatShareAnAccountAreToldApartByTheirBatches(t *testing.T) {
 	p.expect("SCC ambiguous")
 	other.expect("CSC ambiguous")
 }
+
+func TestUETRInATableSaysWhichOrderIsMeant(t *testing.T) {
+	b := newSharedBook(t)
+	b.orders = []string{"KEY 10", "key 10"}
+	b.check([]fileCase{
+		{"a status", these(answerTable(answer{batch: "@-1", order: "KEY", uetr: uetrOf("@-1", "key"), status: "RJCT"})),
+			"CR, may pay key"},
+		{"an entry", these(export(line{amount: "-10", batch: "@-1", order: "KEY", uetr: uetrOf("@-1", "key")})), "CS"},
+	})
+}

@@ -137,11 +137,11 @@ func (s statementSheet) isMarkedPending(row table.Row) bool {
 
 func (s statementSheet) refs(row table.Row) iso20022.Refs {
 	refs := iso20022.Refs{
-		BatchIDs: filled(row.Text("batch_id")),
-		BlockIDs: filled(row.Text("batch_id")),
-		OrderID:  row.Text("order_id"),
-		UETR:     strings.ToLower(row.Text("uetr")),
-		Texts:    filled(row.Text("reference"), row.Text("description")),
+		BatchIDs:  filled(row.Text("batch_id")),
+		BlockIDs:  filled(row.Text("batch_id")),
+		OrderID:   row.Text("order_id"),
+		TableUETR: strings.ToLower(s.whole(row).Text("uetr")),
+		Texts:     filled(row.Text("reference"), row.Text("description")),
 	}
 	for _, column := range s.layout.moreTexts {
 		refs.MoreTexts = append(refs.MoreTexts, filled(row.Cell(column))...)

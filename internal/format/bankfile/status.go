@@ -61,16 +61,15 @@ func (s sheet) answer(row table.Row) (iso20022.Answer, error) {
 		Level:     iso20022.OrderLevel,
 		MessageID: strings.ToUpper(row.Text("batch_id")),
 		OrderID:   row.Text("order_id"),
-		UETR:      strings.ToLower(row.Text("uetr")),
+		TableUETR: strings.ToLower(s.whole(row).Text("uetr")),
 		Status:    statusCode(row.Text("status")),
 		Reason:    row.Text("reason"),
 		Amount:    amount,
 		Currency:  strings.ToUpper(row.Text("currency")),
 		Returned:  slices.Contains(returnWords, plainWords(row.Text("status"))),
 	}
-	if a.OrderID == "" && a.UETR == "" {
+	if a.OrderID == "" && a.TableUETR == "" {
 		a.Level = iso20022.FileLevel
-		a.MayBeOfOneOrder = s.mayHideOrder(row)
 	}
 	written, _ := number(row, "amount")
 	switch {
@@ -81,7 +80,7 @@ func (s sheet) answer(row table.Row) (iso20022.Answer, error) {
 			row.Text("status"))
 	case written.Negative:
 		return a, fmt.Errorf("amount %.40q is below zero", row.Text("amount"))
-	case a.MayBeOfOneOrder && !s.firstReleaseTookForBatch(row):
+	case a.Level == iso20022.FileLevel && s.mayHideOrder(row):
 		return a, fmt.Errorf("has no order_id column, so it would answer for the whole batch, "+
 			"but has other columns: %s; try %s, or --map order_id= if none has orders",
 			listColumns(s.layout.header), s.adviser().flagsFor("order_id"))
@@ -100,11 +99,4 @@ func (s sheet) mayHideOrder(row table.Row) bool {
 		}
 	}
 	return false
-}
-
-// firstReleaseTookForBatch is true of a row that must still be read. That release only counted a row's cells, so it
-// missed an unknown column if a known one after it was empty.
-func (s sheet) firstReleaseTookForBatch(row table.Row) bool {
-	known, wasKnown := statusSchema.asFirstHeader(s.layout.header)
-	return wasKnown && len(row.Trimmed()) <= len(known)
 }

@@ -22,14 +22,8 @@ func TestOrdersRejectionIsNotTakenForItsBatchs(t *testing.T) {
 	expectRefusal(t, bankfile.StatusReport, content, bankfile.Options{}, "try --map order_id=txn")
 	expect(t, read(t, bankfile.StatusReport, content, mapped("", "order_id=txn")), "A-1 x RJCT")
 	expect(t, read(t, bankfile.StatusReport, content, mapped("", "order_id=")), "A-1 RJCT")
-}
-
-func TestRowThatTheFirstReleaseTookForItsBatchIsReadAndMarked(t *testing.T) {
-	files := read(t, bankfile.StatusReport, "batch,txn,status,reason\nA-1,x,rejected,\nA-2,,paid,", bankfile.Options{})
-	expect(t, files, "A-1 RJCT; A-2 ACSC")
-	if answers := files[0].Answers; !answers[0].MayBeOfOneOrder || answers[1].MayBeOfOneOrder {
-		t.Errorf("got %+v", answers)
-	}
+	const withEmptyCell = "batch,txn,status,reason\nA-1,x,rejected,"
+	expectRefusal(t, bankfile.StatusReport, withEmptyCell, bankfile.Options{}, "try --map order_id=txn")
 }
 
 func TestStatusInDoubtIsRefused(t *testing.T) {

@@ -93,6 +93,8 @@ type Refs struct {
 	BlockIDs   []string `json:"-"`
 	// MoreTexts are the free texts that the first release didn't read.
 	MoreTexts []string `json:"-"`
+	// TableUETR is the UETR of a table's row, which that release didn't read either.
+	TableUETR string `json:"-"`
 }
 
 // Detail is one transaction within an entry.

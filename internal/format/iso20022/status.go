@@ -30,9 +30,8 @@ type Answer struct {
 
 	// ReportID is the id of the bank's own message.
 	ReportID string `json:"-"`
-	// MayBeOfOneOrder is true of a table's row that names no order that we can see, but fills a column that we don't
-	// read. It proves nothing about the whole batch.
-	MayBeOfOneOrder bool `json:"-"`
+	// TableUETR is the UETR of a table's row, which the first release didn't read.
+	TableUETR string `json:"-"`
 	// Returned is true of a rejection that says that the payment was made, and came back.
 	Returned bool `json:"-"`
 	// MovesMoney is true of a return that itself brings the money back, as a pacs.004 does. Its Amount is that of the
