@@ -39,7 +39,10 @@ func TestBanksFilesGiveTheSameBookInAnyOrder(t *testing.T) {
 	}
 }
 
-func shuffledWithRepeats(random *rand.Rand) func([]sandbank.File) []sandbank.File {
+// arrangement puts files in the order in which they are read.
+type arrangement func([]sandbank.File) []sandbank.File
+
+func shuffledWithRepeats(random *rand.Rand) arrangement {
 	return func(files []sandbank.File) []sandbank.File {
 		for range len(files) / 5 {
 			files = append(files, files[random.IntN(len(files))])
@@ -51,7 +54,7 @@ func shuffledWithRepeats(random *rand.Rand) func([]sandbank.File) []sandbank.Fil
 
 // bookAfter lives through some days, so that there are requeues and resolutions. Then it lets the files of more days
 // pile up, and reads them as arranged. It gives a line for each attempt and each open break.
-func bookAfter(t *testing.T, databases *databases, seed uint64, arrange func([]sandbank.File) []sandbank.File) []string {
+func bookAfter(t *testing.T, databases *databases, seed uint64, arrange arrangement) []string {
 	const livedDays, piledDays = 3, 6
 	ctx := t.Context()
 	pool, drop, err := databases.newBook(ctx)

@@ -195,7 +195,7 @@ func SplitBatchID(id string) (payer string, sequence int64, ok bool) { return st
 type BatchDetail struct {
 	Batch
 	Receipts []Receipt `json:"receipts" nullable:"false"`
-	Charges  string    `json:"charges,omitempty" doc:"What the bank took for the batch as a whole, in words for people."`
+	Charges  string    `json:"charges,omitempty" doc:"What the bank took for the whole batch, in words for people."`
 }
 
 // Receipt is a consumer group's latest answer to a batch.
