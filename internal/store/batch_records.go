@@ -274,7 +274,9 @@ var fromFinishedBatches = `
 	  and not exists (
 		select from settlement.orders_in(b) o, settlement.outcome(o.payer, o.id, o.attempt) e
 		-- The bank may have changed an answer after it had answered for every order.
-		where e.at >= @horizon or (e.status = 'REJECTED' and ` + Undecided + `))`
+		where e.at >= @horizon
+		   -- Until the next attempt is over, a late debit of a rejected one must still be able to stop it.
+		   or (e.status = 'REJECTED' and ` + paymentIsUnfinished + `))`
 
 // FinishedBatch is a batch that may be pruned.
 type FinishedBatch struct {

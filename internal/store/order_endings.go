@@ -24,6 +24,24 @@ const Undecided = `(
 		where (later.payer, later.id) = (o.payer, o.id) and later.attempt > o.attempt)
 	and not exists (select from settlement.order_endings ended where (ended.payer, ended.id) = (o.payer, o.id)))`
 
+// IDsOfPayment is SQL for an array that has the id of the order o, that of its replacement, and so on.
+const IDsOfPayment = `array(
+	with recursive family (id) as (
+		select o.id
+		union
+		select ending.replaced_by from family
+		join settlement.order_endings ending on (ending.payer, ending.id) = (o.payer, family.id))
+	select id from family)`
+
+// paymentIsUnfinished is SQL about a row o of order_records: its order, or one that replaced it, has an attempt that
+// is held, has no outcome yet, or is undecided.
+const paymentIsUnfinished = `exists (
+	select from (
+		select * from settlement.order_records other
+		where other.payer = o.payer and other.id = any (` + IDsOfPayment + `) offset 0) o
+	where o.withdrawn = 'HELD' or ` + Undecided + `
+	   or (o.withdrawn is null and not exists (select from settlement.outcome(o.payer, o.id, o.attempt))))`
+
 // EndingKind is how a rejected order was ended. It is stored, so the values must never change.
 type EndingKind string
 

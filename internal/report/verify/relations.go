@@ -101,11 +101,6 @@ const selectPaidTwice = `
 	join settlement.order_records o on (o.payer, o.id) = (d.payer, d.order_id) and settlement.batch_of(o) = d.batch_id
 	join settlement.outcome(o.payer, o.id, o.attempt) e on e.status = 'REJECTED' and e.debits >= 0
 	where k.kind = 'contradiction' and k.` + store.BreakIsOpen + ` and exists (
-		with recursive replacements (id) as (
-			select o.id
-			union
-			select replaced_by from replacements r
-			join settlement.order_endings ending on (ending.payer, ending.id) = (o.payer, r.id))
 		select from settlement.order_records later, settlement.outcome(later.payer, later.id, later.attempt)
-		where status = 'SETTLED' and later.payer = o.payer and later.id = any (array(select id from replacements))
+		where status = 'SETTLED' and later.payer = o.payer and later.id = any (` + store.IDsOfPayment + `)
 		  and (later.id <> o.id or later.attempt > o.attempt))`

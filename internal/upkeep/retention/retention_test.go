@@ -131,3 +131,37 @@ func TestBatchThatDiffersFromItsOrdersIsNotPruned(t *testing.T) {
 	}
 	f.Expect("SOMEONE ELSE", "select payee from settlement.orders")
 }
+
+func TestRejectionIsKeptUntilItsPaymentIsOver(t *testing.T) {
+	f := booktest.New(t, func(s *book.Settings) { s.Delivery = book.ByPolling })
+	f.AtNoon()
+	f.Submit(booktest.Order("A", "1", 100))
+	f.CloseAndDeliver()
+	answer(f, "A-1,,RJCT")
+	policy := retention.Policy{ArchiveDir: t.TempDir(), Actor: "tester"}
+	expectPruned := func(want string) {
+		t.Helper()
+		f.PassDay()
+		_, err := policy.Prune(t.Context(), f.Pool)
+		f.Must(err)
+		f.Expect(want, `
+			select coalesce(string_agg(id, ' ' order by id), '') from settlement.batch_records where message = ''`)
+	}
+
+	f.Must(f.Do(book.Requeue, "A", "1"))
+	expectPruned("")
+	f.Must(f.Do(book.Hold, "A", "1"))
+	expectPruned("")
+	f.Must(f.Do(book.Release, "A", "1"))
+	f.CloseAndDeliver()
+	answer(f, "A-2,,RJCT")
+	expectPruned("")
+	replacement := book.Replacement{Payer: "A", ID: "1", Actor: "tester", Reason: "why"}
+	replacement.NewID = "2"
+	_, err := f.Book.Replace(t.Context(), replacement)
+	f.Must(err)
+	f.CloseAndDeliver()
+	expectPruned("")
+	answer(f, "A-3,,ACSC")
+	expectPruned("A-1 A-2 A-3")
+}
