@@ -53,7 +53,7 @@ func describeOrder(p *render.Page, o lookup.Story) {
 	p.Facts(
 		"Why", o.ReasonText,
 		"Decision", decision(o.Order),
-		"Can't be paid now", o.WhyNotPay,
+		"Can't pay now", o.WhyNotPay,
 		"Replaces", o.Replaces,
 		"Payee check", o.PayeeCheck,
 		"Charges", o.Charges,

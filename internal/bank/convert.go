@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"time"
 
 	"example.com/settlebatch/internal/format/iso20022"
 	"example.com/settlebatch/settlement"
@@ -57,7 +58,24 @@ func newStatus(a iso20022.Answer) *status {
 		Charges:    a.Charges,
 		Returned:   a.Returned,
 		MovesMoney: a.MovesMoney,
+
+		OtherMessage: otherMessage.FindString(strings.ToLower(a.OriginalKind)),
 	}
+}
+
+// otherMessage finds the messages that are no credit transfer: cancellations, direct debits, returns and the like. Any
+// other kind may be what a gateway has made of our file.
+var otherMessage = regexp.MustCompile(`\b(camt\.\d{3}|pain\.0(0[789]|1[0-3])|pacs\.0(0[347]|10))\b`)
+
+// parseCreated takes a time with no zone for UTC, since it is only compared with others of the same bank. It gives
+// zero for one that can't be read.
+func parseCreated(text string) time.Time {
+	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04:05"} {
+		if created, err := time.Parse(layout, text); err == nil {
+			return created.UTC()
+		}
+	}
+	return time.Time{}
 }
 
 func newEntries(s iso20022.Statement) []*entry {

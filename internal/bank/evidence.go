@@ -79,6 +79,11 @@ type status struct {
 	Charges    string `json:"charges,omitempty"`
 	Returned   bool   `json:"returned,omitempty"`
 	MovesMoney bool   `json:"moves_money,omitempty"`
+	// OtherMessage is the kind of message that it answers, if that can't be a payment file of ours.
+	OtherMessage string `json:"other_message,omitempty"`
+	// Created is when the bank wrote its report, or zero. It is no part of the report's digest, so that a report which
+	// is issued again is still known.
+	Created time.Time `json:"created,omitzero"`
 
 	Reading reading `json:"reading"`
 
@@ -94,8 +99,17 @@ func (s *status) isFinal() bool {
 	return meaning == iso20022.Settled || meaning == iso20022.Rejected || meaning == iso20022.Unknown
 }
 
-// duplicateReason finds the codes that say that the bank had this before. The first copy may be paid.
-var duplicateReason = regexp.MustCompile(`(?i)\b(DU0[1-5]|AM05|DUPL|RF01|duplicated?)\b`)
+// duplicateReason finds the codes and words that say that the bank had this before. The first copy may be paid.
+var duplicateReason = regexp.MustCompile(`(?i)` + strings.Join([]string{
+	`\b(DU0[1-5]|AM05|DUPL|RF01)\b`,
+	`dupli[ck]|doppel|doublon|\ben double\b|dubbel`,
+	`\b(not|non)[ -]unique|\bnicht eindeutig|\b(sent|submitted|received) twice`,
+	`\b(already|previously) (been )?(process|receiv|submit|sent|paid|execut|exist|import|upload|accept|used)`,
+	`\b(bereits|schon) (verarbeitet|eingereicht|ausgef|vorhanden|erhalten|bezahlt|verwendet)`,
+	`\bd[ée]j[àa] (été |ete )?(trait|re[çc]u|ex[ée]cut|pay|transmis|utilis)`,
+	`\b(reeds|al) (verwerkt|ontvangen|betaald|aangeleverd)`,
+	`\b(j[áa]|ya) (foi |fue )?(process?ad|recebid|recibid|pag|enviad)`,
+}, "|"))
 
 // entry is one line of a statement.
 type entry struct {

@@ -164,6 +164,7 @@ const (
 	debitsMayBeOne     problem = "debits may be one"
 	returnMayBeKnown   problem = "return may be known"
 	reversedUnseen     problem = "reversed with no debit"
+	acceptedLater      problem = "accepted later"
 	rejectedEarly      problem = "rejected early"
 )
 
@@ -197,6 +198,8 @@ func (o *order) findProblem(batchIsProcessed bool) {
 		o.problem = returnMayBeKnown
 	case w.reversals > 0 && len(o.debits) == 0 && w.rejected == 0:
 		o.problem = reversedUnseen
+	case isRejected && !w.cameBack && len(o.laterAcceptances()) > 0:
+		o.problem = acceptedLater
 	case isRejected && !o.isRejectedAfterDelivery():
 		o.problem = rejectedEarly
 	case !isRejected && w.rejectedEarly > 0 && !o.isPaidAfterEarlyRejection():
@@ -272,6 +275,8 @@ func (o *order) isAboutBatch() bool {
 		return slices.ContainsFunc(o.debits, func(m money) bool { return m.isLump })
 	case debitedYetRejected:
 		return allLumps(o.debits) || w.rejected == ofBatch
+	case acceptedLater:
+		return w.rejected == ofBatch
 	case rejectedEarly:
 		return max(w.rejected, w.rejectedEarly) <= ofBatch && allLumps(o.credits)
 	}

@@ -125,7 +125,7 @@ func (r *review) placeMovement(p *posting) {
 		r.post(p)
 	case decided.Decision != store.OnlyAReason:
 		p.entry.account(NotOurs, "a person's resolution")
-	case p.codeSays() == aFee:
+	case p.codeSays() == aFee && !r.isTooLargeForAFee(p):
 		r.placeFee(p)
 	case len(p.Reading.Targets) == 0 && r.otherTraffic(p.entry, p.movement) != "":
 		p.entry.account(NotOurs, r.otherTraffic(p.entry, p.movement))
@@ -161,6 +161,14 @@ func (r *review) post(p *posting) {
 	if b := r.underReview(p.target.Batch); b != nil {
 		b.postings = append(b.postings, p)
 	}
+}
+
+// isTooLargeForAFee is true of a movement that is half of what it names, or more. It may be the payment itself.
+func (r *review) isTooLargeForAFee(p *posting) bool {
+	return slices.ContainsFunc(p.Reading.Targets, func(t target) bool {
+		sent, known := r.amountOf(t)
+		return known && p.Amount.Currency == sent.Currency && p.size().Minor >= sent.Minor-sent.Minor/2
+	})
 }
 
 // placeFee keeps a fee beside the order or batch that it names. It never settles anything.

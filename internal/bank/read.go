@@ -106,6 +106,9 @@ func (in *intake) addFile(ctx context.Context, f bankfile.File) error {
 	in.newFiles = append(in.newFiles, NewFile{Name: f.Name, HasStatuses: len(statuses) > 0})
 	in.firstNewFileID = cmp.Or(in.firstNewFileID, fileID)
 
+	for i, a := range f.Answers {
+		statuses[i].Created = parseCreated(a.Created)
+	}
 	from := source{fileID: fileID, fileName: f.Name, readAt: in.now}
 	if err := in.addStatuses(ctx, from, statuses); err != nil {
 		return err

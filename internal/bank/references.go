@@ -35,6 +35,9 @@ func (m *matcher) readStatus(s *status) {
 		!strings.EqualFold(s.Refs.Order, s.Reading.Targets[0].Batch) {
 		s.Reading.Conflict = "it is about one order, and names none of the batch's"
 	}
+	if s.OtherMessage != "" && len(s.Reading.Targets) > 0 {
+		s.Reading.Conflict = "it answers a " + s.OtherMessage + " message, and not a payment file"
+	}
 }
 
 // readEntry gives readings to an entry and its details, and decides which of them count.

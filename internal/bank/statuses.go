@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 	"strconv"
+	"time"
 
 	"example.com/settlebatch/internal/format/iso20022"
 	"example.com/settlebatch/internal/store"
@@ -29,7 +30,9 @@ type verdict struct {
 	// returned and movesMoney are as in a status.
 	returned, movesMoney bool
 	// early is true if it came before the file was known to be delivered.
-	early    bool
+	early bool
+	// created is when the bank wrote the report, or zero.
+	created  time.Time
 	fileID   int64
 	fileName string
 }
@@ -43,6 +46,8 @@ const (
 	saysDuplicate
 	// saysBoth is settled and rejected in one report.
 	saysBoth
+	// saysAccepted is a step on the way. It is no outcome, and is kept apart from the other verdicts.
+	saysAccepted
 )
 
 // isWide is true of a verdict about the whole batch.
@@ -143,6 +148,8 @@ func (r *review) takeReport(b *batch, rep report) {
 		general = nil
 	}
 
+	b.takeAcceptances(rep)
+
 	orders := b.orders
 	if general == nil {
 		orders = rep.ordersWithOwnStatus()
@@ -166,6 +173,33 @@ func (r *review) takeReport(b *batch, rep report) {
 			v.becomeDuplicate(rep.duplicate)
 		}
 		o.verdicts = append(o.verdicts, v)
+	}
+}
+
+// takeAcceptances notes the orders that a report has as on their way, if it says when it was written.
+func (b *batch) takeAcceptances(rep report) {
+	acceptance := func(statuses []*status) *verdict {
+		if slices.ContainsFunc(statuses, (*status).isFinal) {
+			return nil
+		}
+		var best *verdict
+		for _, s := range statuses {
+			isTimed := s.meaning() == iso20022.OnItsWay && !s.Created.IsZero()
+			if isTimed && (best == nil || authorities[s.Level] > best.authority) {
+				best = newVerdict(b, s, saysAccepted)
+			}
+		}
+		return best
+	}
+	for o, own := range rep.own {
+		if v := acceptance(own); v != nil {
+			o.acceptances = append(o.acceptances, v)
+		}
+	}
+	if v := acceptance(rep.general); v != nil {
+		for _, o := range b.where(func(o *order) bool { return len(rep.own[o]) == 0 }) {
+			o.acceptances = append(o.acceptances, v)
+		}
 	}
 }
 
@@ -236,6 +270,7 @@ func newVerdict(b *batch, s *status, says saying) *verdict {
 		returned:   s.Returned,
 		movesMoney: s.MovesMoney,
 		early:      !b.wasDelivered(s.readAt),
+		created:    s.Created,
 		fileID:     s.fileID,
 		fileName:   s.fileName,
 	}

@@ -11,6 +11,8 @@ import (
 type testimony struct {
 	verdicts        []*verdict
 	debits, credits []money
+	// acceptances matter only if the bank wrote one after it had rejected the attempt.
+	acceptances []*verdict
 	// rulings are the resolutions that say whether it was paid, the oldest first.
 	rulings []store.Resolution
 	// hasStrayCredit is true if a credit that is a break may be its money coming back.
@@ -212,6 +214,16 @@ func (t *testimony) banksReason() (best string) {
 		}
 	}
 	return best
+}
+
+// laterAcceptances gives those that the bank wrote after each of its rejections, and that are at least as specific.
+func (t *testimony) laterAcceptances() []*verdict {
+	return slices.DeleteFunc(slices.Clone(t.acceptances), func(a *verdict) bool {
+		return slices.ContainsFunc(t.verdicts, func(v *verdict) bool {
+			isOvertaken := !v.created.IsZero() && a.created.After(v.created) && a.authority >= v.authority
+			return v.says == saysRejected && !isOvertaken
+		})
+	})
 }
 
 // latestFileID is the last file that said anything final about the attempt.

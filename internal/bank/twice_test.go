@@ -49,7 +49,10 @@ func TestRejectionAsADuplicateIsABreakAtEveryLevel(t *testing.T) {
 			fileCase{name + " of an order", these(write(rejects("y", "AM05"))), inDoubt},
 			fileCase{name + " of a batch", these(write(rejects("", "DU01"))), inDoubt})
 	}
-	for _, reason := range []string{"DU02", "DU03", "DU04", "DU05", "DUPL", "RF01", "Duplicate payment"} {
+	for _, reason := range []string{
+		"DU02", "DU03", "DU04", "DU05", "DUPL", "RF01", "Duplicate payment", "File already processed",
+		"Message ID is not unique", "Doppeleinreichung", "Fichier en doublon", "Déjà reçu", "Arquivo já processado",
+	} {
 		cases = append(cases, fileCase{reason, these(answerTable(rejects("y", reason))), inDoubt})
 	}
 	newSharedBook(t).check(cases)

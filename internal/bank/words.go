@@ -45,6 +45,10 @@ func evidenceOrigin(scope string, from source, part int) store.Origin {
 	return store.Origin{Scope: scope, Key: key, EvidenceID: from.id, Part: part, FileID: from.fileID}
 }
 
+// ifPaidAfterAll is the next step for evidence about an archived order.
+const ifPaidAfterAll = "If it was rejected and is paid after all, cancel or recall its next attempt. Deal with the " +
+	"money outside the book, and resolve the break --as accepted."
+
 // maxText limits what is kept of the bank's own words, and each sentence of a break.
 const maxText = 500
 

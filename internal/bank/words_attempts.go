@@ -82,6 +82,13 @@ var wordings = map[problem]wording{
 		likelyCause: "A statement has not been read. It may have two debits, of which this undoes only one.",
 		nextStep:    "Read that statement, and this break will close itself. Or " + lowerFirst(askAndSay),
 	},
+	acceptedLater: {
+		kind:        contradiction,
+		summary:     "The bank rejected %s, and has accepted it in a later report.",
+		difference:  "%s may be on its way to the payee.",
+		likelyCause: "The file was uploaded again, or the bank has repaired the payment.",
+		nextStep:    askAndSay,
+	},
 	rejectedEarly: {
 		kind:        earlyRejection,
 		summary:     "The bank rejected %s before the file was known to be delivered.",
@@ -144,6 +151,11 @@ func (r *review) raiseProblem(b *batch, key string, orders []*order) {
 	f.BankSaid = orders[0].describeTestimony()
 	f.Difference = strings.Replace(words.difference, "%s", b.atStake(orders).String(), 1)
 	f.LikelyCause, f.NextStep = words.likelyCause, words.nextStep
+	if slices.ContainsFunc(orders, func(o *order) bool { return o.Requeued }) {
+		f.Summary += " It has been requeued or replaced, so the payee may be paid twice."
+		f.NextStep = "See with `settlebatch orders show` whether the next attempt has gone. If so, ask the bank " +
+			"at once whether it paid both, and to recall one. " + f.NextStep
+	}
 	r.raise(f, targets...)
 }
 
@@ -173,7 +185,11 @@ func (t *testimony) lastPosting() (last *posting) {
 // describeTestimony lists what was said of an attempt, in an order that doesn't depend on that of the files.
 func (t *testimony) describeTestimony() string {
 	var said []string
-	for _, v := range t.verdicts {
+	verdicts := t.verdicts
+	if t.problem == acceptedLater {
+		verdicts = slices.Concat(verdicts, t.laterAcceptances())
+	}
+	for _, v := range verdicts {
 		said = append(said, v.describe())
 	}
 	for _, m := range slices.Concat(t.debits, t.credits) {
@@ -193,6 +209,8 @@ func (v *verdict) describe() string {
 		outcome = "settled"
 	case saysBoth:
 		outcome = "both settled and rejected"
+	case saysAccepted:
+		outcome = "accepted"
 	case saysRejected, saysDuplicate:
 	}
 	if v.authority == store.ByPerson {

@@ -55,12 +55,14 @@ func (r *review) raiseMovement(scope string, p *posting) {
 		f.Summary = fmt.Sprintf("%s is for %s, which is finished and archived.", p, targets[0])
 		f.Difference = "The book can't change an archived order."
 		f.LikelyCause = "It came later than the book keeps its batches."
-		f.NextStep = "Look the order up in the archive, deal with the money outside the book, and resolve the break " +
-			"--as accepted."
+		f.NextStep = "Look the order up in the archive. " + ifPaidAfterAll
 	default:
 		f.Summary = fmt.Sprintf("%s names %s, but the bank says that it is %s.", p, targets[0], p.codeSays())
 		f.Difference = "We sent a transfer, and this is " + p.codeSays() + "."
 		f.LikelyCause = "The same invoice has been paid in another way too, or the id is the same by chance."
+		if p.codeSays() == aFee {
+			f.LikelyCause = "It is large for a fee, so the bank may have given our transfer the wrong code."
+		}
 	}
 	r.raise(f, targets...)
 }

@@ -60,7 +60,7 @@ func (r *review) raiseUnplacedStatus(s *status) {
 		f.Summary = says + ", which is finished and archived."
 		f.Difference = "The book can't change an archived order."
 		f.LikelyCause = "It came later than the book keeps its batches."
-		f.NextStep = "Look the order up in the archive, and resolve the break --as accepted."
+		f.NextStep = "Look the order up in the archive. " + ifPaidAfterAll
 	}
 	if s.meaning() == iso20022.OnItsWay || s.meaning() == iso20022.PayeeChecked {
 		f.NextStep = "It changes nothing either way, so resolve the break --as not-ours or --as accepted."
@@ -96,7 +96,7 @@ func (r *review) raiseOtherFigures(b *batch, s *status, ours settlement.Money, c
 		f.Difference = "It is " + shortOrOver(stated, ours) + "."
 	}
 	if s.Returned {
-		f.LikelyCause = "A bank took a fee from the return without saying so."
+		f.LikelyCause = "Only a part of the payment came back, or a bank took a fee without saying so."
 	}
 	r.raise(f, t)
 }

@@ -121,11 +121,22 @@ func (p returnedPayment) answer() (Answer, error) {
 }
 
 // original is the amount of the payment that came back. If the return doesn't state it, it is what came back and the
-// charges in that currency.
+// charges in that currency. So it is if those are less than half of what it states: that is a part coming back, and
+// no return less a fee.
 func (p returnedPayment) original(returned settlement.Money) (settlement.Money, error) {
-	if stated := slices.Concat(p.Original, p.Settled, p.Instructed); len(stated) > 0 {
-		return stated[0].money()
+	accounted, err := p.withCharges(returned)
+	stated := slices.Concat(p.Original, p.Settled, p.Instructed)
+	if err != nil || len(stated) == 0 {
+		return accounted, err
 	}
+	original, err := stated[0].money()
+	if original.Currency == accounted.Currency && accounted.Minor < original.Minor-original.Minor/2 {
+		return accounted, err
+	}
+	return original, err
+}
+
+func (p returnedPayment) withCharges(returned settlement.Money) (settlement.Money, error) {
 	sum := returned
 	for _, given := range p.Charges {
 		charge, err := given.money()

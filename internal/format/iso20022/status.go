@@ -30,6 +30,10 @@ type Answer struct {
 
 	// ReportID is the id of the bank's own message.
 	ReportID string `json:"-"`
+	// Created is when the bank wrote its message, as it stands there. It is empty in a table.
+	Created string `json:"-"`
+	// OriginalKind is the kind of message that is answered, such as pain.001.001.09, if the report says.
+	OriginalKind string `json:"-"`
 	// TableUETR is the UETR of a table's row, which the first release didn't read.
 	TableUETR string `json:"-"`
 	// Returned is true of a rejection that says that the payment was made, and came back.

@@ -11,6 +11,7 @@ import (
 // statusReport is a pain.002 or a pacs.002 message.
 type statusReport struct {
 	ID           text          `xml:"GrpHdr>MsgId"`
+	Created      text          `xml:"GrpHdr>CreDtTm"`
 	Files        []statusPart  `xml:"OrgnlGrpInfAndSts"`
 	Blocks       []statusPart  `xml:"OrgnlPmtInfAndSts"`
 	Transactions orderStatuses `xml:"TxInfAndSts"`
@@ -20,6 +21,8 @@ type statusReport struct {
 type statusPart struct {
 	MessageID    text          `xml:"OrgnlMsgId"`
 	OwnMessageID text          `xml:"OrgnlGrpInf>OrgnlMsgId"`
+	Kind         text          `xml:"OrgnlMsgNmId"`
+	OwnKind      text          `xml:"OrgnlGrpInf>OrgnlMsgNmId"`
 	BlockID      text          `xml:"OrgnlPmtInfId"`
 	OrderID      text          `xml:"OrgnlEndToEndId"`
 	UETR         text          `xml:"OrgnlUETR"`
@@ -48,9 +51,9 @@ func (list *orderStatuses) UnmarshalXML(d *xml.Decoder, start xml.StartElement) 
 
 func (r *statusReport) addTo(all *BankMessages) error {
 	// In a report about one file, a part that names no file is about that one.
-	var messageID string
+	var messageID, kind string
 	if len(r.Files) == 1 {
-		messageID = string(r.Files[0].MessageID)
+		messageID, kind = string(r.Files[0].MessageID), string(r.Files[0].Kind)
 	}
 	for _, answer := range r.answers() {
 		if cmp.Or(answer.Status, answer.Count, answer.Amount, answer.Reason) == "" {
@@ -60,7 +63,8 @@ func (r *statusReport) addTo(all *BankMessages) error {
 			return fmt.Errorf("status %d: %w", len(all.Answers)+1, err)
 		}
 		answer.MessageID = cmp.Or(answer.MessageID, messageID)
-		answer.ReportID = string(r.ID)
+		answer.OriginalKind = cmp.Or(answer.OriginalKind, kind)
+		answer.ReportID, answer.Created = string(r.ID), string(r.Created)
 		all.Answers = append(all.Answers, answer)
 	}
 	return nil
@@ -91,6 +95,8 @@ func (p statusPart) answer(level Level) Answer {
 		Reason:    p.Reason.String(),
 		Count:     string(p.Count),
 		Amount:    string(p.Sum),
+
+		OriginalKind: first(p.OwnKind, p.Kind),
 	}
 	given := slices.Concat(p.Settled, p.Instructed)
 	if len(given) > 0 {

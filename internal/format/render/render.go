@@ -28,7 +28,7 @@ func (p *Page) Facts(pairs ...string) {
 	for pair := range slices.Chunk(pairs, 2) {
 		label, value := pair[0], pair[1]
 		if value != "" {
-			p.Linef("  %-15s%s", label, value)
+			p.Linef("  %-14s %s", label, value)
 		}
 	}
 }

@@ -126,9 +126,15 @@ const selectStory = `
 			union
 			select break_id from settlement.break_doubts
 			where stands and (payer, batch_id) = (@payer, a.batch_id) and order_id in ('', @id))),
-		lateral (values
-			(opened_at, 'break opened', '', summary),
-			(resolved_at, 'break resolved', resolved_by, resolution)) step (at, what, actor, reason)
+		lateral (
+			select opened_at, 'break opened', '', summary
+			union all
+			select r.at, 'break resolved', r.actor, r.reason from settlement.resolutions r where r.break_id = k.id
+			union all
+			-- It closed itself, or the first release resolved it.
+			select resolved_at, 'break resolved', resolved_by, resolution
+			where not exists (select from settlement.resolutions where break_id = k.id)
+		) step (at, what, actor, reason)
 	) story
 	where at is not null and what is not null
 	order by at, attempt`
