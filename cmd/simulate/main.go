@@ -20,6 +20,7 @@ type flags struct {
 	Seed     uint64 `default:"1" help:"Fixes the orders, and all that the bank and the people do."`
 	Days     int    `default:"500" help:"How many days in all."`
 	BookDays int    `default:"50" help:"How many days each book lasts. Each has new accounts, with new habits."`
+	Stress   int    `default:"1" help:"Makes rejections and returns so many times as common. At 1, about 2% fail."`
 	Keep     string `placeholder:"DIR" help:"Keep the files of each book that fails in this folder."`
 }
 
@@ -50,6 +51,7 @@ func (f flags) run() (err error) {
 		Seed:        f.Seed,
 		Days:        f.Days,
 		BookDays:    f.BookDays,
+		Stress:      f.Stress,
 		DatabaseURL: postgres.Addr,
 		KeepIn:      f.Keep,
 		Progress:    os.Stderr,

@@ -41,6 +41,8 @@ type Bank struct {
 	day    int
 	// calm is true once the bank pays everything and has no more mishaps.
 	calm bool
+	// stress multiplies the rates of rejections and returns.
+	stress int
 	// serial is the last number that was used in a reference or a file's name.
 	serial int
 
@@ -59,6 +61,7 @@ func New(seed uint64, start time.Time) *Bank {
 	return &Bank{
 		random:        rand.New(rand.NewPCG(seed, 0)),
 		start:         start,
+		stress:        1,
 		ledger:        map[orderKey][]*Payment{},
 		diary:         map[int][]func(){},
 		counts:        map[Behaviour]int{},
@@ -79,6 +82,9 @@ func (b *Bank) EndDay() {
 	b.day++
 }
 
+// SetStress makes rejections and returns so many times as common.
+func (b *Bank) SetStress(times int) { b.stress = times }
+
 // Calm makes the bank pay every order from now on, and answer on time. What is already under way still happens.
 func (b *Bank) Calm() { b.calm = true }
 
@@ -96,6 +102,9 @@ func (b *Bank) chance(percent float64) bool { return b.random.Float64()*100 < pe
 
 // mishap is a chance that ends when the bank is calm.
 func (b *Bank) mishap(percent float64) bool { return !b.calm && b.chance(percent) }
+
+// failure is a mishap that stress makes more common.
+func (b *Bank) failure(percent float64) bool { return b.mishap(percent * float64(b.stress)) }
 
 // between includes both ends.
 func (b *Bank) between(least, most int) int { return least + b.random.IntN(most-least+1) }

@@ -32,7 +32,7 @@ func (a *account) planReturns(in *instruction) {
 		paid = paid[1:]
 	}
 	for _, p := range paid {
-		if b.mishap(returnedPercent) {
+		if b.failure(returnedPercent) {
 			b.after(b.between(1, MaxReturnDays), func() { a.bringBack(in, p) })
 		}
 	}

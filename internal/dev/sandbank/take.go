@@ -2,12 +2,17 @@ package sandbank
 
 import "fmt"
 
-// How often things go wrong with a payment file or an order, in percent. They are far higher than a real bank's, so
-// that a short run meets them.
+// How often a payment file or an order fails, in percent. Together that is about 2% of payments, unless SetStress
+// multiplies them.
 const (
-	fileRejectedPercent      = 1.5
-	orderRejectedPercent     = 4
-	returnedPercent          = 3
+	fileRejectedPercent  = 0.375
+	orderRejectedPercent = 1
+	returnedPercent      = 0.75
+)
+
+// How often the bank errs, in percent of payment files. That is far more than a real bank does, so that a short run
+// meets each mistake.
+const (
 	rejectionRecalledPercent = 1.5
 	paidTwicePercent         = 1.5
 	debitedTwicePercent      = 1.5
@@ -36,7 +41,7 @@ func (b *Bank) Take(file []byte) error {
 		p.Customer = a.Code
 		b.record(p)
 	}
-	if b.mishap(fileRejectedPercent) {
+	if b.failure(fileRejectedPercent) {
 		a.rejectFile(in)
 		return nil
 	}
@@ -97,7 +102,7 @@ func (a *account) refuseDuplicate(in *instruction) {
 func (a *account) pay(in *instruction) {
 	b := a.bank
 	for _, p := range in.payments {
-		if b.mishap(orderRejectedPercent) {
+		if b.failure(orderRejectedPercent) {
 			b.did(orderRejected)
 			p.rejection = oneOf(b, "AC01", "AC04", "AC06", "RC01", "AB08")
 			b.note(p, "rejected, "+p.rejection)

@@ -26,9 +26,10 @@ const (
 type Finding struct {
 	Kind    Kind
 	Problem string
-	// Seed and Days run the book again.
-	Seed      uint64
-	Days, Day int
+	// Seed, Days and Stress run the book again.
+	Seed         uint64
+	Days, Stress int
+	Day          int
 	// Story has what the bank, the book and the people did with the order, if the finding is about one.
 	Story []string
 	// Folder has the book's files, if they were kept.
@@ -39,7 +40,8 @@ type Finding struct {
 
 func (f *Finding) Error() string {
 	var text strings.Builder
-	fmt.Fprintf(&text, "On day %d of --seed %d --days %d --book-days %[3]d, %s.\n  ", f.Day, f.Seed, f.Days, f.Kind)
+	fmt.Fprintf(&text, "On day %d of --seed %d --days %d --book-days %[3]d --stress %d, %s.\n  ",
+		f.Day, f.Seed, f.Days, f.Stress, f.Kind)
 	if f.order.ID != "" {
 		fmt.Fprintf(&text, "Order %s of %s: ", f.order.ID, f.order.Payer)
 	}
@@ -54,12 +56,12 @@ func (f *Finding) Error() string {
 }
 
 // describe completes the finding for a fault, or makes one if the fault is some other error.
-func (w *world) describe(ctx context.Context, fault error, days int) *Finding {
+func (w *world) describe(ctx context.Context, fault error, cfg Config) *Finding {
 	f, isFinding := errors.AsType[*Finding](fault)
 	if !isFinding {
 		f = &Finding{Kind: Failed, Problem: fault.Error()}
 	}
-	f.Seed, f.Days, f.Day = w.seed, days, w.day
+	f.Seed, f.Days, f.Stress, f.Day = cfg.Seed, cfg.Days, cfg.Stress, w.day
 	if f.order.ID != "" {
 		f.Story = w.storyOf(ctx, f.order)
 	}

@@ -60,7 +60,7 @@ func bookAfter(t *testing.T, databases *databases, seed uint64, arrange arrangem
 	pool, drop, err := databases.newBook(ctx)
 	must(t, err)
 	defer func() { must(t, drop()) }()
-	w, err := newWorld(ctx, pool, seed)
+	w, err := newWorld(ctx, pool, seed, shortStress)
 	must(t, err)
 	defer w.close()
 

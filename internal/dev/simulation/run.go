@@ -18,6 +18,7 @@ import (
 const (
 	maxDays     = 1_000_000
 	maxBookDays = 1000
+	maxStress   = 10
 	// seedStep lies between the seeds of a run's books. The first book has the run's own seed, so any book can be run
 	// again alone.
 	seedStep = 1_000_000
@@ -28,6 +29,8 @@ type Config struct {
 	Seed uint64
 	// Days are split into independent books of BookDays each. A book's run-out comes on top.
 	Days, BookDays int
+	// Stress, from 1, makes rejections and returns so many times as common.
+	Stress int
 	// DatabaseURL is that of a PostgreSQL user who may create databases. Each book gets one, and drops it.
 	DatabaseURL string
 	// KeepIn, if set, is a folder for the files of each book that fails.
@@ -42,6 +45,9 @@ func Run(ctx context.Context, cfg Config) (report *Report, err error) {
 	if cfg.Days < 1 || cfg.Days > maxDays || cfg.BookDays < 1 || cfg.BookDays > maxBookDays {
 		return nil, fmt.Errorf("a run has 1 to %d days, and a book 1 to %d", maxDays, maxBookDays)
 	}
+	if cfg.Stress < 1 || cfg.Stress > maxStress {
+		return nil, fmt.Errorf("the stress must be from 1 to %d", maxStress)
+	}
 	databases, err := openDatabases(ctx, cfg.DatabaseURL)
 	if err != nil {
 		return nil, err
@@ -53,12 +59,13 @@ func Run(ctx context.Context, cfg Config) (report *Report, err error) {
 	books, booksCtx := errgroup.WithContext(ctx)
 	books.SetLimit(runtime.GOMAXPROCS(0))
 	for n := 0; n*cfg.BookDays < cfg.Days && booksCtx.Err() == nil; n++ {
-		seed := cfg.Seed + uint64(n)*seedStep
-		days := min(cfg.BookDays, cfg.Days-n*cfg.BookDays)
+		book := cfg
+		book.Seed += uint64(n) * seedStep
+		book.Days = min(cfg.BookDays, cfg.Days-n*cfg.BookDays)
 		books.Go(func() error {
-			one, err := runBook(booksCtx, databases, seed, days, cfg.KeepIn)
+			one, err := runBook(booksCtx, databases, book)
 			if err != nil {
-				return fmt.Errorf("the book with seed %d: %w", seed, err)
+				return fmt.Errorf("the book with seed %d: %w", book.Seed, err)
 			}
 			reportMutex.Lock()
 			defer reportMutex.Unlock()
@@ -76,19 +83,20 @@ func Run(ctx context.Context, cfg Config) (report *Report, err error) {
 	return report, nil
 }
 
-func runBook(ctx context.Context, databases *databases, seed uint64, days int, keepIn string) (_ *Report, err error) {
+// runBook lives through all of the days in one book.
+func runBook(ctx context.Context, databases *databases, cfg Config) (_ *Report, err error) {
 	pool, drop, err := databases.newBook(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, drop()) }()
-	w, err := newWorld(ctx, pool, seed)
+	w, err := newWorld(ctx, pool, cfg.Seed, cfg.Stress)
 	if err != nil {
 		return nil, err
 	}
 	defer w.close()
 
-	fault := w.live(ctx, days)
+	fault := w.live(ctx, cfg.Days)
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
@@ -98,10 +106,10 @@ func runBook(ctx context.Context, databases *databases, seed uint64, days int, k
 	if fault == nil {
 		return w.report, nil
 	}
-	finding := w.describe(ctx, fault, days)
+	finding := w.describe(ctx, fault, cfg)
 	w.report.Findings = append(w.report.Findings, finding)
-	if keepIn != "" {
-		finding.Folder, err = w.keepFiles(keepIn)
+	if cfg.KeepIn != "" {
+		finding.Folder, err = w.keepFiles(cfg.KeepIn)
 	}
 	return w.report, err
 }

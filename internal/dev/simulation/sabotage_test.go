@@ -16,7 +16,8 @@ import (
 func TestOrderIsCreditedTwiceWithoutTheRuleForPayingAgain(t *testing.T) {
 	kept := t.TempDir()
 	simulate := exec.CommandContext(t.Context(), buildSabotaged(t),
-		"--seed=1", fmt.Sprint("--days=", shortDays), fmt.Sprint("--book-days=", shortBookDays), "--keep", kept)
+		"--seed=1", fmt.Sprint("--days=", shortDays), fmt.Sprint("--book-days=", shortBookDays),
+		fmt.Sprint("--stress=", shortStress), "--keep", kept)
 	out, err := simulate.CombinedOutput()
 	if err == nil || !strings.Contains(string(out), string(CreditedTwice)) {
 		t.Fatalf("got the error %v; want it to say that %s:\n%s", err, CreditedTwice, out)

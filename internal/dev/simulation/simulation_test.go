@@ -16,11 +16,12 @@ func TestMain(m *testing.M) { testkit.Main(m) }
 const (
 	shortDays     = 120
 	shortBookDays = 15
+	shortStress   = 4
 )
 
 func run(t *testing.T, cfg Config) *Report {
 	t.Helper()
-	cfg.DatabaseURL = testkit.EmptyDatabase(t)
+	cfg.DatabaseURL, cfg.Stress = testkit.EmptyDatabase(t), shortStress
 	report, err := Run(t.Context(), cfg)
 	if err != nil {
 		t.Fatal(err)

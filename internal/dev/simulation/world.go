@@ -52,7 +52,7 @@ type world struct {
 
 type orderKey struct{ Payer, ID string }
 
-func newWorld(ctx context.Context, pool *pgxpool.Pool, seed uint64) (*world, error) {
+func newWorld(ctx context.Context, pool *pgxpool.Pool, seed uint64, stress int) (*world, error) {
 	log := slog.New(slog.DiscardHandler)
 	w := &world{
 		seed:        seed,
@@ -66,6 +66,7 @@ func newWorld(ctx context.Context, pool *pgxpool.Pool, seed uint64) (*world, err
 		desk:        newDesk(),
 		report:      newReport(),
 	}
+	w.bank.SetStress(stress)
 	w.report.Books = 1
 	if err := w.configure(ctx); err != nil {
 		return nil, fmt.Errorf("configure the book: %w", err)
