@@ -84,8 +84,8 @@ func TestWhatCannotBeAboutAnAttemptDoesNotBlockIt(t *testing.T) {
 	b.check([]fileCase{
 		{"a net debit", with(paid("", "50")), "SRS, may pay y"},
 		{"another order's break", with(paid("z", "41")), "CRC amount_differs, may pay y"},
-		{"a debit that could be it less a fee", with(line{amount: "-10"}), "CRC unmatched"},
-		{"a debit too small to be it", with(line{amount: "-9.99"}), "CRC unmatched, may pay y"},
+		{"a debit that could be it less a fee", with(line{amount: "-16"}), "CRC unmatched"},
+		{"a debit too small to be it", with(line{amount: "-15.99"}), "CRC unmatched, may pay y"},
 		{"an unknown credit", with(line{amount: "20"}), "CRC unmatched, may pay y"},
 		{"a direct debit", with(line{amount: "-20", code: codeDirectDebit}), "CRC, may pay y"},
 		{"a fee for its rejection", with(line{amount: "-2", code: codeFee, batch: "@-1", order: "y"}),

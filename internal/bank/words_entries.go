@@ -83,10 +83,11 @@ func wordUnknownMovement(f *store.Finding, p *posting) {
 	if !p.isDebit() {
 		return
 	}
-	// It could be any order that it is large enough to cover, if need be less a fee of up to half, as in isNear.
+	// It could be any order that it is large enough to cover, if need be less a fee of up to a fifth.
 	for _, stated := range []*settlement.Money{new(p.size()), p.Instructed, p.Transferred} {
 		if stated != nil {
-			largest := settlement.Money{Minor: 2 * min(stated.Minor, math.MaxInt64/2), Currency: stated.Currency}
+			largest := *stated
+			largest.Minor += min(stated.Minor/4, math.MaxInt64-stated.Minor)
 			like := store.Doubt{Currency: largest.Currency, UpTo: largest.Decimal()}
 			f.Doubts = append(f.Doubts, doubtAll(p.entry.Payers, like)...)
 		}
