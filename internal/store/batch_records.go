@@ -275,8 +275,8 @@ var fromFinishedBatches = `
 		select from settlement.orders_in(b) o, settlement.outcome(o.payer, o.id, o.attempt) e
 		-- The bank may have changed an answer after it had answered for every order.
 		where e.at >= @horizon
-		   -- Until the next attempt is over, a late debit of a rejected one must still be able to stop it.
-		   or (e.status = 'REJECTED' and ` + paymentIsUnfinished + `))`
+		   -- Until the next attempt has gone, a late debit of a rejected one must still be able to stop it.
+		   or (e.status = 'REJECTED' and ` + nextAttemptIsToGo + `))`
 
 // FinishedBatch is a batch that may be pruned.
 type FinishedBatch struct {

@@ -33,14 +33,14 @@ const IDsOfPayment = `array(
 		join settlement.order_endings ending on (ending.payer, ending.id) = (o.payer, family.id))
 	select id from family)`
 
-// paymentIsUnfinished is SQL about a row o of order_records: its order, or one that replaced it, has an attempt that
-// is held, has no outcome yet, or is undecided.
-const paymentIsUnfinished = `exists (
+// nextAttemptIsToGo is SQL about a row o of order_records: its order, or one that replaced it, has an attempt that is
+// pending, held or undecided.
+const nextAttemptIsToGo = `exists (
 	select from (
 		select * from settlement.order_records other
 		where other.payer = o.payer and other.id = any (` + IDsOfPayment + `) offset 0) o
 	where o.withdrawn = 'HELD' or ` + Undecided + `
-	   or (o.withdrawn is null and not exists (select from settlement.outcome(o.payer, o.id, o.attempt))))`
+	   or (o.withdrawn is null and settlement.batch_of(o) is null))`
 
 // EndingKind is how a rejected order was ended. It is stored, so the values must never change.
 type EndingKind string

@@ -132,7 +132,7 @@ func TestBatchThatDiffersFromItsOrdersIsNotPruned(t *testing.T) {
 	f.Expect("SOMEONE ELSE", "select payee from settlement.orders")
 }
 
-func TestRejectionIsKeptUntilItsPaymentIsOver(t *testing.T) {
+func TestRejectionIsKeptUntilItsNextAttemptHasGone(t *testing.T) {
 	f := booktest.New(t, func(s *book.Settings) { s.Delivery = book.ByPolling })
 	f.AtNoon()
 	f.Submit(booktest.Order("A", "1", 100))
@@ -160,8 +160,39 @@ func TestRejectionIsKeptUntilItsPaymentIsOver(t *testing.T) {
 	replacement.NewID = "2"
 	_, err := f.Book.Replace(t.Context(), replacement)
 	f.Must(err)
-	f.CloseAndDeliver()
 	expectPruned("")
-	answer(f, "A-3,,ACSC")
-	expectPruned("A-1 A-2 A-3")
+	f.CloseAndDeliver()
+	expectPruned("A-1 A-2")
+}
+
+func TestLateDebitOfAPrunedAttemptStopsTheThirdAttempt(t *testing.T) {
+	for name, debit := range map[string]string{
+		"naming its batch":           "A-1,",
+		"naming its batch and order": "A-1,P1",
+		"naming only its order":      ",P1",
+	} {
+		t.Run(name, func(t *testing.T) {
+			f := booktest.New(t, func(s *book.Settings) { s.Delivery = book.ByPolling })
+			f.AtNoon()
+			f.Submit(booktest.Order("A", "P1", 100))
+			f.CloseAndDeliver()
+			answer(f, "A-1,,RJCT")
+			f.Must(f.Do(book.Requeue, "A", "P1"))
+			f.CloseAndDeliver()
+			f.PassDay()
+			pruned, err := retention.Policy{ArchiveDir: t.TempDir(), Actor: "tester"}.Prune(t.Context(), f.Pool)
+			if err != nil || pruned.Batches != 1 {
+				t.Fatal(pruned, err)
+			}
+			answer(f, "A-2,,RJCT")
+			f.Must(f.Do(book.Requeue, "A", "P1"))
+
+			f.ReadFromBank("date,batch_id,order_id,amount\n2026-01-05," + debit + ",-1.00")
+			f.Expect("HELD", "select status from settlement.orders where attempt = 3")
+			err = f.Do(book.Release, "A", "P1")
+			if err == nil || !strings.Contains(err.Error(), "may have been paid") {
+				t.Fatalf("the release gave %v; want a refusal", err)
+			}
+		})
+	}
 }
