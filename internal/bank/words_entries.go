@@ -84,6 +84,7 @@ func wordUnknownMovement(f *store.Finding, p *posting) {
 		return
 	}
 	// It could be any order that it is large enough to cover, if need be less a fee of up to a fifth.
+	// The debit is then four fifths of the order, so the largest such order is a quarter more than the debit.
 	for _, stated := range []*settlement.Money{new(p.size()), p.Instructed, p.Transferred} {
 		if stated != nil {
 			largest := *stated
