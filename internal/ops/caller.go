@@ -13,7 +13,10 @@ import (
 // can make one, and the zero value may do nothing.
 type Caller struct {
 	name string
-	role keys.Role
+	// person is who stands behind the name: the same text for all of one person's keys and sign-ins. It is empty for
+	// the user at a shell, who could be anyone.
+	person string
+	role   keys.Role
 	// payers is empty for a caller that may act for every payer.
 	payers []string
 	isKey  bool
@@ -42,7 +45,7 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (Caller, erro
 	if err != nil {
 		return Caller{}, err
 	}
-	return Caller{name: key.Actor(), role: key.Role, payers: key.Payers, isKey: true}, nil
+	return Caller{name: key.Actor(), person: key.Actor(), role: key.Role, payers: key.Payers, isKey: true}, nil
 }
 
 // Name is who the caller is in the audit record, such as key:ana.

@@ -19,6 +19,7 @@ type detail = map[string]any
 type record struct {
 	tx      postgres.DB
 	actor   string
+	person  string
 	reason  string
 	entries []store.AuditEntry
 }
@@ -30,7 +31,10 @@ type record struct {
 // Call it after checking that the book would allow the change, and before making it. Return its error: the
 // transaction then commits, to keep the request.
 func (r *record) approve(ctx context.Context, action, subject, terms string) error {
-	request := approval.Request{Action: action, Subject: subject, Terms: terms, Actor: r.actor, Reason: r.reason}
+	request := approval.Request{
+		Action: action, Subject: subject, Terms: terms,
+		Actor: r.actor, Person: r.person, Reason: r.reason,
+	}
 	return approval.Require(ctx, r.tx, request)
 }
 
@@ -67,7 +71,7 @@ func commitWith[Tx postgres.DB](
 	change func(Tx, *record) error,
 ) error {
 	return approval.Committing(ctx, inTx, func(tx Tx) error {
-		r := record{tx: tx, actor: caller.name, reason: reason}
+		r := record{tx: tx, actor: caller.name, person: caller.person, reason: reason}
 		if err := change(tx, &r); err != nil {
 			return err
 		}

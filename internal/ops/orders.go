@@ -90,6 +90,7 @@ func (s *Service) ChangeOrder(ctx context.Context, caller Caller, change OrderCh
 		Payer:  change.Payer,
 		ID:     change.ID,
 		Actor:  caller.name,
+		Person: caller.person,
 		Reason: reason,
 	})
 	if change.Action == book.Requeue {
@@ -132,6 +133,7 @@ func (s *Service) ReplaceOrder(ctx context.Context, caller Caller, r OrderReplac
 		Payer:      r.Payer,
 		ID:         r.ID,
 		Actor:      caller.name,
+		Person:     caller.person,
 		Reason:     reason,
 		Correction: r.Correction,
 	})

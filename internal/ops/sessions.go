@@ -17,7 +17,7 @@ func (s *Service) SessionCaller(ctx context.Context, secret string) (Caller, err
 	if err != nil {
 		return Caller{}, err
 	}
-	return Caller{name: session.Name, role: session.Role}, nil
+	return Caller{name: session.Name, person: session.Name, role: session.Role}, nil
 }
 
 // SignInWithKey starts a session of the console for whoever has a key's secret, and returns the session's secret.

@@ -54,13 +54,14 @@ func TakeSlot(ctx context.Context, slots *fair.Slots, sharer fair.Sharer) (relea
 
 // submitInTurn never keeps a connection while it waits for another transaction. A bulk counts as its first payer's.
 func (s *Service) submitInTurn(ctx context.Context, caller Caller, orders []settlement.Order) ([]book.Result, error) {
+	origin := book.Origin{Sender: caller.person}
 	sharer := fair.Sharer{Key: caller.name}
 	if len(orders) > 0 {
 		sharer.Payer = orders[0].Payer
 	}
 	// One blocked order rolls a shared commit back, so a payer that has some stays out of those.
 	if len(orders) == 1 && s.blocked.count(sharer) == 0 {
-		results, err := s.book.TrySubmitShared(ctx, orders[0])
+		results, err := s.book.TrySubmitShared(ctx, origin, orders[0])
 		if !errors.Is(err, book.ErrBusy) {
 			return results, err
 		}
@@ -74,7 +75,7 @@ func (s *Service) submitInTurn(ctx context.Context, caller Caller, orders []sett
 			return nil, err
 		}
 		defer release()
-		return s.book.TrySubmit(ctx, orders...)
+		return s.book.TrySubmit(ctx, origin, orders...)
 	}
 	results, err := try()
 	if !errors.Is(err, book.ErrBusy) {

@@ -48,9 +48,9 @@ func (r *copyRows) addTime(t time.Time) {
 
 // addJSONB writes null for nil.
 func (r *copyRows) addJSONB(json []byte) {
-	const nullSize, jsonbVersion = -1, 1
+	const jsonbVersion = 1
 	if json == nil {
-		r.startValue(nullSize)
+		r.addNull()
 		return
 	}
 	r.startValue(1 + len(json))
@@ -61,5 +61,38 @@ func (r *copyRows) addTexts(texts ...string) {
 	for _, text := range texts {
 		r.startValue(len(text))
 		r.data = append(r.data, text...)
+	}
+}
+
+func (r *copyRows) addNull() {
+	const nullSize = -1
+	r.startValue(nullSize)
+}
+
+// The methods that end in OrNull write null for a zero value.
+
+func (r *copyRows) addInt16OrNull(n int16) {
+	if n == 0 {
+		r.addNull()
+		return
+	}
+	r.addInt16(n)
+}
+
+func (r *copyRows) addInt64OrNull(n int64) {
+	if n == 0 {
+		r.addNull()
+		return
+	}
+	r.addInt64(n)
+}
+
+func (r *copyRows) addTextsOrNull(texts ...string) {
+	for _, text := range texts {
+		if text == "" {
+			r.addNull()
+			continue
+		}
+		r.addTexts(text)
 	}
 }

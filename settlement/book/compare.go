@@ -64,7 +64,12 @@ func (s *submission) answerFrom(index int, stored store.Attempt) {
 		s.results[index].Err = &ConflictError{Payer: order.Payer, ID: order.ID, Field: field}
 		return
 	}
-	s.results[index] = Result{Order: order, ReceivedAt: stored.ReceivedAt.UTC(), New: stored.Seq == s.seqOf(index)}
+	s.results[index] = Result{
+		Order:      order,
+		ReceivedAt: stored.ReceivedAt.UTC(),
+		New:        stored.Seq == s.seqOf(index),
+		Hold:       stored.Hold,
+	}
 }
 
 func firstDifference(a, b settlement.Order) string {

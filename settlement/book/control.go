@@ -40,7 +40,14 @@ type Command struct {
 	Action        Action
 	Payer, ID     string
 	Actor, Reason string
+	// Person is who stands behind Actor. Two actors with one person can't approve each other's requests. If it is
+	// empty, the actor is a person of their own.
+	Person string
+	// Version, if given, is that of the order as its person saw it. The command is refused if that has changed.
+	Version string
 }
+
+func (c Command) person() string { return cmp.Or(c.Person, c.Actor) }
 
 // ErrNotFound is wrapped by the error for an order that the book doesn't have.
 var ErrNotFound = store.ErrNotFound
@@ -295,7 +302,9 @@ func (o lockedOrder) requireApproval(ctx context.Context, terms string) error {
 		Action:  o.command.auditAction(),
 		Subject: o.subject(),
 		Terms:   terms,
+		Orders:  []store.AttemptKey{o.Key()},
 		Actor:   o.command.Actor,
+		Person:  o.command.person(),
 		Reason:  o.command.Reason,
 	})
 }

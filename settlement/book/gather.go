@@ -39,6 +39,7 @@ type gatherer struct {
 // group is the orders of one transaction. Its results are set before done is closed.
 type group struct {
 	orders  []settlement.Order
+	origins []Origin
 	waiting int
 	abandon context.CancelFunc
 	enough  chan struct{}
@@ -50,8 +51,8 @@ type group struct {
 // errAlone asks each caller of a group to try in a transaction of its own.
 var errAlone = errors.New("the group was rolled back")
 
-func (b *Book) submitInGroup(ctx context.Context, order settlement.Order) ([]Result, error) {
-	g, index := b.join(ctx, order)
+func (b *Book) submitInGroup(ctx context.Context, origin Origin, order settlement.Order) ([]Result, error) {
+	g, index := b.join(ctx, origin, order)
 	select {
 	case <-g.done:
 	case <-ctx.Done():
@@ -64,7 +65,7 @@ func (b *Book) submitInGroup(ctx context.Context, order settlement.Order) ([]Res
 	return allOrNone([]Result{g.results[index]}, nil)
 }
 
-func (b *Book) join(ctx context.Context, order settlement.Order) (g *group, index int) {
+func (b *Book) join(ctx context.Context, origin Origin, order settlement.Order) (g *group, index int) {
 	b.singles.mu.Lock()
 	defer b.singles.mu.Unlock()
 	g = b.singles.open
@@ -75,6 +76,7 @@ func (b *Book) join(ctx context.Context, order settlement.Order) (g *group, inde
 		go b.commit(ctx, g)
 	}
 	g.orders = append(g.orders, order)
+	g.origins = append(g.origins, origin)
 	g.waiting++
 	if len(g.orders) == enoughOrders {
 		close(g.enough)
@@ -116,7 +118,7 @@ func (b *Book) commit(ctx context.Context, g *group) {
 		yield.NoteSharedCommit()
 	}
 	g.err = b.inTx(ctx, beginGroup, func(tx *Tx) (err error) {
-		g.results, err = tx.SubmitEach(ctx, g.orders)
+		g.results, err = tx.submitEach(ctx, func(index int) Origin { return g.origins[index] }, g.orders)
 		if _, refused := errors.AsType[*pgconn.PgError](err); refused {
 			return errAlone
 		}

@@ -15,6 +15,8 @@ type Replacement struct {
 	// Payer and ID name the rejected order.
 	Payer, ID     string
 	Actor, Reason string
+	// Person and Version are as in Command.
+	Person, Version string
 	Correction
 }
 
@@ -48,7 +50,10 @@ type Correction struct {
 // replacement had been made already. It is refused wherever a requeue would be, and needs approval as one does.
 // A correction that intake would not take is a *settlement.FieldError.
 func (b *Book) Replace(ctx context.Context, r Replacement) (changed bool, err error) {
-	command := Command{Action: replace, Payer: r.Payer, ID: r.ID, Actor: r.Actor, Reason: r.Reason}
+	command := Command{
+		Action: replace, Payer: r.Payer, ID: r.ID,
+		Actor: r.Actor, Reason: r.Reason, Person: r.Person, Version: r.Version,
+	}
 	return b.changeOrder(ctx, command, func(o *lockedOrder) (bool, error) {
 		corrected, err := r.applyTo(o.Order)
 		if err != nil {
@@ -160,7 +165,7 @@ func (o lockedOrder) admitCorrected(ctx context.Context, corrected settlement.Or
 	if !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
-	s := &submission{results: []Result{{Order: corrected}}}
+	s := &submission{results: []Result{{Order: corrected}}, originOf: sameOrigin(Origin{Sender: o.command.person()})}
 	if err := s.begin(ctx, o.tx); err != nil {
 		return nil, err
 	}

@@ -13,7 +13,9 @@ import (
 
 // submission is one call's orders on their way in.
 type submission struct {
-	results  []Result
+	results []Result
+	// originOf takes an order's index. Only a submission that is saved needs it.
+	originOf func(index int) Origin
 	settings Settings
 	rules    admission.Rules
 	stamp    store.Stamp
@@ -101,6 +103,7 @@ func (s *submission) save(ctx context.Context, tx *Tx) error {
 		result.Order.Schedule = order.Schedule
 		result.ReceivedAt = s.stamp.Now
 		result.New = true
+		result.Hold = order.Hold
 	}
 	return s.compare(ctx, tx.pg, toCompare)
 }
@@ -118,7 +121,14 @@ func (s *submission) admitNew(index int) (store.NewOrder, error) {
 		return store.NewOrder{}, err
 	}
 	order.Amount = amount
-	return s.admit(index)
+	admitted, err := s.admit(index)
+	origin := s.originOf(index)
+	admitted.Run = origin.Run
+	admitted.Sender = origin.Sender
+	if origin.Hold {
+		admitted.Hold.Reasons = settlement.HeldForReview
+	}
+	return admitted, err
 }
 
 // admit checks an order against the book's rules, and gives it its place in its lane. A refusal is a

@@ -23,6 +23,8 @@ type Result struct {
 	ReceivedAt time.Time
 	// New is false if the book had the order already.
 	New bool
+	// Hold says why the order was stored as held. It is accepted all the same, and is paid once it is released.
+	Hold settlement.Hold
 	// Warning is set if the order lacks a correction that the payee's bank has asked for, in an ACH notification of
 	// change. The order is accepted all the same. The words are for people and may quote an account: don't log them.
 	Warning string
@@ -59,7 +61,7 @@ func (e *OrderError) Unwrap() error { return e.Err }
 // Concurrent calls with one order each share their commits.
 func (b *Book) Submit(ctx context.Context, orders ...settlement.Order) (results []Result, err error) {
 	if len(orders) == 1 {
-		results, err = b.submitInGroup(ctx, orders[0])
+		results, err = b.submitInGroup(ctx, Origin{}, orders[0])
 		if !errors.Is(err, errAlone) {
 			return results, err
 		}
@@ -102,10 +104,19 @@ func allOrNone(results []Result, err error) ([]Result, error) {
 // SubmitEach stores the orders that it can, and says in each Result why it
 // refused another.
 func (tx *Tx) SubmitEach(ctx context.Context, orders []settlement.Order) ([]Result, error) {
+	return tx.SubmitEachFrom(ctx, Origin{}, orders)
+}
+
+// SubmitEachFrom is SubmitEach for orders whose origin is known.
+func (tx *Tx) SubmitEachFrom(ctx context.Context, origin Origin, orders []settlement.Order) ([]Result, error) {
+	return tx.submitEach(ctx, sameOrigin(origin), orders)
+}
+
+func (tx *Tx) submitEach(ctx context.Context, originOf func(int) Origin, orders []settlement.Order) ([]Result, error) {
 	if len(orders) > MaxOrdersPerCall {
 		return nil, fmt.Errorf("%d orders in one call; the limit is %d", len(orders), MaxOrdersPerCall)
 	}
-	s := submission{results: make([]Result, len(orders))}
+	s := submission{results: make([]Result, len(orders)), originOf: originOf}
 	for i, order := range orders {
 		s.results[i].Order, s.results[i].Err = order.NormalizeStored()
 	}

@@ -23,8 +23,8 @@ var (
 
 // TrySubmitShared stores an order in a commit that it shares with concurrent calls. It returns ErrBusy if any of
 // their orders kept that from being made. Go on with TrySubmit then.
-func (b *Book) TrySubmitShared(ctx context.Context, order settlement.Order) ([]Result, error) {
-	results, err := b.submitInGroup(ctx, order)
+func (b *Book) TrySubmitShared(ctx context.Context, origin Origin, order settlement.Order) ([]Result, error) {
+	results, err := b.submitInGroup(ctx, origin, order)
 	if errors.Is(err, errAlone) {
 		return nil, ErrBusy
 	}
@@ -33,13 +33,13 @@ func (b *Book) TrySubmitShared(ctx context.Context, order settlement.Order) ([]R
 
 // TrySubmit stores all of the orders or none, in a transaction of their own. It returns ErrBusy rather than wait for
 // a lock. Its other errors are those of Submit.
-func (b *Book) TrySubmit(ctx context.Context, orders ...settlement.Order) (results []Result, err error) {
+func (b *Book) TrySubmit(ctx context.Context, origin Origin, orders ...settlement.Order) (results []Result, err error) {
 	begin := beginSmallTry
 	if len(orders) >= minCopyOrders {
 		begin = beginLargeTry
 	}
 	err = b.inTx(ctx, begin, func(tx *Tx) error {
-		results, err = allOrNone(tx.SubmitEach(ctx, orders))
+		results, err = allOrNone(tx.SubmitEachFrom(ctx, origin, orders))
 		return err
 	})
 	if postgres.Is(err, postgres.LockNotAvailable) {

@@ -24,8 +24,13 @@ type Request struct {
 	Action  string
 	Subject string
 	// Terms are whatever else the two must agree on: every input that changes what the action does.
-	Terms  string
+	Terms string
+	// Orders are the attempts that the action would let be paid. The approver is shown them, and the request ends if
+	// any of them changes.
+	Orders []store.AttemptKey
+	// Actor is the name for the audit record, and Person is who stands behind it.
 	Actor  string
+	Person string
 	Reason string
 }
 
@@ -147,5 +152,8 @@ func List(ctx context.Context, db postgres.DB) ([]Waiting, error) {
 		where not (`+lapsed+`)
 		order by asked_at
 		limit 100`)
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[Waiting])
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (w Waiting, err error) {
+		err = row.Scan(&w.Action, &w.Subject, &w.Terms, &w.Actor, &w.Reason, &w.AskedAt)
+		return w, err
+	})
 }
