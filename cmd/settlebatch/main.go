@@ -31,6 +31,12 @@ type commands struct {
 	Consume      consumeCmd      `cmd:"" help:"Write each batch to a file, once."`
 	Gateway      gatewayCmd      `cmd:"" help:"Upload each batch to a bank, once, and read its answers."`
 	Import       importCmd       `cmd:"" help:"Take in the orders of a file."`
+	Runs         runsCmd         `cmd:"" help:"Follow, hold, release or cancel all the orders of an import or a bulk."`
+	Approvals    approvalsCmd    `cmd:"" help:"See, approve or decline what waits for a second person."`
+	Controls     controlsCmd     `cmd:"" help:"Show which orders intake holds."`
+	Next         nextCmd         `cmd:"" help:"Show what the next cutoff will pay, and what waits for approval."`
+	Pause        pauseCmd        `cmd:"" help:"Stop making batches of a payer, a schedule or everything."`
+	Resume       resumeCmd       `cmd:"" help:"Lift a pause."`
 	Close        closeCmd        `cmd:"" help:"Close a window now."`
 	Reconcile    reconcileCmd    `cmd:"" help:"Find stuck batches, say why, and re-publish them."`
 	Schedule     scheduleCmd     `cmd:"" help:"Show the next cutoffs."`
@@ -39,7 +45,8 @@ type commands struct {
 	Batches      batchesCmd      `cmd:"" help:"Look up batches, or deliver one by hand."`
 	Bank         bankCmd         `cmd:"" help:"Take in the bank's status reports and statements."`
 	Breaks       breaksCmd       `cmd:"" help:"List and resolve where the bank and the book disagree."`
-	Report       reportCmd       `cmd:"" help:"Prove a business date to the cent."`
+	Report       reportCmd       `cmd:"" help:"Prove a business date, or a range of them, to the cent."`
+	Export       exportCmd       `cmd:"" help:"Write every order of a range of days, with its outcome."`
 	Gaps         gapsCmd         `cmd:"" help:"Decide about a day that doesn't open where the last one closed."`
 	Verify       verifyCmd       `cmd:"" help:"Check every hash, total and sequence against the orders."`
 	Audit        auditCmd        `cmd:"" help:"Show who did what, when and why."`

@@ -26,6 +26,7 @@ type ordersCmd struct {
 	Requeue ordersChangeCmd  `cmd:"" help:"Make the next attempt of a rejected order."`
 	Replace ordersReplaceCmd `cmd:"" help:"Pay a corrected order instead of a rejected one."`
 	Close   ordersChangeCmd  `cmd:"" help:"Decide that a rejected order is not to be paid."`
+	Bulk    ordersBulkCmd    `cmd:"" help:"Cancel, hold, release or requeue all the orders that a filter finds."`
 }
 
 type orderArgs struct {

@@ -21,6 +21,10 @@ const (
 	// Read is for what a submitting service needs to know: an order, batches and the schedules.
 	Read   Permission = "read"
 	Submit Permission = "submit orders"
+	// Import is for a file of orders, which is stored as a run.
+	Import Permission = "import runs"
+	// Screen is for releasing or cancelling the orders that are held only to be screened.
+	Screen Permission = "screen orders"
 	// Inspect is for every other read, such as the proof, breaks and the audit record.
 	Inspect Permission = "read finance's records"
 	// Operate is for the changes that finance makes from day to day.
@@ -30,10 +34,10 @@ const (
 )
 
 var permissions = map[Role][]Permission{
-	Submitter: {Read, Submit},
-	Operator:  {Read, Inspect, Operate},
+	Submitter: {Read, Submit, Import},
+	Operator:  {Read, Import, Inspect, Operate},
 	Auditor:   {Read, Inspect},
-	Admin:     {Read, Submit, Inspect, Operate},
+	Admin:     {Read, Submit, Import, Inspect, Operate},
 }
 
 // May reports whether the role has a permission.

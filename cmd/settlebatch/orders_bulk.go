@@ -1,0 +1,5 @@
+package main
+
+type ordersBulkCmd struct{}
+
+type runsChangeCmd struct{}

@@ -1,0 +1,5 @@
+package main
+
+type pauseCmd struct{}
+
+type resumeCmd struct{}
