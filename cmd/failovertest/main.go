@@ -14,6 +14,7 @@ import (
 	"github.com/alecthomas/kong"
 
 	"example.com/settlebatch/internal/dev/crashtest"
+	"example.com/settlebatch/internal/format/duration"
 )
 
 type flags struct {
@@ -32,7 +33,7 @@ const description = "Fails PostgreSQL over under load, and checks that every ord
 
 func main() {
 	var f flags
-	cli := kong.Parse(&f, kong.Description(description))
+	cli := kong.Parse(&f, kong.Description(description), duration.Flags())
 	cli.FatalIfErrorf(f.run())
 }
 

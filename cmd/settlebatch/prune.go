@@ -9,7 +9,7 @@ import (
 )
 
 type pruneCmd struct {
-	OlderThan *time.Duration `placeholder:"DURATION" help:"Time since finishing, as in 2160h; or retention.keep."`
+	OlderThan *time.Duration `placeholder:"DURATION" help:"Time since finishing, as in 90d; or retention.keep."`
 
 	ArchiveDir string `placeholder:"DIR" help:"Folder for the archives; retention.archive_dir by default."`
 	DryRun     bool   `help:"Count what would go, and change nothing."`

@@ -38,7 +38,7 @@ func bankSettings(b *gateway.Settings) setter {
 		"user":                   matching(&b.User, oneLine),
 		"key_file":               matching(&b.KeyFile, oneLine),
 		"host_keys":              hostKeys(&b.HostKeys),
-		"timeout":                duration(&b.Timeout, 100*time.Millisecond, 10*time.Minute),
+		"timeout":                timeSpan(&b.Timeout, 100*time.Millisecond, 10*time.Minute),
 		"upload_dir":             matching(&b.UploadDir, oneLine),
 		"temporary_dir":          matching(&b.TemporaryDir, oneLine),
 		"download_dir":           matching(&b.DownloadDir, oneLine),
@@ -51,8 +51,8 @@ func bankSettings(b *gateway.Settings) setter {
 		"atomic_rename":          boolean(&b.AtomicRename),
 		"leaves_temporary_files": boolean(&b.LeavesTemporaryFiles),
 		"deadline":               deadline(&b.Deadline),
-		"poll_every":             duration(&b.PollEvery, 10*time.Millisecond, day),
-		"stable_for":             duration(&b.StableFor, 0, time.Hour),
+		"poll_every":             timeSpan(&b.PollEvery, 10*time.Millisecond, day),
+		"stable_for":             timeSpan(&b.StableFor, 0, time.Hour),
 		"after_fetch":            matching((*string)(&b.AfterFetch), afterFetch),
 		"ignore":                 texts(&b.Ignore),
 		"map":                    matching(&b.Map, mapName),
@@ -190,7 +190,7 @@ func deadline(target *store.Deadline) setter {
 		}
 		*target = store.Deadline{}
 		if !strings.Contains(written, ":") {
-			return duration(&target.Within, time.Second, 7*day)(v)
+			return timeSpan(&target.Within, time.Second, 7*day)(v)
 		}
 		clock, zone, _ := strings.Cut(written, " ")
 		zone = strings.TrimSpace(zone)

@@ -218,7 +218,7 @@ func TestBadFileIsRefusedWithFileLineAndCause(t *testing.T) {
 		{schedule + "    cutoffs: 0 9 * * *", "line 4: schedules[0].cutoffs: must be a list"},
 		{complete + "    holidays: [31/12/2026]", `line 5: schedules[0].holidays[0]: "31/12/2026" is not a date`},
 		{complete + "    calendar: US", `line 5: schedules[0].calendar: "US" is not one of`},
-		{complete + "    late_limit: 0s", "line 5: schedules[0].late_limit: 0s must be from 1s to 744h"},
+		{complete + "    late_limit: 0s", "line 5: schedules[0].late_limit: 0s must be from 1s to 31d"},
 		{
 			complete + strings.TrimPrefix(complete, "schedules:\n"),
 			`line 5: schedules[1].name: there is already a schedule named "str"`,

@@ -45,7 +45,7 @@ func readSchedule(v value) (scheduler.Definition, error) {
 		"format":          text(&d.Format),
 		"holidays":        texts(&d.Holidays),
 		"cutoffs":         texts(&d.Cutoffs),
-		"late_limit":      duration(&d.LateLimit, time.Second, 31*day),
+		"late_limit":      timeSpan(&d.LateLimit, time.Second, 31*day),
 		"paying_group":    text(&d.PayingGroup),
 		"required_groups": groups(&d.RequiredGroups),
 		"lead_days": func(v value) error {

@@ -12,6 +12,8 @@ import (
 
 	"github.com/goccy/go-yaml/ast"
 	"github.com/goccy/go-yaml/token"
+
+	"example.com/settlebatch/internal/format/duration"
 )
 
 // setter checks a value and stores it. Each function in this file makes the setter for one type of value.
@@ -200,25 +202,20 @@ func boolean(target *bool) setter {
 	}
 }
 
-func duration(target *time.Duration, lowest, highest time.Duration) setter {
+func timeSpan(target *time.Duration, lowest, highest time.Duration) setter {
 	return func(v value) error {
 		written, err := v.scalar()
 		if err != nil {
 			return err
 		}
-		length, err := time.ParseDuration(written)
+		length, err := duration.Parse(written)
 		if err != nil {
-			return v.errorf("%.40q is not a duration such as 500ms, 30s, 5m or 24h", written)
+			return v.errorf("%w", err)
 		}
 		if length < lowest || length > highest {
-			return v.errorf("%.40s must be from %s to %s", written, shortDuration(lowest), shortDuration(highest))
+			return v.errorf("%.40s must be from %s to %s", written, duration.Format(lowest), duration.Format(highest))
 		}
 		*target = length
 		return nil
 	}
-}
-
-// shortDuration writes 1h where Duration.String writes 1h0m0s.
-func shortDuration(d time.Duration) string {
-	return strings.NewReplacer("h0m0s", "h", "m0s", "m").Replace(d.String())
 }

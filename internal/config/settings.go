@@ -4,12 +4,13 @@ import (
 	"slices"
 	"time"
 
+	"example.com/settlebatch/internal/format/duration"
 	"example.com/settlebatch/internal/infra/kafka"
 	"example.com/settlebatch/internal/infra/secure"
 	"example.com/settlebatch/internal/store"
 )
 
-const day = 24 * time.Hour
+const day = duration.Day
 
 var (
 	sourceName   = newFormat(`^[A-Za-z0-9._-]{1,64}$`, "1 to 64 of A-Z a-z 0-9 . _ -")
@@ -38,7 +39,7 @@ func (c *Config) settings() setter {
 		"four_eyes":        c.FourEyes.settings(),
 		"oidc":             c.OIDC.settings(),
 		"retention":        c.Retention.settings(),
-		"shutdown_timeout": duration(&c.ShutdownTimeout, time.Millisecond, time.Hour),
+		"shutdown_timeout": timeSpan(&c.ShutdownTimeout, time.Millisecond, time.Hour),
 	})
 }
 
@@ -57,7 +58,7 @@ func (k *Kafka) settings() setter {
 		"dead_letter_topic":  matching(&k.DeadLetterTopic, kafkaName),
 		"partitions":         integer(&k.Partitions, 1, 10_000),
 		"replication_factor": integer(&k.ReplicationFactor, 0, 32),
-		"publish_timeout":    duration(&k.PublishTimeout, time.Millisecond, 10*time.Minute),
+		"publish_timeout":    timeSpan(&k.PublishTimeout, time.Millisecond, 10*time.Minute),
 		"tls":                tlsSettings(&k.TLS),
 		"sasl": section(fields{
 			"mechanism": matching(&k.SASL.Mechanism, mechanism),
@@ -95,10 +96,10 @@ func (k *Kafka) checkTopics(v value) error {
 
 func (r *Reconcile) settings() setter {
 	return section(fields{
-		"every":           duration(&r.Every, time.Millisecond, day),
-		"stuck_after":     duration(&r.StuckAfter, time.Millisecond, 7*day),
-		"receipt_timeout": duration(&r.ReceiptTimeout, time.Millisecond, 7*day),
-		"max_backoff":     duration(&r.MaxBackoff, time.Millisecond, 7*day),
+		"every":           timeSpan(&r.Every, time.Millisecond, day),
+		"stuck_after":     timeSpan(&r.StuckAfter, time.Millisecond, 7*day),
+		"receipt_timeout": timeSpan(&r.ReceiptTimeout, time.Millisecond, 7*day),
+		"max_backoff":     timeSpan(&r.MaxBackoff, time.Millisecond, 7*day),
 		"max_resends":     integer(&r.MaxResends, 1, 10_000),
 		"required_groups": groups(&r.RequiredGroups),
 	})
@@ -116,10 +117,10 @@ func (a *API) settings() setter {
 func (c *Consumer) settings() setter {
 	return section(fields{
 		"max_attempts":           integer(&c.MaxAttempts, 1, 1000),
-		"backoff":                duration(&c.Backoff, time.Millisecond, time.Hour),
-		"lease":                  duration(&c.Lease, 100*time.Millisecond, time.Hour),
-		"done_ttl":               duration(&c.DoneTTL, time.Second, 365*day),
-		"session_timeout":        duration(&c.SessionTimeout, time.Second, 5*time.Minute),
+		"backoff":                timeSpan(&c.Backoff, time.Millisecond, time.Hour),
+		"lease":                  timeSpan(&c.Lease, 100*time.Millisecond, time.Hour),
+		"done_ttl":               timeSpan(&c.DoneTTL, time.Second, 365*day),
+		"session_timeout":        timeSpan(&c.SessionTimeout, time.Second, 5*time.Minute),
 		"message_in_dead_letter": boolean(&c.MessageInDeadLetter),
 	})
 }
@@ -155,7 +156,7 @@ func (o *OIDC) settings() setter {
 
 func (r *Retention) settings() setter {
 	read := section(fields{
-		"keep":        duration(&r.Keep, day, 36_500*day),
+		"keep":        timeSpan(&r.Keep, day, 36_500*day),
 		"archive_dir": text(&r.ArchiveDir),
 	})
 	return requiring(read, "keep and archive_dir", func() bool {
