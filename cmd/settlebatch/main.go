@@ -17,6 +17,7 @@ import (
 	"github.com/alecthomas/kong"
 	kongcompletion "github.com/jotaen/kong-completion"
 
+	"example.com/settlebatch/internal/format/duration"
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/internal/rail"
 )
@@ -117,6 +118,7 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) error
 		kong.Name("settlebatch"),
 		kong.Description("Takes payment orders, batches them at each cutoff, and delivers every batch exactly once."),
 		kong.Writers(stdout, stderr),
+		duration.Flags(),
 		kong.Vars{"formats": strings.Join(rail.Names(), ","), "default_format": rail.Default},
 		kong.ConfigureHelp(kong.HelpOptions{Compact: true}),
 		kong.Exit(func(int) { showedHelp = true }))
