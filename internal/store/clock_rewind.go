@@ -189,6 +189,7 @@ func RewindDates(ctx context.Context, tx pgx.Tx, now time.Time) error {
 			where (e.payer, e.id, e.attempt) = (o.payer, o.id, o.attempt)
 			  and status in ('SETTLED', 'REJECTED', 'CANCELLED')))
 		where received_at > @now`, args)
+	queueRewindRuns(&steps, now)
 	return tx.SendBatch(ctx, &steps).Close()
 }
 

@@ -11,6 +11,7 @@ import (
 
 	"example.com/settlebatch/internal/format/reasons"
 	"example.com/settlebatch/internal/infra/postgres"
+	"example.com/settlebatch/internal/intake/holds"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement"
 )
@@ -35,6 +36,18 @@ type Order struct {
 	PayeeCheck string `json:"payee_check,omitempty" doc:"The bank's code and its meaning, if the name didn't match."`
 
 	Pruned bool `json:"pruned,omitempty" doc:"Its payee and other texts are in the archive of its batch."`
+
+	Run string `json:"run,omitempty" db:"-" doc:"The id of the import or bulk that stored it."`
+	// HeldAtIntake is about this attempt, and stays after a release.
+	HeldAtIntake *holds.IntakeHold `json:"held_at_intake,omitempty" db:"-"`
+	Version      string            `json:"version" doc:"Changes whenever the order does. An action may carry it."`
+}
+
+// orderRow is what describeOrders reads of an order.
+type orderRow struct {
+	Order
+	RunNumber int64
+	settlement.Hold
 }
 
 // describeOrders takes a query for whole rows of order_records, and adds where each stands.
@@ -65,7 +78,10 @@ func describeOrders(ctx context.Context, pool *pgxpool.Pool, chosen string, args
 		           '') as replaces,
 		       case when outcome.status = 'REJECTED' then `+store.Undecided+` else false end as undecided,
 		       coalesce(note.charges, ''), coalesce(note.booked_as, ''), coalesce(note.payee_check, ''),
-		       coalesce(o.withdrawn = 'PRUNED', false) as pruned
+		       coalesce(o.withdrawn = 'PRUNED', false) as pruned,
+		       settlement.order_version(row(o.*)::settlement.order_records) as version,
+		       coalesce(`+store.RunOfOrder+`, 0) as run,
+		       coalesce(o.held_for, 0), coalesce(o.duplicate_of, '')
 		from (`+chosen+`) o
 		-- With "offset 0" the batch is looked for once, rather than at each use of its id.
 		cross join lateral (select settlement.batch_of(row(o.*)::settlement.order_records) as id offset 0) batch
@@ -78,7 +94,10 @@ func describeOrders(ctx context.Context, pool *pgxpool.Pool, chosen string, args
 }
 
 func scanOrder(row pgx.CollectableRow) (Order, error) {
-	o, err := pgx.RowToStructByPos[Order](row)
+	read, err := pgx.RowToStructByPos[orderRow](row)
+	o := read.Order
+	o.Run = store.RunID(read.RunNumber)
+	o.HeldAtIntake = holds.Explain(read.Hold)
 	inUTC(&o.ReceivedAt)
 	o.ReasonText = reasons.Explain(o.Reason)
 	o.PayeeCheck = reasons.ExplainPayeeCheck(o.PayeeCheck)
