@@ -13,8 +13,8 @@ import (
 // can make one, and the zero value may do nothing.
 type Caller struct {
 	name string
-	// person is who stands behind the name: the same text for all of one person's keys and sign-ins. It is empty for
-	// the user at a shell, who could be anyone.
+	// person is who stands behind the name. Compare two with keys.SamePerson. It is empty for a caller who could be
+	// anyone: the user at a shell, a sign-in link, or a sign-in that the first release made.
 	person string
 	role   keys.Role
 	// payers is empty for a caller that may act for every payer.
@@ -101,10 +101,10 @@ func (c Caller) covers(payer string) bool {
 	return len(c.payers) == 0 || slices.Contains(c.payers, payer)
 }
 
-// identify returns the caller for an operation that the four-eyes rule applies to. Anyone can call themselves
-// anything on their own machine, so under that rule the user at a shell acts as their key.
+// identify returns the caller for an operation that the four-eyes rule applies to. Under that rule it always has
+// a person. Anyone can call themselves anything on their own machine, so the user at a shell then acts as their key.
 func (s *Service) identify(ctx context.Context, caller Caller) (Caller, error) {
-	if caller.shell == nil {
+	if caller.person != "" {
 		return caller, nil
 	}
 	settings, err := s.book.Settings(ctx)
@@ -113,6 +113,10 @@ func (s *Service) identify(ctx context.Context, caller Caller) (Caller, error) {
 	}
 	if !settings.FourEyes {
 		return caller, nil
+	}
+	if caller.shell == nil {
+		return Caller{}, forbidden("this book has the four-eyes rule, and this sign-in doesn't say who you are; " +
+			"sign out, and sign in with your own key or through the identity provider")
 	}
 	secret, err := caller.shell.keySecret()
 	if err != nil {

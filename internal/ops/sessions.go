@@ -17,7 +17,7 @@ func (s *Service) SessionCaller(ctx context.Context, secret string) (Caller, err
 	if err != nil {
 		return Caller{}, err
 	}
-	return Caller{name: session.Name, person: session.Name, role: session.Role}, nil
+	return Caller{name: session.Name, person: session.Person, role: session.Role}, nil
 }
 
 // SignInWithKey starts a session of the console for whoever has a key's secret, and returns the session's secret.
@@ -36,20 +36,27 @@ func (s *Service) SignInWithKey(ctx context.Context, keySecret string) (string, 
 }
 
 // SignInWithProvider starts a session for a person whose token the console has verified, and returns the session's
-// secret. name is who they are in the audit record. groups are the values of the claim that gives their role.
-func (s *Service) SignInWithProvider(ctx context.Context, name string, groups []string) (string, error) {
+// secret. groups are the values of the claim that gives their role.
+func (s *Service) SignInWithProvider(ctx context.Context, who keys.Identity, groups []string) (string, error) {
+	session := keys.Session{Name: who.Actor(), Person: who.Person()}
 	isMember := func(group string) bool { return group != "" && slices.Contains(groups, group) }
 	switch {
 	case slices.ContainsFunc(s.file.OIDC.Operators, isMember):
-		return s.signIn(ctx, keys.Session{Name: name, Role: keys.Operator})
+		session.Role = keys.Operator
 	case slices.ContainsFunc(s.file.OIDC.Auditors, isMember):
-		return s.signIn(ctx, keys.Session{Name: name, Role: keys.Auditor})
+		session.Role = keys.Auditor
 	default:
 		return "", forbidden("you are in none of the groups that may use the console")
 	}
+	// This comes first, so that the session can never act while its person's keys count as someone else's.
+	if err := keys.Remember(ctx, s.pool, who); err != nil {
+		return "", err
+	}
+	return s.signIn(ctx, session)
 }
 
-// CreateSignInLink returns the token of a link that signs the caller in as an admin.
+// CreateSignInLink returns the token of a link that signs the caller in as an admin. Anyone may hold the link, so its
+// session has no person, and can take no part in four eyes.
 func (s *Service) CreateSignInLink(ctx context.Context, caller Caller) (string, error) {
 	if err := caller.Check(keys.Manage); err != nil {
 		return "", err
@@ -72,7 +79,8 @@ func (s *Service) SignInWithLink(ctx context.Context, token string) (string, err
 
 func (s *Service) signIn(ctx context.Context, session keys.Session) (string, error) {
 	var secret string
-	err := s.commit(ctx, Caller{name: session.Name}, "", func(tx pgx.Tx, record *record) (err error) {
+	caller := Caller{name: session.Name, person: session.Person}
+	err := s.commit(ctx, caller, "", func(tx pgx.Tx, record *record) (err error) {
 		secret, err = keys.SignIn(ctx, tx, session)
 		record.audit("console.sign_in", "console", detail{"role": session.Role})
 		return err

@@ -14,7 +14,9 @@ import (
 
 // AuditEntry is one thing done.
 type AuditEntry struct {
-	Actor string
+	// Actor is a readable name. Person is who stands behind it, or "" if they aren't known.
+	Actor  string
+	Person string
 	// Action reads as noun.verb: "window.close".
 	Action string
 	// Subject is what it was done to, as kind:id: "batch:60701190-42".
@@ -36,9 +38,16 @@ func RecordAudit(ctx context.Context, db postgres.DB, e AuditEntry) error {
 		e.Detail = map[string]any{}
 	}
 	_, err := db.Exec(ctx, `
-		insert into settlement.audit (actor, action, subject, reason, detail)
-		values (@actor, @action, @subject, @reason, @detail)`,
-		Args{"actor": e.Actor, "action": e.Action, "subject": e.Subject, "reason": e.Reason, "detail": e.Detail})
+		insert into settlement.audit (actor, person, action, subject, reason, detail)
+		values (@actor, nullif(@person, ''), @action, @subject, @reason, @detail)`,
+		Args{
+			"actor":   e.Actor,
+			"person":  e.Person,
+			"action":  e.Action,
+			"subject": e.Subject,
+			"reason":  e.Reason,
+			"detail":  e.Detail,
+		})
 	if err != nil {
 		return fmt.Errorf("record %s in the audit: %w", e.Action, err)
 	}

@@ -43,15 +43,19 @@ type Key struct {
 	CreatedAt time.Time  `json:"created_at"`
 	ExpiresAt *time.Time `json:"expires_at"`
 	RevokedAt *time.Time `json:"revoked_at"`
+	// Owner is the person whom the key counts as. It is empty for a key that is an identity of its own.
+	Owner string `json:"owner,omitempty"`
 }
 
 const (
-	selectKeys = "select name, role, payers, created_at, expires_at, revoked_at from settlement.api_keys"
+	selectKeys = `
+		select name, role, payers, created_at, expires_at, revoked_at, coalesce(owner, '')
+		from settlement.api_keys`
 	// keyIsLive is the condition for a key that may be used.
 	keyIsLive = "revoked_at is null and coalesce(expires_at > now(), true)"
 )
 
-// Actor is the key's name in the audit record.
+// Actor is the key's name in the audit record. It also stands for the key's person: see SamePerson.
 func (k Key) Actor() string { return "key:" + k.Name }
 
 // Normalize checks a key that is to be made.
@@ -60,7 +64,14 @@ func (k Key) Normalize() (Key, error) {
 		return k, fmt.Errorf("the name %.80q must be 1 to 64 letters, digits, spaces and . _ @ -", k.Name)
 	}
 	if _, known := permissions[k.Role]; !known {
-		return k, fmt.Errorf("the role %.40q is none of submitter, operator, auditor and admin", k.Role)
+		return k, fmt.Errorf("the role %.40q is none of submitter, operator, auditor, screener and admin", k.Role)
+	}
+	if k.Owner != "" {
+		owner, err := NormalizeOwner(k.Owner)
+		if err != nil {
+			return k, err
+		}
+		k.Owner = owner
 	}
 	if len(k.Payers) > maxPayers {
 		return k, fmt.Errorf("a key can name up to %d payers", maxPayers)
@@ -94,8 +105,8 @@ func Create(ctx context.Context, db postgres.DB, key Key) (created Key, secret s
 	secret = secretPrefix + base64.RawURLEncoding.EncodeToString(random[:])
 
 	err = db.QueryRow(ctx, `
-		insert into settlement.api_keys (name, sha256, role, payers, expires_at)
-		values (@name, @sha256, @role, @payers, @expires_at)
+		insert into settlement.api_keys (name, sha256, role, payers, expires_at, owner, owner_folded)
+		values (@name, @sha256, @role, @payers, @expires_at, nullif(@owner, ''), nullif(@folded, ''))
 		returning created_at`,
 		store.Args{
 			"name":       key.Name,
@@ -103,6 +114,8 @@ func Create(ctx context.Context, db postgres.DB, key Key) (created Key, secret s
 			"role":       key.Role,
 			"payers":     key.Payers,
 			"expires_at": key.ExpiresAt,
+			"owner":      key.Owner,
+			"folded":     fold(key.Owner),
 		}).Scan(&key.CreatedAt)
 	if postgres.Is(err, postgres.UniqueViolation) {
 		const advice = "a name is never used twice, so choose another"
@@ -140,15 +153,24 @@ func List(ctx context.Context, db postgres.DB) ([]Key, error) {
 	return all, nil
 }
 
-// Revoke ends a key. changed is false if it was revoked already.
-func Revoke(ctx context.Context, tx postgres.DB, name string) (key Key, changed bool, err error) {
+// lock reads a key, live or not, that the transaction is about to change.
+func lock(ctx context.Context, tx postgres.DB, name string) (Key, error) {
 	rows, _ := tx.Query(ctx, selectKeys+" where name = @name for update", store.Args{"name": name})
-	key, err = pgx.CollectOneRow(rows, pgx.RowToStructByPos[Key])
+	key, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Key])
 	if errors.Is(err, pgx.ErrNoRows) {
-		return Key{}, false, fmt.Errorf("there is no key named %.80q; see `settlebatch keys list`", name)
+		return Key{}, fmt.Errorf("there is no key named %.80q; see `settlebatch keys list`", name)
 	}
 	if err != nil {
-		return Key{}, false, fmt.Errorf("look up the key: %w", err)
+		return Key{}, fmt.Errorf("look up the key: %w", err)
+	}
+	return key, nil
+}
+
+// Revoke ends a key. changed is false if it was revoked already.
+func Revoke(ctx context.Context, tx postgres.DB, name string) (key Key, changed bool, err error) {
+	key, err = lock(ctx, tx, name)
+	if err != nil {
+		return Key{}, false, err
 	}
 	if key.RevokedAt != nil {
 		return key, false, nil

@@ -11,6 +11,8 @@ const (
 	Operator  Role = "operator"
 	Auditor   Role = "auditor"
 	Admin     Role = "admin"
+	// Screener is for a service that checks orders before they are paid, as against lists of sanctions.
+	Screener Role = "screener"
 )
 
 // Permission is a kind of request. Its text ends a refusal that starts with "the role auditor may not".
@@ -38,6 +40,7 @@ var permissions = map[Role][]Permission{
 	Operator:  {Read, Import, Inspect, Operate},
 	Auditor:   {Read, Inspect},
 	Admin:     {Read, Submit, Import, Inspect, Operate},
+	Screener:  {Screen},
 }
 
 // May reports whether the role has a permission.

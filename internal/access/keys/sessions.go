@@ -25,24 +25,29 @@ type Session struct {
 	KeyName *string
 	// Link allows the secret to be given in a URL.
 	Link bool
+	// Person is empty in a link's session, and in one that the first release made through an identity provider.
+	Person string
 }
 
 // Session is that of somebody who has shown the key.
-func (k Key) Session() Session { return Session{Name: k.Actor(), Role: k.Role, KeyName: &k.Name} }
+func (k Key) Session() Session {
+	return Session{Name: k.Actor(), Role: k.Role, KeyName: &k.Name, Person: k.Actor()}
+}
 
 // SignIn stores the session and returns its secret. It also clears away the sessions that have expired.
 func SignIn(ctx context.Context, db postgres.DB, s Session) (string, error) {
 	secret := rand.Text()
 	_, err := db.Exec(ctx, `
 		with expired as (delete from settlement.sessions where expires_at < now())
-		insert into settlement.sessions (sha256, name, role, key_name, link, expires_at)
-		values (@sha256, @name, @role, @key_name, @link, now() + @length::interval)`,
+		insert into settlement.sessions (sha256, name, role, key_name, link, person, expires_at)
+		values (@sha256, @name, @role, @key_name, @link, nullif(@person, ''), now() + @length::interval)`,
 		store.Args{
 			"sha256":   digest(secret),
 			"name":     s.Name,
 			"role":     s.Role,
 			"key_name": s.KeyName,
 			"link":     s.Link,
+			"person":   s.Person,
 			"length":   SessionLength,
 		})
 	if err != nil {
@@ -54,7 +59,7 @@ func SignIn(ctx context.Context, db postgres.DB, s Session) (string, error) {
 // FindSession returns the live session that has the secret, or ErrUnknown. A session ends with its key.
 func FindSession(ctx context.Context, db postgres.DB, secret string) (Session, error) {
 	rows, _ := db.Query(ctx, `
-		select name, role, key_name, link
+		select name, role, key_name, link, coalesce(person, 'key:' || key_name, '')
 		from settlement.sessions s
 		where sha256 = @sha256
 		  and s.expires_at > now()

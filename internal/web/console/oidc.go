@@ -3,13 +3,15 @@ package console
 import (
 	"context"
 	"crypto/rand"
+	"errors"
 	"fmt"
 	"net/http"
-	"strings"
 	"time"
 
 	"github.com/coreos/go-oidc/v3/oidc"
 	"golang.org/x/oauth2"
+
+	"example.com/settlebatch/internal/access/keys"
 )
 
 const (
@@ -50,11 +52,11 @@ func (v visit) backFromProvider() error {
 	if !found || c.state != v.FormValue("state") {
 		return refuse(http.StatusUnauthorized, "This sign-in did not start here, or took too long. Try again.")
 	}
-	person, err := v.fetchIdentity(provider, c)
+	who, err := v.fetchIdentity(provider, c)
 	if err != nil {
 		return v.notSignedIn(err)
 	}
-	secret, err := v.ops.SignInWithProvider(v.Context(), person.name(), person.groups(v.console.OIDC.RolesClaim))
+	secret, err := v.ops.SignInWithProvider(v.Context(), who.person(), who.groups(v.console.OIDC.RolesClaim))
 	if err != nil {
 		return err
 	}
@@ -119,7 +121,10 @@ func (v visit) fetchIdentity(provider *oidc.Provider, c challenge) (identity, er
 	if token.Nonce != c.nonce {
 		return identity{}, fmt.Errorf("the token of %s is for another sign-in", token.Subject)
 	}
-	person := identity{subject: token.Subject}
+	if token.Subject == "" {
+		return identity{}, errors.New("the token has no subject")
+	}
+	person := identity{issuer: v.console.OIDC.Issuer, subject: token.Subject}
 	if err := token.Claims(&person.claims); err != nil {
 		return identity{}, err
 	}
@@ -134,19 +139,31 @@ func (v visit) notSignedIn(why error) error {
 
 // identity is what the provider says of a person.
 type identity struct {
+	issuer  string
 	subject string
 	claims  map[string]any
 }
 
-// name is the person's name in the audit record. Four eyes rest on it, so an email address counts only if the
-// provider has verified it.
-func (i identity) name() string {
-	email, _ := i.claims["email"].(string)
-	verified, _ := i.claims["email_verified"].(bool)
-	if email != "" && verified {
-		return "oidc:" + strings.ToLower(email)
+// nameClaims are where providers put what a person is called. The last two are Microsoft's.
+var nameClaims = []string{"email", "name", "preferred_username", "nickname", "upn", "unique_name"}
+
+// person gives who they are, with every name that an admin may have typed as the owner of their key.
+func (i identity) person() keys.Identity {
+	who := keys.Identity{Issuer: i.issuer, Subject: i.subject}
+	if verified, _ := i.claims["email_verified"].(bool); verified {
+		who.VerifiedEmail = i.text("email")
 	}
-	return "oidc:" + i.subject
+	for _, claim := range nameClaims {
+		who.OtherNames = append(who.OtherNames, i.text(claim))
+	}
+	who.OtherNames = append(who.OtherNames, i.text("given_name")+" "+i.text("family_name"))
+	return who
+}
+
+// text is empty for a claim that is missing or is not text.
+func (i identity) text(claim string) string {
+	text, _ := i.claims[claim].(string)
+	return text
 }
 
 // groups reads a claim that may be one name or a list of them.
