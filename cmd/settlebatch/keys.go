@@ -13,16 +13,18 @@ import (
 )
 
 type keysCmd struct {
-	Create keysCreateCmd `cmd:"" help:"Make a key and print it, once."`
-	List   keysListCmd   `cmd:"" help:"List the keys."`
-	Revoke keysRevokeCmd `cmd:"" help:"End a key."`
+	Create   keysCreateCmd   `cmd:"" help:"Make a key and print it, once."`
+	List     keysListCmd     `cmd:"" help:"List the keys."`
+	SetOwner keysSetOwnerCmd `cmd:"" help:"Say whose a key is, once and for good."`
+	Revoke   keysRevokeCmd   `cmd:"" help:"End a key."`
 }
 
 type keysCreateCmd struct {
 	Name      string         `required:"" help:"Who or what uses it, for the audit record."`
-	Role      string         `required:"" help:"submitter, operator, auditor or admin."`
+	Role      string         `required:"" help:"submitter, operator, auditor, screener or admin."`
+	Owner     *string        `placeholder:"PERSON" help:"The email address, subject or name of whom it counts as."`
 	Payer     []string       `placeholder:"CODE" help:"Limit the key to this payer; repeat for more."`
-	ExpiresIn *time.Duration `placeholder:"DURATION" help:"End the key after this long, such as 2160h."`
+	ExpiresIn *time.Duration `placeholder:"DURATION" help:"End the key after this long, such as 90d."`
 }
 
 func (c *keysCreateCmd) Run(ctx context.Context, a *app) error {
@@ -31,6 +33,13 @@ func (c *keysCreateCmd) Run(ctx context.Context, a *app) error {
 		return usagef("--payer is empty; leave it out for a key that may act for every payer")
 	}
 	key := ops.NewKey{Name: c.Name, Role: c.Role, Payers: c.Payer, ExpiresIn: c.ExpiresIn}
+	if c.Owner != nil {
+		// Nor must it make a key that counts as a second person.
+		if *c.Owner == "" {
+			return usagef("--owner is empty; leave it out for a key that is an identity of its own")
+		}
+		key.Owner = *c.Owner
+	}
 	if err := key.Check(); err != nil {
 		return asFlagError(err)
 	}
@@ -45,6 +54,56 @@ func (c *keysCreateCmd) Run(ctx context.Context, a *app) error {
 	return a.print(created, func(p *render.Page) {
 		p.Linef("%s", created.Secret)
 		fmt.Fprintf(a.stderr, "This is the key of %s. Keep it now: only its hash is stored.\n", created.Name)
+		for _, line := range describeOwner(created.OwnedKey) {
+			fmt.Fprintln(a.stderr, line)
+		}
+	})
+}
+
+// describeOwner tells the admin whom the owner matched, so that a slip of the keyboard doesn't go unnoticed.
+func describeOwner(key ops.OwnedKey) []string {
+	if key.Owner == "" {
+		return nil
+	}
+	var signIns, otherKeys []string
+	for _, match := range key.SameAs {
+		if match.IsKey() {
+			otherKeys = append(otherKeys, match.Name)
+		} else {
+			signIns = append(signIns, fmt.Sprintf("%s (%s)", match.Name, match.Person))
+		}
+	}
+	lines := []string{fmt.Sprintf("The key %s belongs to %s.", key.Name, key.Owner)}
+	if len(signIns) == 0 {
+		lines = append(lines, "That matches nobody who has signed in yet. "+
+			"It will count as whoever signs in with that address, subject or name.")
+	} else {
+		lines = append(lines, "It counts as the sign-in of "+strings.Join(signIns, ", and of ")+".")
+	}
+	if len(otherKeys) > 0 {
+		lines = append(lines, "It counts as the same person as "+strings.Join(otherKeys, ", ")+".")
+	}
+	return lines
+}
+
+type keysSetOwnerCmd struct {
+	Name  string `arg:"" help:"The key's name."`
+	Owner string `arg:"" help:"The person's email address, subject or name."`
+}
+
+func (c *keysSetOwnerCmd) Run(ctx context.Context, a *app) error {
+	service, err := a.book(ctx)
+	if err != nil {
+		return err
+	}
+	key, err := service.SetKeyOwner(ctx, a.user, c.Name, c.Owner)
+	if err != nil {
+		return err
+	}
+	return a.print(key, func(p *render.Page) {
+		for _, line := range describeOwner(key) {
+			p.Linef("%s", line)
+		}
 	})
 }
 
@@ -70,9 +129,10 @@ func (keysListCmd) Run(ctx context.Context, a *app) error {
 				moment(&key.CreatedAt),
 				moment(key.ExpiresAt),
 				moment(key.RevokedAt),
+				key.Owner,
 			})
 		}
-		p.Table([]string{"NAME", "ROLE", "PAYERS", "CREATED", "EXPIRES", "REVOKED"}, rows)
+		p.Table([]string{"NAME", "ROLE", "PAYERS", "CREATED", "EXPIRES", "REVOKED", "OWNER"}, rows)
 	})
 }
 

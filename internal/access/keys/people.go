@@ -80,6 +80,9 @@ type Match struct {
 	Person string `json:"person"`
 }
 
+// IsKey is false for a sign-in.
+func (m Match) IsKey() bool { return !strings.HasPrefix(m.Person, signInPrefix) }
+
 // PeopleNamed gives the sign-ins and keys that a key would count as if its owner were name, which may be an address,
 // a subject or a plain name.
 func PeopleNamed(ctx context.Context, db postgres.DB, name string) ([]Match, error) {
