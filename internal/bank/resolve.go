@@ -25,14 +25,18 @@ type Resolution struct {
 	Actor, Reason string
 	// Trial says that the caller will roll the transaction back.
 	Trial bool
+	// Versions has those of the breaks as their person saw them, by id. A break that has none is not checked.
+	Versions map[int64]string
 }
 
 // Plan is a resolution that has been checked but not stored, so that approval can be asked for in between.
 type Plan struct {
 	// Resolution has its IDs in order, each once.
 	Resolution
-	review *review
-	rows   []store.Resolution
+	// IsRepeat is true if the resolution has versions, and is stored already. There is then nothing to approve or apply.
+	IsRepeat bool
+	review   *review
+	rows     []store.Resolution
 }
 
 // PlanResolution checks that all of the breaks can be resolved. It takes the bank's lock, and changes no outcome.
@@ -47,6 +51,13 @@ func PlanResolution(ctx context.Context, tx pgx.Tx, given Resolution) (*Plan, er
 		return nil, err
 	}
 	plan := &Plan{Resolution: given, review: r}
+	plan.IsRepeat, err = plan.checkVersions(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if plan.IsRepeat {
+		return plan, nil
+	}
 	var names []string
 	for _, id := range given.IDs {
 		row, err := plan.check(ctx, id)

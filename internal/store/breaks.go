@@ -49,6 +49,8 @@ type Break struct {
 	Blocks    bool     `json:"blocks,omitempty" doc:"It keeps the orders that it could be about from being paid again."`
 	Explained bool     `json:"explained,omitempty" doc:"Later evidence closed it, and no person did."`
 	Decision  Decision `json:"decision,omitempty" doc:"SETTLED, REJECTED, ASSIGNED, NOT_OURS or ACCEPTED."`
+
+	Version string `json:"version,omitempty" doc:"Changes with the break or its orders. A resolution may carry it."`
 }
 
 // breakColumns are about the break "k".
@@ -92,6 +94,8 @@ type BreakQuery struct {
 	// After is the id of the last break on the page before.
 	After int64
 	Limit int
+	// WithVersions gives each break its Version.
+	WithVersions bool
 }
 
 // BreakPage is some breaks, the oldest first.
@@ -123,8 +127,19 @@ func ListBreaks(ctx context.Context, tx pgx.Tx, q BreakQuery) (page BreakPage, e
 		conditions = append(conditions, "payer = any (@payers)")
 		args["payers"] = q.Payers
 	}
-	page.Breaks, err = collect(ctx, tx, scanBreak(&page.Count), `
-		select `+breakColumns+`, total from (
+	// The version comes from the same statement as the break, so that it is never newer than what is shown.
+	versionColumn := "''"
+	if q.WithVersions {
+		versionColumn = breakVersion
+	}
+	scan := func(row pgx.CollectableRow) (Break, error) {
+		var version string
+		b, err := scanBreak(&version, &page.Count)(row)
+		b.Version = version
+		return b, err
+	}
+	page.Breaks, err = collect(ctx, tx, scan, `
+		select `+breakColumns+`, `+versionColumn+`, total from (
 			select *, count(*) over () as total
 			-- Without "offset 0", PostgreSQL would walk every break in order of id, the resolved ones too.
 			from (select * from settlement.breaks where `+strings.Join(conditions, " and ")+` offset 0) chosen

@@ -25,6 +25,8 @@ func Breaks(ctx context.Context, pool *pgxpool.Pool, q BreakQuery) (page BreakPa
 	if err := checkLimit(q.Limit); err != nil {
 		return BreakPage{}, err
 	}
+	// A version is about the present, so it has no place in a day's proof.
+	q.WithVersions = q.OpenAt.IsZero()
 	err = postgres.InTx(ctx, pool, func(tx pgx.Tx) error {
 		page, err = store.ListBreaks(ctx, tx, q)
 		return err

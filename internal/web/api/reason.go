@@ -6,9 +6,15 @@ import (
 	"example.com/settlebatch/internal/ops"
 )
 
-// Justification is the body of a request that goes into the audit record.
-type Justification struct {
+// Explanation is the body, or part of the body, of a request that goes into the audit record.
+type Explanation struct {
 	Reason reasonText `json:"reason"`
+}
+
+// Justification is the Explanation of an action on one order or break, whose handler must pass Version on.
+type Justification struct {
+	Explanation
+	Version string `json:"version,omitempty" minLength:"1" doc:"Refuse, with 409, if it no longer has this version."`
 }
 
 type reasonText string
