@@ -1,0 +1,33 @@
+package main
+
+import (
+	"cmp"
+	"errors"
+	"strconv"
+
+	"example.com/settlebatch/internal/report/lookup"
+	"example.com/settlebatch/internal/store"
+)
+
+// versionOnPage gives the version that the console's page would show for the order or the break that the input names.
+// For one that the book doesn't have, any text will do.
+func (tr trial) versionOnPage(in rowInput) string {
+	const none = "none"
+	ctx := tr.shell.t.Context()
+	if in["payer"] != "" {
+		order, err := lookup.FindOrder(ctx, tr.Pool, in["payer"], in["id"])
+		if !errors.Is(err, lookup.ErrNotFound) {
+			tr.Must(err)
+		}
+		return cmp.Or(order.Version, none)
+	}
+	id, err := strconv.ParseInt(in["id"], 10, 64)
+	if err != nil {
+		return none
+	}
+	version, err := store.BreakVersion(ctx, tr.Pool, id)
+	if !errors.Is(err, store.ErrNotFound) {
+		tr.Must(err)
+	}
+	return cmp.Or(version, none)
+}
