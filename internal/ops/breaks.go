@@ -59,6 +59,8 @@ func (s *Service) Break(ctx context.Context, caller Caller, id int64) (lookup.Br
 // Resolution is what a person found out about some breaks.
 type Resolution struct {
 	IDs []int64
+	// Versions is empty, or has each break's version as the caller saw it, in the order of IDs.
+	Versions []string
 	// As is empty, or else settled, rejected, not-ours or accepted, in any letter case.
 	As string
 	// BatchID and OrderID may be empty. They say what an entry is about, or which of a break's attempts is meant.
@@ -121,7 +123,8 @@ func (r Resolution) check() (checked bank.Resolution, err error) {
 	case !postgres.Storable(checked.OrderID):
 		return checked, invalid("order_id", "is not valid text")
 	}
-	return checked, nil
+	checked.Versions, err = checkBreakVersions(r.IDs, r.Versions)
+	return checked, err
 }
 
 func (s *Service) previewResolution(ctx context.Context, r bank.Resolution) (changes bank.OrderChanges, err error) {
@@ -142,7 +145,7 @@ func (s *Service) resolve(ctx context.Context, caller Caller, r bank.Resolution)
 	err := s.commit(ctx, caller, r.Reason, func(tx pgx.Tx, record *record) error {
 		// The plan comes first, so that nobody is asked to approve what the book would refuse.
 		plan, err := bank.PlanResolution(ctx, tx, r)
-		if err != nil {
+		if err != nil || plan.IsRepeat {
 			return err
 		}
 		if err := record.approve(ctx, action, breakSubject(plan.IDs...), plan.Terms()); err != nil {

@@ -8,6 +8,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/settlebatch/internal/access/approval"
+	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/store"
 )
@@ -22,26 +23,33 @@ type record struct {
 	person  string
 	reason  string
 	entries []store.AuditEntry
+	// mayApprove is false for a role that may only ask.
+	mayApprove bool
 }
 
-// approve returns nil if the book has no four-eyes rule, or if a second person has asked for the same action on the
-// same subject and terms. The terms must have every other input that changes what is done, or the second person
-// could approve something else than the first asked for.
+// ask returns nil if the book has no four-eyes rule, or if the caller is approving another person's request for the
+// same. The request's terms must have every other input that changes what is done, or the second person could approve
+// something else than the first asked for. ask fills in who is asking, and why.
 //
 // Call it after checking that the book would allow the change, and before making it. Return its error: the
 // transaction then commits, to keep the request.
-func (r *record) approve(ctx context.Context, action, subject, terms string) error {
-	request := approval.Request{
-		Action: action, Subject: subject, Terms: terms,
-		Actor: r.actor, Person: r.person, Reason: r.reason,
-	}
+func (r *record) ask(ctx context.Context, request approval.Request) error {
+	request.Actor = r.actor
+	request.Person = r.person
+	request.Reason = r.reason
+	request.AskOnly = request.AskOnly || !r.mayApprove
 	return approval.Require(ctx, r.tx, request)
+}
+
+func (r *record) approve(ctx context.Context, action, subject, terms string) error {
+	return r.ask(ctx, approval.Request{Action: action, Subject: subject, Terms: terms})
 }
 
 // audit adds an entry to the audit record. The action reads as noun.verb, and the subject as kind:id.
 func (r *record) audit(action, subject string, d detail) {
-	entry := store.AuditEntry{Actor: r.actor, Action: action, Subject: subject, Reason: r.reason, Detail: d}
-	r.entries = append(r.entries, entry)
+	r.entries = append(r.entries, store.AuditEntry{
+		Actor: r.actor, Person: r.person, Action: action, Subject: subject, Reason: r.reason, Detail: d,
+	})
 }
 
 // commit runs a change in a transaction, and commits it together with its audit entries. After an error nothing is
@@ -72,6 +80,7 @@ func commitWith[Tx postgres.DB](
 ) error {
 	return approval.Committing(ctx, inTx, func(tx Tx) error {
 		r := record{tx: tx, actor: caller.name, person: caller.person, reason: reason}
+		r.mayApprove = caller.May(keys.Operate)
 		if err := change(tx, &r); err != nil {
 			return err
 		}

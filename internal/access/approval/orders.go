@@ -1,0 +1,125 @@
+package approval
+
+import (
+	"cmp"
+	"context"
+	"crypto/sha256"
+	"encoding/hex"
+	"fmt"
+	"slices"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/settlebatch/internal/format/tally"
+	"example.com/settlebatch/internal/infra/postgres"
+	"example.com/settlebatch/internal/store"
+)
+
+// This file is about the orders that a request covers.
+
+// ordersAtOnce keeps each statement well within its deadline, however many orders a request has.
+const ordersAtOnce = 20_000
+
+// hashOrders tells one set of attempts from any other. settlement.adopt_approval makes the same for one attempt.
+func hashOrders(orders []store.AttemptKey) string {
+	if len(orders) == 0 {
+		return ""
+	}
+	sorted := slices.SortedFunc(slices.Values(orders), func(a, b store.AttemptKey) int {
+		return cmp.Or(cmp.Compare(a.Payer, b.Payer), cmp.Compare(a.ID, b.ID), cmp.Compare(a.Attempt, b.Attempt))
+	})
+	hash := sha256.New()
+	for _, key := range sorted {
+		_, _ = fmt.Fprintf(hash, "%s/%d/%s\n", key.Payer, key.Attempt, key.ID) // A hash takes every write.
+	}
+	return hex.EncodeToString(hash.Sum(nil))
+}
+
+// coverOrders binds a new request to its orders as they are now, and sums them up.
+func (r Request) coverOrders(ctx context.Context, tx postgres.DB, number int64) error {
+	covered := 0
+	for part := range slices.Chunk(r.Orders, ordersAtOnce) {
+		var payers, ids []string
+		var attempts []int
+		for _, key := range part {
+			payers = append(payers, key.Payer)
+			ids = append(ids, key.ID)
+			attempts = append(attempts, key.Attempt)
+		}
+		_, err := tx.Exec(ctx, "select settlement.cover_orders(@request, @after, @payers, @ids, @attempts)",
+			store.Args{"request": number, "after": covered, "payers": payers, "ids": ids, "attempts": attempts})
+		if err != nil {
+			return err
+		}
+		covered += len(part)
+	}
+	if r.Instead.Currency != "" {
+		_, err := tx.Exec(ctx, `
+			update settlement.approval_orders set amount = @amount::text::numeric, currency = @currency
+			where request = @request`,
+			store.Args{"request": number, "amount": r.Instead.Decimal(), "currency": r.Instead.Currency})
+		if err != nil {
+			return err
+		}
+	}
+	_, err := tx.Exec(ctx, "select settlement.sum_up_request(@request)", store.Args{"request": number})
+	return err
+}
+
+// findChangedOrder looks at every order of a request, and says which is the first that has changed. If none has, it
+// gives "".
+func findChangedOrder(ctx context.Context, db postgres.DB, number, orderCount int64) (why string, err error) {
+	for after := int64(0); after < orderCount && why == ""; after += ordersAtOnce {
+		err := db.QueryRow(ctx, `
+			select coalesce((
+				select change from settlement.approval_orders c, settlement.covered_order_change(c) change
+				where request = @request and position > @after and position <= @through and change is not null
+				limit 1), '')`,
+			store.Args{"request": number, "after": after, "through": after + ordersAtOnce}).Scan(&why)
+		if err != nil {
+			return "", fmt.Errorf("compare the request's orders with the book: %w", err)
+		}
+	}
+	return why, nil
+}
+
+// Orders gives all the attempts that a request covers, in the order in which it named them.
+func Orders(ctx context.Context, db postgres.DB, id string) ([]store.AttemptKey, error) {
+	rows, _ := db.Query(ctx, `
+		select payer, id, attempt from settlement.approval_orders
+		where request = (select number from settlement.approval_requests where id = @id)
+		order by position`,
+		store.Args{"id": id})
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[store.AttemptKey])
+}
+
+// PayerTotal is what waits for approval in one currency of a payer.
+type PayerTotal struct {
+	Payer string `json:"payer"`
+	tally.Total
+	// Requests are the ids of those that cover these orders.
+	Requests []string `json:"approvals"`
+}
+
+// WaitingTotals adds up the orders of the requests that wait, in order of payer and currency. An order that several
+// cover counts once, as the latest has it. With no payers it gives every payer's. Call EndLapsed first.
+func WaitingTotals(ctx context.Context, db postgres.DB, payers []string) ([]PayerTotal, error) {
+	rows, _ := db.Query(ctx, `
+		with covered as (
+			select c.payer, c.currency, c.amount, r.id as request_id,
+			       row_number() over (partition by c.payer, c.id order by r.number desc) = 1 as counts
+			from settlement.approval_requests r,
+			lateral (select * from settlement.approval_orders where request = r.number offset 0) c
+			where r.status = 'WAITING' and (c.payer = any (@payers) or cardinality(@payers::text[]) = 0))
+		select payer, currency, count(*) filter (where counts), (sum(amount) filter (where counts))::text,
+		       array_agg(distinct request_id)
+		from covered
+		group by payer, currency
+		having bool_or(counts)
+		order by payer, currency`,
+		store.Args{"payers": append([]string{}, payers...)})
+	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (t PayerTotal, err error) {
+		err = row.Scan(&t.Payer, &t.Currency, &t.Orders, &t.Total.Total, &t.Requests)
+		return t, err
+	})
+}

@@ -1,0 +1,195 @@
+package approval
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"maps"
+	"strings"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/settlebatch/internal/format/tally"
+	"example.com/settlebatch/internal/infra/postgres"
+	"example.com/settlebatch/internal/store"
+	"example.com/settlebatch/settlement"
+)
+
+// Approval is a request as the book has it.
+type Approval struct {
+	ID      string `json:"id"`
+	Status  Status `json:"status" enum:"WAITING,APPROVED,DECLINED,WITHDRAWN,LAPSED"`
+	Action  string `json:"action" doc:"As in the audit record, such as order.release."`
+	Subject string `json:"subject"`
+	Summary string `json:"summary" doc:"What approving it does, in words."`
+	Terms   string `json:"terms,omitempty"`
+
+	AskedBy string    `json:"asked_by"`
+	Person  string    `json:"asked_by_person,omitempty"`
+	AskedAt time.Time `json:"asked_at"`
+	Reason  string    `json:"reason" doc:"The asker's."`
+
+	Payers  []string      `json:"payers" doc:"Empty if it is about every payer."`
+	Orders  int64         `json:"order_count"`
+	Totals  []tally.Total `json:"totals" doc:"What approving it lets be paid."`
+	Senders []Sender      `json:"senders" doc:"Who sent its orders, where that is known. They can't approve it."`
+	Holds   []HoldCount   `json:"holds" doc:"Why intake held its orders."`
+	Changes []Change      `json:"changes,omitempty" doc:"Old beside new. A list leaves these out."`
+
+	EndedAt       *time.Time `json:"ended_at,omitempty"`
+	EndedBy       string     `json:"ended_by,omitempty" doc:"Who approved, declined or withdrew it."`
+	EndedByPerson string     `json:"ended_by_person,omitempty"`
+	EndReason     string     `json:"end_reason,omitempty" doc:"That person's reason, or why it lapsed."`
+
+	// Facts and Input are as in Request. Input is nil if there was none, as in any request of the first release.
+	Facts string          `json:"-"`
+	Input json.RawMessage `json:"-"`
+}
+
+// Sender sent some of a request's orders.
+type Sender struct {
+	Name   string `json:"name"`
+	Person string `json:"person,omitempty"`
+	Orders int64  `json:"orders"`
+}
+
+// HoldCount is the number of a request's orders that intake held for the same reasons.
+type HoldCount struct {
+	Reasons []string `json:"reasons"`
+	Because string   `json:"because" doc:"The reasons in words."`
+	Orders  int64    `json:"orders"`
+}
+
+// Query chooses requests. A field that is empty chooses all.
+type Query struct {
+	ID      string
+	Status  Status
+	Actions []string
+	// Payers leaves out every request that is also about another payer.
+	Payers []string
+	// Run chooses those that cover an order of that run, and Order those that cover any attempt of that order.
+	Run   int64
+	Order struct{ Payer, ID string }
+	// After is the id of the last request on the page before.
+	After string
+	// Limit is the most to give.
+	Limit int
+	// Whole also reads Changes and Input, which may be large.
+	Whole bool
+}
+
+// Find gives one request, whole. Its error wraps store.ErrNotFound if the book has none with that id.
+func Find(ctx context.Context, db postgres.DB, id string) (Approval, error) {
+	if id != "" && postgres.Storable(id) {
+		found, err := Search(ctx, db, Query{ID: id, Whole: true})
+		if err != nil {
+			return Approval{}, err
+		}
+		if len(found) > 0 {
+			return found[0], nil
+		}
+	}
+	return Approval{}, NotFound(id)
+}
+
+// NotFound is the error for an id that names no request, or none that the caller may see.
+func NotFound(id string) error {
+	return fmt.Errorf("request %.40q: %w; `settlebatch approvals list` shows the ids", id, store.ErrNotFound)
+}
+
+// Search gives requests: those that wait with the oldest first, and any other choice with the newest first. It shows
+// what is stored, so end the requests that have lapsed first.
+func Search(ctx context.Context, db postgres.DB, q Query) ([]Approval, error) {
+	condition, args := q.where()
+	args["whole"] = q.Whole
+	args["limit"] = q.Limit
+	order := "number desc"
+	if q.Status == StatusWaiting {
+		order = "number"
+	}
+	rows, _ := db.Query(ctx, `
+		select id, status, action, subject, summary, terms, actor, person, asked_at, reason,
+		       payers, order_count, totals, senders, holds, case when @whole then changes end,
+		       ended_at, ended_by, ended_by_person, end_reason, facts, case when @whole then input end
+		from settlement.approval_requests
+		where `+condition+`
+		order by `+order+`
+		limit nullif(@limit::int, 0)`, args)
+	found, err := pgx.CollectRows(rows, scanApproval)
+	if err != nil {
+		return nil, fmt.Errorf("read the requests for approval: %w", err)
+	}
+	return found, nil
+}
+
+func (q Query) where() (condition string, args store.Args) {
+	condition, args = "true", store.Args{}
+	and := func(applies bool, sql string, values store.Args) {
+		if applies {
+			condition += " and " + sql
+			maps.Copy(args, values)
+		}
+	}
+	and(q.ID != "", "id = @id", store.Args{"id": q.ID})
+	// The status is spelled out so that the index of waiting requests serves a prepared statement.
+	and(q.Status == StatusWaiting, "status = 'WAITING'", nil)
+	and(q.Status != "", "status = @status", store.Args{"status": q.Status})
+	and(len(q.Actions) > 0, "action = any (@actions)", store.Args{"actions": q.Actions})
+	and(len(q.Payers) > 0, "payers <> '{}' and payers <@ @payers", store.Args{"payers": q.Payers})
+	and(q.Run != 0, "@run = any (runs)", store.Args{"run": q.Run})
+	and(q.Order.ID != "",
+		"number in (select request from settlement.approval_orders where (payer, id) = (@payer, @order_id))",
+		store.Args{"payer": q.Order.Payer, "order_id": q.Order.ID})
+
+	const last = "(select number from settlement.approval_requests where id = @after)"
+	and(q.After != "" && q.Status == StatusWaiting, "number > "+last, store.Args{"after": q.After})
+	and(q.After != "" && q.Status != StatusWaiting, "number < "+last, store.Args{"after": q.After})
+	return condition, args
+}
+
+func scanApproval(row pgx.CollectableRow) (a Approval, err error) {
+	var holds []struct {
+		HeldFor settlement.HoldReasons `json:"held_for"`
+		Orders  int64                  `json:"orders"`
+	}
+	err = row.Scan(&a.ID, &a.Status, &a.Action, &a.Subject, &a.Summary, &a.Terms, &a.AskedBy, &a.Person, &a.AskedAt,
+		&a.Reason, &a.Payers, &a.Orders, &a.Totals, &a.Senders, &holds, &a.Changes,
+		&a.EndedAt, &a.EndedBy, &a.EndedByPerson, &a.EndReason, &a.Facts, (*[]byte)(&a.Input))
+	a.Holds = []HoldCount{}
+	for _, held := range holds {
+		because := settlement.Hold{Reasons: held.HeldFor}.String()
+		a.Holds = append(a.Holds, HoldCount{Reasons: held.HeldFor.Codes(), Because: because, Orders: held.Orders})
+	}
+	a.AskedAt = a.AskedAt.UTC()
+	if a.EndedAt != nil {
+		*a.EndedAt = a.EndedAt.UTC()
+	}
+	if a.Summary == "" {
+		a.Summary = summarize(a)
+	}
+	return a, err
+}
+
+// summarize words a request that came with no summary: one for a single order, or one of the first release's.
+func summarize(a Approval) string {
+	summary := fmt.Sprintf("%s of %s", a.Action, a.Subject)
+	payer, id, isOrder := ParseOrderSubject(a.Subject)
+	switch {
+	case isOrder && a.Action == "order.release":
+		summary = fmt.Sprintf("Release order %q of payer %s", id, payer)
+	case isOrder && a.Action == "order.requeue":
+		summary = fmt.Sprintf("Requeue order %q of payer %s", id, payer)
+	}
+	if a.Terms == "" {
+		return summary
+	}
+	return fmt.Sprintf("%s (%s)", summary, a.Terms)
+}
+
+// ParseOrderSubject undoes store.OrderSubject. A payer's code has no slash, but an id may.
+func ParseOrderSubject(subject string) (payer, id string, ok bool) {
+	rest, isOrder := strings.CutPrefix(subject, "order:")
+	payer, id, ok = strings.Cut(rest, "/")
+	return payer, id, ok && isOrder
+}
