@@ -302,6 +302,7 @@ func (tr trial) askConsole(who trialPerson, in rowInput) (status int, text strin
 	session, err := http.ParseSetCookie(signedIn.Header().Get("Set-Cookie"))
 	tr.Must(err)
 
+	in["version"] = tr.versionOnPage(in)
 	request := tr.request(tr.row.console, in, in.fill(tr.row.console.body, url.QueryEscape))
 	request.AddCookie(session)
 	answer := tr.serve(request)

@@ -68,7 +68,7 @@ var operationRows = []operationRow{
 		name:    "resolve a break",
 		command: "breaks resolve {id} --as={as_flag} --reason={reason}",
 		api:     webCall{route: "POST /v1/breaks/{id}/resolve", body: `{"as": "{as}", "reason": "{reason}"}`},
-		console: webCall{route: "POST /breaks/{id}", body: "as={as}&reason={reason}"},
+		console: webCall{route: "POST /breaks/{id}", body: "as={as}&reason={reason}&version={version}"},
 		good:    rowInput{"id": "1", "as": "SETTLED", "as_flag": "settled", "reason": paddedReason},
 		bad: slices.Concat(badReasons, []badInput{
 			{rowInput{"id": "99"}, ops.NotFound, "break 99"},
@@ -189,7 +189,7 @@ var replaceRow = operationRow{
 	console: webCall{
 		route: "POST /order/replace",
 		body: "payer={payer}&id={id}&new_id={new_id}&payee={payee}&payee_account={account}&payee_agent={agent}" +
-			"&amount={amount}&reference={reference}&settle_on={date}&reason={reason}",
+			"&amount={amount}&reference={reference}&settle_on={date}&reason={reason}&version={version}",
 	},
 	good: rowInput{
 		"payer": "a", "id": "rejected", "new_id": "mended", "payee": "Ann", "account": "77", "agent": "BANK",
@@ -229,7 +229,10 @@ func orderChangeRow(action, id, unfitID, effect string) operationRow {
 		name:    action + " an order",
 		command: "orders " + action + " {payer} {id} --reason={reason}",
 		api:     webCall{route: "POST /v1/orders/{payer}/{id}/" + action, body: `{"reason": "{reason}"}`},
-		console: webCall{route: "POST /order", body: "action=" + action + "&payer={payer}&id={id}&reason={reason}"},
+		console: webCall{
+			route: "POST /order",
+			body:  "action=" + action + "&payer={payer}&id={id}&reason={reason}&version={version}",
+		},
 		good:    rowInput{"payer": "a", "id": id, "reason": paddedReason},
 		bad: slices.Concat(badReasons, []badInput{
 			{rowInput{"id": "unknown"}, ops.NotFound, "not found"},
