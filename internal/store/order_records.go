@@ -120,13 +120,6 @@ func ReadLatestAttempt(ctx context.Context, db postgres.DB, payer, id string) (a
 	return a, batchID, err
 }
 
-// Withdraw makes an attempt Held or Cancelled. The caller has checked that it is in no batch.
-func Withdraw(ctx context.Context, db postgres.DB, key AttemptKey, status settlement.Status) error {
-	_, err := db.Exec(ctx, "update settlement.order_records set withdrawn = @status"+whereAttempt,
-		key.with(Args{"status": status}))
-	return err
-}
-
 // HoldIfPending holds an attempt, and reports false if it is in a batch or withdrawn already.
 func HoldIfPending(ctx context.Context, db postgres.DB, key AttemptKey) (bool, error) {
 	tag, err := db.Exec(ctx, `
@@ -134,27 +127,6 @@ func HoldIfPending(ctx context.Context, db postgres.DB, key AttemptKey) (bool, e
 		and withdrawn is null and settlement.batch_of(o) is null`,
 		key.with(Args{"held": settlement.Held}))
 	return tag.RowsAffected() > 0, err
-}
-
-// Release puts a held attempt back in its lane, at a position from a new Stamp.
-func Release(ctx context.Context, db postgres.DB, key AttemptKey, at Position) error {
-	_, err := db.Exec(ctx,
-		"update settlement.order_records set withdrawn = null, ready_at = @ready_at, seq = @seq"+whereAttempt,
-		key.with(Args{"ready_at": at.ReadyAt, "seq": at.Seq}))
-	return err
-}
-
-// AddNextAttempt copies an attempt as the next one, at a position from a new Stamp.
-func AddNextAttempt(ctx context.Context, db postgres.DB, key AttemptKey, at Position) error {
-	const content = `
-		checksum, amount_minor, digits, schedule_sent, schedule,
-		payer, currency, id, payee, reference, type, payee_account, payee_agent, settle_on, details`
-	_, err := db.Exec(ctx, `
-		insert into settlement.order_records (attempt, ready_at, seq, received_at, `+content+`)
-		select attempt + 1, @ready_at, @seq, settlement.book_time(), `+content+`
-		from settlement.order_records`+whereAttempt,
-		key.with(Args{"ready_at": at.ReadyAt, "seq": at.Seq}))
-	return err
 }
 
 // LanePage chooses the next orders of a lane that were ready before a cutoff.

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -23,16 +24,40 @@ import (
 
 // WhyNotPayAgain says what keeps an attempt from being made or released. It gives "" if nothing does.
 func WhyNotPayAgain(ctx context.Context, db postgres.DB, key AttemptKey) (why string, err error) {
-	earlier, err := readEarlierAttempts(ctx, db, []AttemptKey{key})
-	if err != nil || len(earlier) == 0 {
+	whys, err := WhyNotPayEachAgain(ctx, db, []AttemptKey{key})
+	if err != nil {
 		return "", err
 	}
-	for _, attempt := range earlier {
-		if why := attempt.signOfLife(); why != "" {
-			return why, nil
-		}
+	return whys[0], nil
+}
+
+// WhyNotPayEachAgain is WhyNotPayAgain for each of several attempts.
+func WhyNotPayEachAgain(ctx context.Context, db postgres.DB, keys []AttemptKey) ([]string, error) {
+	earlier, err := readEarlierAttempts(ctx, db, keys)
+	if err != nil {
+		return nil, err
 	}
-	return unreadEvidence(ctx, db, column(earlier, func(a *earlierAttempt) string { return a.BatchID }))
+	whys := firstSignsOfLife(len(keys), earlier)
+	if len(earlier) == 0 {
+		return whys, nil
+	}
+	// Mostly nothing is unread, and one look at all of the batches shows that.
+	unread, err := unreadEvidence(ctx, db, column(earlier, func(a *earlierAttempt) string { return a.BatchID }))
+	if err != nil || unread == "" {
+		return whys, err
+	}
+	unreadByBatch := map[string]string{}
+	for _, attempt := range earlier {
+		unread, known := unreadByBatch[attempt.BatchID]
+		if !known {
+			if unread, err = unreadEvidence(ctx, db, []string{attempt.BatchID}); err != nil {
+				return nil, err
+			}
+			unreadByBatch[attempt.BatchID] = unread
+		}
+		whys[attempt.Index] = cmp.Or(whys[attempt.Index], unread)
+	}
+	return whys, nil
 }
 
 // unreadEvidence says which file of a gateway's could show that an order of these batches was paid, or gives "".
@@ -55,14 +80,19 @@ func unreadEvidence(ctx context.Context, db postgres.DB, batchIDs []string) (str
 
 // ObstaclesToPaying is WhyNotPayAgain for several attempts, going only by the evidence that has been read.
 func ObstaclesToPaying(ctx context.Context, db postgres.DB, keys []AttemptKey) ([]string, error) {
-	obstacles := make([]string, len(keys))
 	earlier, err := readEarlierAttempts(ctx, db, keys)
+	return firstSignsOfLife(len(keys), earlier), err
+}
+
+// firstSignsOfLife gives a text for each of so many keys. It is "" if all of the key's earlier attempts are dead.
+func firstSignsOfLife(keys int, earlier []earlierAttempt) []string {
+	signs := make([]string, keys)
 	for _, attempt := range earlier {
-		if obstacles[attempt.Index] == "" {
-			obstacles[attempt.Index] = attempt.signOfLife()
+		if signs[attempt.Index] == "" {
+			signs[attempt.Index] = attempt.signOfLife()
 		}
 	}
-	return obstacles, err
+	return signs
 }
 
 func readEarlierAttempts(ctx context.Context, db postgres.DB, keys []AttemptKey) ([]earlierAttempt, error) {

@@ -5,17 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"example.com/settlebatch/internal/access/approval"
-	"example.com/settlebatch/internal/format/tally"
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/internal/store/locks"
 	"example.com/settlebatch/settlement"
 )
 
-// Action is something that an operator can do to one order.
+// Action is something that an operator can do to an order.
 type Action string
 
 // The actions.
@@ -43,7 +43,8 @@ type Command struct {
 	// Person is who stands behind Actor. Two actors with one person can't approve each other's requests. If it is
 	// empty, the actor is a person of their own.
 	Person string
-	// Version, if given, is that of the order as its person saw it. The command is refused if that has changed.
+	// Version, if given, is that of the order as its person saw it. The command is refused if that has changed,
+	// unless the order is already as asked.
 	Version string
 }
 
@@ -59,6 +60,9 @@ var ErrFrozen = store.ErrFrozen
 // ErrNeedsApproval is wrapped by the error for a command that waits for a second identity to give it too.
 var ErrNeedsApproval = approval.ErrPending
 
+// ErrStale is wrapped, beside a *RefusedError, by the error for a command whose Version is not the current one.
+var ErrStale = errors.New("look again before you decide")
+
 // RefusedError is the book's definite no to a Command.
 type RefusedError struct {
 	// BatchID is the batch that has the order, if one does.
@@ -73,14 +77,8 @@ func (e *RefusedError) Error() string { return e.Reason }
 func (b *Book) Do(ctx context.Context, c Command) (changed bool, err error) {
 	return b.changeOrder(ctx, c, func(o *lockedOrder) (bool, error) {
 		switch c.Action {
-		case Cancel:
-			return o.withdraw(ctx, settlement.Cancelled)
-		case Hold:
-			return o.withdraw(ctx, settlement.Held)
-		case Release:
-			return o.release(ctx)
-		case Requeue:
-			return o.requeue(ctx)
+		case Cancel, Hold, Release, Requeue:
+			return o.steer(ctx)
 		case Close:
 			return o.closeUnpaid(ctx)
 		default:
@@ -102,13 +100,17 @@ func (b *Book) changeOrder(ctx context.Context, c Command, change orderChange) (
 }
 
 func (tx *Tx) changeOrder(ctx context.Context, c Command, change orderChange) (changed bool, err error) {
-	if strings.TrimSpace(c.Reason) == "" || c.Actor == "" {
-		return false, errors.New("a command needs an actor and a reason")
+	if err := checkActorAndReason(c.Actor, c.Reason); err != nil {
+		return false, err
 	}
 	o, err := tx.lockOrder(ctx, c)
 	if err != nil {
 		return false, err
 	}
+	if err := o.checkVersion(ctx); err != nil {
+		return false, err
+	}
+	// This is also how the trigger release_needs_a_current_release tells us from the first release.
 	if err := store.TellHostTime(ctx, tx); err != nil {
 		return false, err
 	}
@@ -126,10 +128,11 @@ func (tx *Tx) changeOrder(ctx context.Context, c Command, change orderChange) (c
 	}
 	detail := map[string]any{"attempt": o.Number}
 	if c.Action == replace {
-		detail["replaced_by"] = o.ending.ReplacedBy
+		detail["replaced_by"] = o.Ending.ReplacedBy
 	}
 	return true, store.RecordAudit(ctx, tx, store.AuditEntry{
 		Actor:   c.Actor,
+		Person:  c.Person,
 		Action:  c.auditAction(),
 		Subject: o.subject(),
 		Reason:  c.Reason,
@@ -137,14 +140,18 @@ func (tx *Tx) changeOrder(ctx context.Context, c Command, change orderChange) (c
 	})
 }
 
+func checkActorAndReason(actor, reason string) error {
+	if strings.TrimSpace(reason) == "" || actor == "" {
+		return errors.New("a command needs an actor and a reason")
+	}
+	return nil
+}
+
 func (c Command) auditAction() string { return "order." + string(c.Action) }
 
 // lockedOrder is an order's latest attempt, which no batch can take while the transaction lasts.
 type lockedOrder struct {
-	store.Attempt
-	// batchID is empty unless the attempt is in a batch.
-	batchID string
-	ending  store.Ending
+	store.OrderState
 	tx      *Tx
 	command Command
 }
@@ -153,7 +160,7 @@ func (o lockedOrder) subject() string { return store.OrderSubject(o.Order.Payer,
 
 func (o lockedOrder) refuse(why string) error {
 	return &RefusedError{
-		BatchID: o.batchID,
+		BatchID: o.BatchID,
 		Reason:  fmt.Sprintf("can't %s order %q of payer %s: %s", o.command.Action, o.Order.ID, o.Order.Payer, why),
 	}
 }
@@ -167,141 +174,94 @@ func (tx *Tx) lockOrder(ctx context.Context, c Command) (lockedOrder, error) {
 	if err != nil || !postgres.Storable(id) {
 		return o, notFound
 	}
-	if c.Action != Cancel && c.Action != Hold {
-		// No answer of the bank's may come in between our checks and our commit.
-		if err := locks.Bank.Share(ctx, tx); err != nil {
-			return o, err
-		}
-	}
-	if err := locks.Batching(payer).Take(ctx, tx); err != nil {
+	if err := tx.LockPayers(ctx, c.Action, []string{payer}); err != nil {
 		return o, err
 	}
-	o.Attempt, o.batchID, err = store.ReadLatestAttempt(ctx, tx, payer, id)
-	if errors.Is(err, store.ErrNotFound) {
+	states, err := store.ReadOrderStates(ctx, tx, []store.OrderKey{{Payer: payer, ID: id}})
+	if err != nil {
+		return o, err
+	}
+	o.OrderState = states[0]
+	if !o.Exists() {
 		return o, notFound
 	}
-	if err != nil {
-		return o, err
+	if why := whyUntouchable(&o.OrderState); why != "" {
+		return o, o.refuse(why)
 	}
-	frozen, err := store.IsFrozen(ctx, tx, payer)
+	return o, nil
+}
+
+// LockPayers keeps the payers' orders out of new batches until the transaction ends, as an action needs. Call it
+// with all of the transaction's payers at once: it locks them in a fixed order, so that two can't wait for each other.
+func (tx *Tx) LockPayers(ctx context.Context, action Action, payers []string) error {
+	if action != Cancel && action != Hold {
+		// No answer of the bank's may come in between our checks and our commit.
+		if err := locks.Bank.Share(ctx, tx); err != nil {
+			return err
+		}
+	}
+	payers = slices.Compact(slices.Sorted(slices.Values(payers)))
+	if len(payers) > maxPayerLocks {
+		return locks.AllBatching.Take(ctx, tx)
+	}
+	for _, payer := range payers {
+		if err := locks.Batching(payer).Take(ctx, tx); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkVersion lets the repeat of a command through, although that very command has changed the version.
+func (o lockedOrder) checkVersion(ctx context.Context) error {
+	if o.command.Version == "" || isAsAsked(o.command.Action, &o.OrderState) {
+		return nil
+	}
+	version, err := store.ReadOrderVersion(ctx, o.tx, o.Key())
+	if err != nil || strings.EqualFold(strings.TrimSpace(o.command.Version), version) {
+		return err
+	}
+	now := string(cmp.Or(o.Outcome, o.Withdrawn, settlement.Pending))
+	if o.BatchID != "" {
+		now = strings.TrimSpace(string(o.Outcome) + " in batch " + o.BatchID)
+	}
+	why := fmt.Sprintf("it has changed since you saw it: attempt %d is %s, and its version is %s", o.Number, now, version)
+	return fmt.Errorf("%w; %w", o.refuse(why), ErrStale)
+}
+
+// steer cancels, holds, releases or requeues the order, as a plan with one step.
+func (o lockedOrder) steer(ctx context.Context) (changed bool, err error) {
+	p := plan{tx: o.tx, action: o.command.Action}
+	steps, err := p.add(ctx, []store.OrderState{o.OrderState})
 	switch {
 	case err != nil:
-		return o, err
-	case frozen:
-		return o, o.refuse(ErrFrozen.Error())
-	case o.Withdrawn == store.Pruned:
-		return o, o.refuse("its batch, " + o.batchID + ", is finished and archived")
-	}
-	o.ending, err = store.ReadEnding(ctx, tx, payer, id)
-	return o, err
-}
-
-// withdraw makes the order Held or Cancelled.
-func (o lockedOrder) withdraw(ctx context.Context, status settlement.Status) (changed bool, err error) {
-	switch {
-	case o.Withdrawn == status:
-		return false, nil
-	case o.batchID != "":
-		return false, o.refuse("it is already in batch " + o.batchID)
-	case o.Withdrawn == settlement.Cancelled:
-		return false, o.refuse("it is cancelled")
-	}
-	return true, store.Withdraw(ctx, o.tx, o.Key(), status)
-}
-
-func (o lockedOrder) release(ctx context.Context) (changed bool, err error) {
-	if o.Withdrawn == settlement.Cancelled {
-		return false, o.refuse("it is cancelled")
-	}
-	if o.Withdrawn != settlement.Held {
-		return false, nil
-	}
-	if err := o.checkMayPay(ctx, o.Key()); err != nil {
 		return false, err
+	case steps[0].Verdict == Already:
+		return false, nil
+	case steps[0].Verdict != Changeable:
+		return false, o.refuse(steps[0].Why)
 	}
-	position, settings, err := o.admitAgain(ctx)
+	needsApproval, err := p.needsSecondPerson(ctx)
 	if err != nil {
 		return false, err
 	}
-	threshold, err := tally.LimitIn(cmp.Or(settings.ReleaseAbove, "0"), o.Order.Amount.Digits())
-	if err != nil {
-		return false, err
-	}
-	if o.Order.Amount.Minor > threshold {
-		if err := o.requireApproval(ctx, o.terms()); err != nil {
+	if needsApproval {
+		if err := o.requireApproval(ctx); err != nil {
 			return false, err
 		}
 	}
-	return true, store.Release(ctx, o.tx, o.Key(), position)
-}
-
-func (o lockedOrder) requeue(ctx context.Context) (changed bool, err error) {
-	if err := o.checkNotEnded(); err != nil {
-		return false, err
-	}
-	outcome, err := store.ReadOutcome(ctx, o.tx, o.Key())
-	if err != nil {
-		return false, err
-	}
-	if outcome.Status == "" && o.Number > 1 {
-		return false, nil // It has been requeued, and that attempt is on its way.
-	}
-	if err := o.checkUnpaid(ctx, outcome); err != nil {
-		return false, err
-	}
-	position, _, err := o.admitAgain(ctx)
-	if err != nil {
-		return false, err
-	}
-	if err := o.requireApproval(ctx, o.terms()); err != nil {
-		return false, err
-	}
-	return true, store.AddNextAttempt(ctx, o.tx, o.Key(), position)
-}
-
-// checkUnpaid refuses an attempt unless the bank has rejected it and nothing suggests that it was paid. Both ways
-// of paying again ask it: a requeue and a replacement.
-func (o lockedOrder) checkUnpaid(ctx context.Context, outcome store.Outcome) error {
-	if outcome.Status != settlement.Rejected {
-		return o.refuse("the bank has not rejected it")
-	}
-	next := o.Key()
-	next.Attempt++
-	return o.checkMayPay(ctx, next)
-}
-
-// checkMayPay asks the one rule for paying again whether an attempt may be made or released. It comes before any
-// request for approval, so the second person's command asks it too.
-func (o lockedOrder) checkMayPay(ctx context.Context, attempt store.AttemptKey) error {
-	why, err := store.WhyNotPayAgain(ctx, o.tx, attempt)
-	if err != nil || why == "" {
-		return err
-	}
-	return o.refuse(why)
-}
-
-// admitAgain takes the order through intake's locks and checks, and gives it a new position in its lane.
-func (o lockedOrder) admitAgain(ctx context.Context) (store.Position, Settings, error) {
-	s := submission{results: []Result{{Order: o.Order}}}
-	if err := s.begin(ctx, o.tx); err != nil {
-		return store.Position{}, Settings{}, err
-	}
-	admitted, err := s.admit(0)
-	if isFieldError(err) {
-		err = o.refuse(err.Error())
-	}
-	return store.PositionAt(admitted.ReadyAt, admitted.Seq), s.settings, err
+	return true, p.carryOut(ctx)
 }
 
 // terms are what two people agree on when they let the order be paid as it is.
 func (o lockedOrder) terms() string { return fmt.Sprintf("%s, attempt %d", o.Order.Amount, o.Number) }
 
 // requireApproval applies the four-eyes rule, if the book has it.
-func (o lockedOrder) requireApproval(ctx context.Context, terms string) error {
+func (o lockedOrder) requireApproval(ctx context.Context) error {
 	return approval.Require(ctx, o.tx, approval.Request{
 		Action:  o.command.auditAction(),
 		Subject: o.subject(),
-		Terms:   terms,
+		Terms:   o.terms(),
 		Orders:  []store.AttemptKey{o.Key()},
 		Actor:   o.command.Actor,
 		Person:  o.command.person(),

@@ -13,10 +13,10 @@ import (
 
 // closeUnpaid doesn't ask whether the order may have been paid after all, since closing it moves no money.
 func (o *lockedOrder) closeUnpaid(ctx context.Context) (changed bool, err error) {
-	if o.ending.Kind == store.Closed {
+	if o.Ending.Kind == store.Closed {
 		return false, nil
 	}
-	if _, err := o.readUndecided(ctx); err != nil {
+	if err := o.checkUndecided(); err != nil {
 		return false, err
 	}
 	return true, o.end(ctx, store.Ending{Kind: store.Closed})
@@ -24,37 +24,28 @@ func (o *lockedOrder) closeUnpaid(ctx context.Context) (changed bool, err error)
 
 // checkNotEnded refuses an order that somebody has cancelled, closed or replaced.
 func (o lockedOrder) checkNotEnded() error {
-	switch {
-	case o.Withdrawn == settlement.Cancelled:
-		return o.refuse("it is cancelled")
-	case o.ending.Kind == store.Closed:
-		return o.refuse("it is closed, as not to be paid")
-	case o.ending.Kind == store.Replaced:
-		return o.refuse(fmt.Sprintf("it is replaced by order %q", o.ending.ReplacedBy))
-	default:
-		return nil
+	if why := whyEnded(&o.OrderState); why != "" {
+		return o.refuse(why)
 	}
+	return nil
 }
 
-// readUndecided gives the bank's rejection of the order, and refuses an order that is not undecided.
-func (o lockedOrder) readUndecided(ctx context.Context) (store.Outcome, error) {
+// checkUndecided refuses an order unless the bank has rejected it, and nobody has decided about it since.
+func (o lockedOrder) checkUndecided() error {
 	if err := o.checkNotEnded(); err != nil {
-		return store.Outcome{}, err
+		return err
 	}
-	outcome, err := store.ReadOutcome(ctx, o.tx, o.Key())
 	switch {
-	case err != nil:
-		return outcome, err
-	case outcome.Status == settlement.Rejected:
-		return outcome, nil
+	case o.Outcome == settlement.Rejected:
+		return nil
 	case o.Number > 1:
-		return outcome, o.refuse(fmt.Sprintf("it was requeued, and the bank has not rejected attempt %d", o.Number))
+		return o.refuse(fmt.Sprintf("it was requeued, and the bank has not rejected attempt %d", o.Number))
 	default:
-		return outcome, o.refuse("the bank has not rejected it")
+		return o.refuse(notRejected)
 	}
 }
 
 func (o *lockedOrder) end(ctx context.Context, ending store.Ending) error {
-	o.ending = ending
+	o.Ending = ending
 	return store.AddEnding(ctx, o.tx, o.Key(), ending, o.command.Actor, o.command.Reason)
 }

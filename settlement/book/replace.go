@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"strings"
 
+	"example.com/settlebatch/internal/access/approval"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement"
 )
@@ -59,10 +60,10 @@ func (b *Book) Replace(ctx context.Context, r Replacement) (changed bool, err er
 		if err != nil {
 			return false, err
 		}
-		if o.ending.ReplacedBy == corrected.ID {
+		if o.Ending.ReplacedBy == corrected.ID {
 			return false, o.checkSameReplacement(ctx, corrected)
 		}
-		return true, o.replaceWith(ctx, corrected)
+		return true, o.replaceWith(ctx, r.Correction, corrected)
 	})
 }
 
@@ -131,19 +132,18 @@ func (o lockedOrder) checkSameReplacement(ctx context.Context, corrected settlem
 
 // replaceWith checks everything before it asks for approval, and stores nothing until it has that: a request that
 // waits for a second person is committed.
-func (o *lockedOrder) replaceWith(ctx context.Context, corrected settlement.Order) error {
-	outcome, err := o.readUndecided(ctx)
-	if err != nil {
+func (o *lockedOrder) replaceWith(ctx context.Context, correction Correction, corrected settlement.Order) error {
+	if err := o.checkUndecided(); err != nil {
 		return err
 	}
-	if err := o.checkUnpaid(ctx, outcome); err != nil {
+	if err := o.checkMayPayAgain(ctx); err != nil {
 		return err
 	}
 	intake, err := o.admitCorrected(ctx, corrected)
 	if err != nil {
 		return err
 	}
-	if err := o.requireApproval(ctx, o.termsOfReplacement(corrected)); err != nil {
+	if err := approval.Require(ctx, o.tx, o.requestToReplace(correction, corrected)); err != nil {
 		return err
 	}
 	if err := intake.save(ctx, o.tx); err != nil {
@@ -154,6 +154,17 @@ func (o *lockedOrder) replaceWith(ctx context.Context, corrected settlement.Orde
 		return o.refuseUsedID(corrected.ID)
 	}
 	return o.end(ctx, store.Ending{Kind: store.Replaced, ReplacedBy: corrected.ID})
+}
+
+// checkMayPayAgain asks the one rule for paying again, as a requeue would.
+func (o lockedOrder) checkMayPayAgain(ctx context.Context) error {
+	next := o.Key()
+	next.Attempt++
+	why, err := store.WhyNotPayAgain(ctx, o.tx, next)
+	if err != nil || why == "" {
+		return err
+	}
+	return o.refuse(why)
 }
 
 // admitCorrected takes the corrected order through intake's locks and checks, and gives it ready to save.

@@ -34,9 +34,6 @@ var Bank = Key{Class: bankClass}
 // Intake is shared by the transactions that may add orders of the payer.
 func Intake(payer string) Key { return Key{Class: IntakeClass, Object: hash(payer)} }
 
-// Batching lets one transaction at a time decide which of a payer's orders are in a batch.
-func Batching(payer string) Key { return Key{Class: batchingClass, Object: hash(payer)} }
-
 // ACHBank lets one transaction at a time allot a bank's trace numbers.
 func ACHBank(bank string) Key { return Key{Class: achBankClass, Object: hash(bank)} }
 

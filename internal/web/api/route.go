@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
@@ -38,6 +39,10 @@ type route struct {
 	summary string
 	// takesFile is true if the body is a file, and not JSON.
 	takesFile bool
+	// takesList is true if the JSON may list very many orders, and so be as large as a bulk.
+	takesList bool
+	// patience is set for an operation that may take longer than the HTTP server gives an answer.
+	patience time.Duration
 }
 
 // operation starts the route's entry in the OpenAPI document.
@@ -47,16 +52,26 @@ func (r route) operation() huma.Operation {
 }
 
 // reply is how huma wants an answer.
-type reply[T any] struct{ Body T }
+type reply[T any] struct {
+	Status int
+	Body   T
+}
 
-// addRoute adds a route that huma decodes into an In. The handler returns the answer, or an error of package ops.
+// storing is an answer that is 201 if its request stored something.
+type storing interface{ storedAny() bool }
+
+// addRoute adds a route that huma decodes into an In. The handler returns the answer, an error of package ops,
+// or a problem of its own.
 func addRoute[In, Out any](s *server, r route, handler func(context.Context, ops.Caller, *In) (Out, error)) {
 	operation := r.operation()
 	operation.RejectUnknownQueryParameters = true
 	operation.Middlewares = huma.Middlewares{ignoreContentType, refuseEmptyPaging, notePayer}
+	if r.patience > 0 {
+		operation.Middlewares = append(operation.Middlewares, s.allowTime(r.patience))
+	}
 	operation.BodyReadTimeout = -1 // The HTTP server's own ReadTimeout bounds it.
 	operation.MaxBodyBytes = maxSmallBodyBytes
-	if r.takesFile {
+	if r.takesFile || r.takesList {
 		operation.MaxBodyBytes = s.MaxBodyBytes
 	}
 	operation.Errors = slices.Concat([]int{http.StatusNotFound}, commonErrors)
@@ -72,14 +87,35 @@ func addRoute[In, Out any](s *server, r route, handler func(context.Context, ops
 		}
 		defer release()
 		answer, err := handler(ctx, callerOf(ctx), in)
+		if own, ok := errors.AsType[huma.StatusError](err); ok {
+			return nil, own
+		}
 		if field, ok := errors.AsType[*ops.FieldError](err); ok {
 			return nil, fieldProblem(r.placeOf(field.Field), field)
 		}
 		if err != nil {
 			return nil, problemFor(ctx, s.Logger, err)
 		}
-		return &reply[Out]{Body: answer}, nil
+		stored, ok := any(answer).(storing)
+		return &reply[Out]{Status: storedStatus(ok && stored.storedAny()), Body: answer}, nil
 	})
+}
+
+// timeToAnswer is what allowTime adds, to read the request, wait for a turn and write a long answer.
+const timeToAnswer = 2 * time.Minute
+
+// allowTime moves the HTTP server's deadline for writing the answer.
+func (s *server) allowTime(patience time.Duration) func(huma.Context, func(huma.Context)) {
+	return func(ctx huma.Context, next func(huma.Context)) {
+		_, w := humago.Unwrap(ctx)
+		err := http.NewResponseController(w).SetWriteDeadline(time.Now().Add(patience + timeToAnswer))
+		// A writer that has no deadlines has none to move.
+		if err != nil && !errors.Is(err, http.ErrNotSupported) {
+			writeProblem(w, unavailable(ctx.Context(), s.Logger, err))
+			return
+		}
+		next(ctx)
+	}
 }
 
 // placeOf names the part of a request that has a field.
