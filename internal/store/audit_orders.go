@@ -13,28 +13,36 @@ import (
 // An action on many orders has one entry in the audit record. The table audit_orders has the orders that it changed,
 // and changed_sets the version that it found their set in.
 
-// RecordAuditOfSet is RecordAudit for such an action.
-func RecordAuditOfSet(ctx context.Context, tx postgres.DB, e AuditEntry, version string, changed []AttemptKey) error {
+// lastAuditID is SQL for the id of the entry that the session has just recorded.
+const lastAuditID = "currval(pg_get_serial_sequence('settlement.audit', 'id'))"
+
+// RecordAuditOfOrders is RecordAudit for an entry that belongs in the story of each of some orders.
+func RecordAuditOfOrders(ctx context.Context, tx postgres.DB, e AuditEntry, attempts []AttemptKey) error {
 	if err := RecordAudit(ctx, tx, e); err != nil {
 		return err
 	}
-	auditID, err := collectOne(ctx, tx, pgx.RowTo[int64], `
-		insert into settlement.changed_sets (version, audit_id)
-		values (@version, currval(pg_get_serial_sequence('settlement.audit', 'id')))
-		returning audit_id`,
-		Args{"version": version})
-	if err != nil {
-		return fmt.Errorf("record the version of the set: %w", err)
-	}
-	for page := range slices.Chunk(changed, OrdersAtOnce) {
-		args := attemptKeyArgs(page)
-		args["audit_id"] = auditID
+	for page := range slices.Chunk(attempts, OrdersAtOnce) {
 		_, err := tx.Exec(ctx, `
 			insert into settlement.audit_orders (audit_id, payer, id, attempt)
-			select @audit_id, * from unnest(@payers::text[], @ids::text[], @attempts::int[])`, args)
+			select (select `+lastAuditID+`), * from unnest(@payers::text[], @ids::text[], @attempts::int[])`,
+			attemptKeyArgs(page))
 		if err != nil {
 			return fmt.Errorf("record the orders of %s in the audit: %w", e.Action, err)
 		}
+	}
+	return nil
+}
+
+// RecordAuditOfSet is RecordAuditOfOrders for an action that found its set in a version.
+func RecordAuditOfSet(ctx context.Context, tx postgres.DB, e AuditEntry, version string, changed []AttemptKey) error {
+	if err := RecordAuditOfOrders(ctx, tx, e, changed); err != nil {
+		return err
+	}
+	_, err := tx.Exec(ctx,
+		"insert into settlement.changed_sets (version, audit_id) values (@version, "+lastAuditID+")",
+		Args{"version": version})
+	if err != nil {
+		return fmt.Errorf("record the version of the set: %w", err)
 	}
 	return nil
 }

@@ -77,7 +77,7 @@ func (s *screening) whyNot(ctx context.Context, o *store.OrderState) (string, er
 		return "", nil
 	}
 	if !o.AwaitsScreening {
-		return "it is not held only to be screened, so an operator must decide about it", nil
+		return whyNotOnlyScreening(o), nil
 	}
 	if !s.fourEyes {
 		return "", nil
@@ -97,4 +97,18 @@ func (s *screening) whyNot(ctx context.Context, o *store.OrderState) (string, er
 		return "the owner of this key sent it, so somebody else must release it", nil
 	}
 	return "", nil
+}
+
+// whyNotOnlyScreening says what else holds an order.
+func whyNotOnlyScreening(o *store.OrderState) string {
+	others := o.Hold
+	others.Reasons &^= settlement.HeldForScreening
+	switch {
+	case o.Withdrawn != settlement.Held || !o.Hold.Reasons.Has(settlement.HeldForScreening):
+		return "it is not held to be screened, so an operator must decide about it"
+	case others.Reasons != 0:
+		return "it is also held because " + others.String() + ", so an operator must release it"
+	default:
+		return "an operator has held it since, so an operator must release it"
+	}
 }
