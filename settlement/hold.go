@@ -38,7 +38,7 @@ var holdReasons = []struct {
 	{HeldAsDuplicate, "duplicate", "it has the same account, amount and reference as another order"},
 	{HeldAsNewAccount, "new_account", "it is the first payment to this account"},
 	{HeldAsChangedAccount, "changed_account", "this payee was paid to another account before"},
-	{HeldForScreening, "screening", "it has yet to be screened"},
+	{HeldForScreening, "screening", "every order is held for screening"},
 }
 
 // Has reports whether the set has a reason.

@@ -1,6 +1,17 @@
 package store
 
-import "time"
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/settlebatch/internal/infra/postgres"
+)
+
+// The table controls has one row: Controls as JSON, and which memory they need. The rules themselves are applied in
+// SQL, by the functions of migration 00022, which read that JSON by its keys.
 
 // Controls say which orders intake stores as held. The zero value holds none.
 type Controls struct {
@@ -16,6 +27,11 @@ func (c Controls) For(payer string) ControlRules {
 		return rules
 	}
 	return c.ControlRules
+}
+
+// isZero reports whether no control is set.
+func (c Controls) isZero() bool {
+	return len(c.Payers) == 0 && len(c.HoldAbove) == 0 && !c.HoldAll && c.memory() == memory{}
 }
 
 // ControlRules are the controls of one payer.
@@ -46,4 +62,47 @@ func (l Limits) In(currency string) string {
 		return limit
 	}
 	return l[OtherCurrencies]
+}
+
+// ReadControls gives the book's controls.
+func ReadControls(ctx context.Context, db postgres.DB) (Controls, error) {
+	var controls Controls
+	if err := db.QueryRow(ctx, "select rules from settlement.controls").Scan(&controls); err != nil {
+		return Controls{}, fmt.Errorf("read the book's controls: %w", err)
+	}
+	return controls, nil
+}
+
+// ControlsDayZone gives the time zone in which a daily total's day begins, or "" if no payer has a daily total.
+func ControlsDayZone(ctx context.Context, db postgres.DB) (string, error) {
+	return collectOne(ctx, db, pgx.RowTo[string], "select coalesce(day_zone, '') from settlement.controls", nil)
+}
+
+// SaveControls stores the controls. Where one is turned on, it takes earlier orders into account, and may return
+// ErrIntakeOpen. Call it at read committed, in a book that has its schedules.
+func SaveControls(ctx context.Context, tx pgx.Tx, controls Controls) error {
+	var before Controls
+	if err := tx.QueryRow(ctx, "select rules from settlement.controls for update").Scan(&before); err != nil {
+		return fmt.Errorf("read the book's controls: %w", err)
+	}
+	if controls.needMoreMemoryThan(before) {
+		if err := awaitForgetfulWriters(ctx, tx); err != nil {
+			return err
+		}
+	}
+	needed := controls.memory()
+	_, err := tx.Exec(ctx, `
+		update settlement.controls
+		set rules = @rules,
+		    version = setval('settlement.controls_version', version + 1),
+		    -- The zone stays while any total is limited, or a change of schedules could begin a new day at any time.
+		    day_zone = case when @totals then
+		        coalesce(day_zone, (select timezone from settlement.schedules order by position limit 1), 'UTC') end,
+		    payments_kept = nullif(@payments::interval, '0'),
+		    accounts_kept = nullif(@accounts::interval, '0')`,
+		Args{"rules": controls, "totals": needed.totals, "payments": needed.payments, "accounts": needed.accounts})
+	if err != nil {
+		return fmt.Errorf("store the book's controls: %w", err)
+	}
+	return fillMemory(ctx, tx, before.memory(), needed)
 }

@@ -69,6 +69,7 @@ func (s *submission) answerFrom(index int, stored store.Attempt) {
 		ReceivedAt: stored.ReceivedAt.UTC(),
 		New:        stored.Seq == s.seqOf(index),
 		Hold:       stored.Hold,
+		Run:        stored.Run,
 	}
 }
 

@@ -1,5 +1,7 @@
 package book
 
+import "example.com/settlebatch/settlement"
+
 // Origin says where orders come from. The zero value is a program that names no sender.
 type Origin struct {
 	// Sender is the person who sends the orders, or "" if that isn't known. They can't approve the orders' release.
@@ -8,6 +10,16 @@ type Origin struct {
 	Run int64
 	// Hold stores every new order as held, for review.
 	Hold bool
+	// replaces is the id of the rejected order that a replacement is paid instead of.
+	replaces string
+}
+
+// askedHold is an order's hold before the controls have added their reasons.
+func (o Origin) askedHold() settlement.Hold {
+	if o.Hold {
+		return settlement.Hold{Reasons: settlement.HeldForReview}
+	}
+	return settlement.Hold{}
 }
 
 // sameOrigin is for a submission whose orders all come from one place.

@@ -21,6 +21,8 @@ type submission struct {
 	stamp    store.Stamp
 	// hasAccountChanges is true if the book has any notification of change.
 	hasAccountChanges bool
+	// hasControls is true if the controls must be asked about new orders.
+	hasControls bool
 }
 
 // begin takes the locks and then, in a later statement, the stamp.
@@ -34,6 +36,7 @@ func (s *submission) begin(ctx context.Context, tx *Tx) error {
 	store.QueueScheduleRules(&batch, &s.rules.Schedules)
 	store.QueueParticipants(&batch, payers, &participants)
 	store.QueueAnyAccountChange(&batch, &s.hasAccountChanges)
+	store.QueueBeginIntake(&batch, &s.hasControls)
 	store.QueueStamp(&batch, &s.stamp, &s.settings)
 	err := tx.pg.SendBatch(ctx, &batch).Close()
 	switch {
@@ -104,6 +107,7 @@ func (s *submission) save(ctx context.Context, tx *Tx) error {
 		result.ReceivedAt = s.stamp.Now
 		result.New = true
 		result.Hold = order.Hold
+		result.Run = order.Run
 	}
 	return s.compare(ctx, tx.pg, toCompare)
 }
@@ -125,9 +129,7 @@ func (s *submission) admitNew(index int) (store.NewOrder, error) {
 	origin := s.originOf(index)
 	admitted.Run = origin.Run
 	admitted.Sender = origin.Sender
-	if origin.Hold {
-		admitted.Hold.Reasons = settlement.HeldForReview
-	}
+	admitted.Hold = origin.askedHold()
 	return admitted, err
 }
 

@@ -25,6 +25,8 @@ type Result struct {
 	New bool
 	// Hold says why the order was stored as held. It is accepted all the same, and is paid once it is released.
 	Hold settlement.Hold
+	// Run is the number of the run that stored the order, or 0.
+	Run int64
 	// Warning is set if the order lacks a correction that the payee's bank has asked for, in an ACH notification of
 	// change. The order is accepted all the same. The words are for people and may quote an account: don't log them.
 	Warning string
@@ -78,8 +80,15 @@ func (b *Book) Submit(ctx context.Context, orders ...settlement.Order) (results 
 
 // SubmitTx is Submit inside the caller's own transaction, at any isolation level:
 // the orders are accepted if and when it commits. After an error none of them is
-// stored, and the transaction can go on. While it stays open it delays the close
-// of these payers' windows, and nothing else.
+// stored, and the transaction can go on.
+//
+// While it stays open it delays the close of these payers' windows, and the turning
+// on of a control that looks at earlier orders. If a payer has such a control, it
+// also delays that payer's other intake, so commit soon, and give all of a
+// transaction's orders in one call or in order of payer. Above read committed, it
+// fails with PostgreSQL's serialization failure (40001) if its snapshot lacks a
+// change of the controls, or such a payer's latest orders. Run the whole
+// transaction again then.
 func SubmitTx(ctx context.Context, tx pgx.Tx, orders ...settlement.Order) (results []Result, err error) {
 	err = postgres.InSavepoint(ctx, tx, func(pg pgx.Tx) error {
 		inner := Tx{pg: pg, intake: intakeLocks{inCallersTx: true}}
@@ -102,7 +111,7 @@ func allOrNone(results []Result, err error) ([]Result, error) {
 }
 
 // SubmitEach stores the orders that it can, and says in each Result why it
-// refused another.
+// refused another. See ExpectPayers before calling it twice in a transaction.
 func (tx *Tx) SubmitEach(ctx context.Context, orders []settlement.Order) ([]Result, error) {
 	return tx.SubmitEachFrom(ctx, Origin{}, orders)
 }
