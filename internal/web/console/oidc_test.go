@@ -88,13 +88,17 @@ func TestProvidersTokenGivesTheNameAndTheRole(t *testing.T) {
 		{nil, "oidc:ops@example.com, auditor"},
 		{claims{"groups": []string{"finance", "treasury"}}, "oidc:ops@example.com, operator"},
 		{claims{"groups": "treasury"}, "oidc:ops@example.com, operator"},
-		// Whoever could pick their own address could be both people of the four eyes.
+		// Whoever could pick their own address could act under another's name.
 		{claims{"email_verified": false}, "oidc:7, auditor"},
 	} {
 		query, cookie := r.visitProvider(issuer, c.changes)
 		signedIn := r.comeBack(303, query, cookie)
 		r.expect(200, c.want, "GET /", "", "Cookie", cookies(signedIn))
 	}
+	query, cookie := r.visitProvider(issuer, claims{"email": "new@example.com", "name": "Ana Sá"})
+	r.comeBack(303, query, cookie)
+	r.Expect("oidc:"+issuer+"#7", "select distinct person from settlement.audit where action = 'console.sign_in'")
+	r.Expect("7, ana sa, new@example.com, ops@example.com", "select folded from settlement.person_names order by 1")
 }
 
 func TestWrongAnswerFromTheProviderSignsNobodyIn(t *testing.T) {
@@ -104,6 +108,7 @@ func TestWrongAnswerFromTheProviderSignsNobodyIn(t *testing.T) {
 		status  int
 	}{
 		{claims{"groups": []string{"sales"}}, 403},
+		{claims{"sub": ""}, 401},
 		{claims{"aud": "another client"}, 401},
 		{claims{"nonce": "of another sign-in"}, 401},
 	} {
