@@ -107,7 +107,8 @@ func describeBreak(p *render.Page, b lookup.Break) {
 		"Likely cause", b.LikelyCause,
 		"Next step", nextStep,
 		"Opened", moment(&b.OpenedAt)+", by "+b.File,
-		"Closed", strings.TrimSpace(moment(b.ResolvedAt)+" "+howResolved(b)))
+		"Closed", strings.TrimSpace(moment(b.ResolvedAt)+" "+howResolved(b)),
+		"Version", b.Version)
 	if b.Blocks {
 		p.Linef("No order that it could be about can be paid again, until the bank's files explain it or you " +
 			"resolve it with --as, --order or --batch.")
@@ -124,6 +125,8 @@ type breaksResolveCmd struct {
 	Correct bool   `help:"Put this in the place of an earlier resolution."`
 	DryRun  bool   `help:"Show what would change, and store nothing."`
 	Reason  reason `placeholder:"TEXT" help:"What you found. Required, except for a dry run."`
+
+	IfVersion []seenVersion `placeholder:"VERSION" help:"Refuse if the break has changed since; one for each id."`
 }
 
 // Help is shown under the command's summary.
@@ -148,14 +151,19 @@ func (c *breaksResolveCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
+	var versions []string
+	for _, version := range c.IfVersion {
+		versions = append(versions, string(version))
+	}
 	changes, err := service.ResolveBreaks(ctx, a.user, ops.Resolution{
-		IDs:     c.IDs,
-		As:      c.As,
-		BatchID: c.Batch,
-		OrderID: c.Order,
-		Correct: c.Correct,
-		DryRun:  c.DryRun,
-		Reason:  string(c.Reason),
+		IDs:      c.IDs,
+		As:       c.As,
+		BatchID:  c.Batch,
+		OrderID:  c.Order,
+		Correct:  c.Correct,
+		DryRun:   c.DryRun,
+		Reason:   string(c.Reason),
+		Versions: versions,
 	})
 	if err != nil {
 		return err

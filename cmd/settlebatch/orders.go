@@ -54,6 +54,7 @@ func describeOrder(p *render.Page, o lookup.Story) {
 	p.Linef("Order %s of %s is %s: %s to %s.", o.ID, o.Payer, o.Status, amount, payee)
 	p.Facts(
 		"Why", o.ReasonText,
+		"Held at intake", whyHeldAtIntake(o.Order),
 		"Decision", decision(o.Order),
 		"Can't pay now", o.WhyNotPay,
 		"Replaces", o.Replaces,
@@ -73,7 +74,9 @@ func describeOrder(p *render.Page, o lookup.Story) {
 		"Account type", o.PayeeAccountType,
 		"Address", o.PayeeAddress(),
 		"Creditor ref", o.CreditorReference,
-		"Purpose", o.Purpose)
+		"Purpose", o.Purpose,
+		"Run", o.Run,
+		"Version", o.Version)
 	for _, change := range o.AccountChanges {
 		p.Linef("On %s the payee's bank sent the notification of change %s.", change.At.Format(time.DateOnly), change)
 	}
@@ -84,6 +87,14 @@ func describeOrder(p *render.Page, o lookup.Story) {
 		rows = append(rows, []string{moment(&e.At), strconv.Itoa(e.Attempt), e.What, byOrIn, why})
 	}
 	p.Table([]string{"WHEN", ">ATTEMPT", "WHAT", "BY OR IN", "WHY"}, rows)
+}
+
+// whyHeldAtIntake is empty for an order that intake didn't hold.
+func whyHeldAtIntake(o lookup.Order) string {
+	if o.HeldAtIntake == nil {
+		return ""
+	}
+	return "because " + o.HeldAtIntake.Why
 }
 
 // decision says what has been decided about a rejected order, and is empty for any other.
@@ -103,6 +114,7 @@ func decision(o lookup.Order) string {
 // ordersChangeCmd serves five subcommands. Each is named after its book.Action.
 type ordersChangeCmd struct {
 	orderArgs
+	orderVersionFlag
 	Reason reason `required:"" placeholder:"TEXT" help:"Why, for the audit record."`
 }
 
@@ -112,10 +124,11 @@ func (c *ordersChangeCmd) Run(ctx context.Context, a *app, line *kong.Context) e
 		return err
 	}
 	result, err := service.ChangeOrder(ctx, a.user, ops.OrderChange{
-		Action: book.Action(line.Selected().Name),
-		Payer:  c.Payer,
-		ID:     c.ID,
-		Reason: string(c.Reason),
+		Action:  book.Action(line.Selected().Name),
+		Payer:   c.Payer,
+		ID:      c.ID,
+		Reason:  string(c.Reason),
+		Version: string(c.IfVersion),
 	})
 	if err != nil {
 		return err
@@ -140,6 +153,7 @@ func nowOrAlready(result ops.ChangedOrder) string {
 type ordersReplaceCmd struct {
 	orderArgs
 	correctionFlags
+	orderVersionFlag
 	Reason reason `required:"" placeholder:"TEXT" help:"Why, for the audit record."`
 }
 
@@ -174,6 +188,7 @@ func (c *ordersReplaceCmd) Run(ctx context.Context, a *app) error {
 		Payer:      c.Payer,
 		ID:         c.ID,
 		Reason:     string(c.Reason),
+		Version:    string(c.IfVersion),
 		Correction: book.Correction(c.correctionFlags),
 	})
 	if err != nil {
@@ -226,6 +241,9 @@ func (c *ordersListCmd) describe(p *render.Page, page lookup.OrderPage) {
 	var rows [][]string
 	for _, o := range page.Orders {
 		status := strings.TrimSpace(string(o.Status) + " " + o.ReasonText)
+		if o.Status == settlement.Held {
+			status = strings.TrimSpace(status + " " + whyHeldAtIntake(o))
+		}
 		if o.Ending != "" {
 			status += "; " + decision(o)
 		}

@@ -51,6 +51,8 @@ type OrderChange struct {
 	Payer  string
 	ID     string
 	Reason string
+	// Version, if given, is that of the order as the caller saw it. The change is refused if the order has moved on.
+	Version string
 }
 
 // ChangedOrder is an order after an OrderChange.
@@ -83,15 +85,20 @@ func (s *Service) ChangeOrder(ctx context.Context, caller Caller, change OrderCh
 	if !slices.Contains(OrderActions, change.Action) {
 		return ChangedOrder{}, invalid("action", "must be cancel, hold, release, requeue or close")
 	}
+	version, err := checkVersion(change.Version)
+	if err != nil {
+		return ChangedOrder{}, err
+	}
 
 	// Do asks for approval, changes and audits.
 	changed, err := s.book.Do(ctx, book.Command{
-		Action: change.Action,
-		Payer:  change.Payer,
-		ID:     change.ID,
-		Actor:  caller.name,
-		Person: caller.person,
-		Reason: reason,
+		Action:  change.Action,
+		Payer:   change.Payer,
+		ID:      change.ID,
+		Actor:   caller.name,
+		Person:  caller.person,
+		Reason:  reason,
+		Version: version,
 	})
 	if change.Action == book.Requeue {
 		err = s.showWhyRefused(ctx, caller, err)
@@ -108,6 +115,8 @@ type OrderReplacement struct {
 	Payer  string
 	ID     string
 	Reason string
+	// Version is as in OrderChange.
+	Version string
 	book.Correction
 }
 
@@ -127,6 +136,10 @@ func (s *Service) ReplaceOrder(ctx context.Context, caller Caller, r OrderReplac
 	if err != nil {
 		return ChangedOrder{}, err
 	}
+	version, err := checkVersion(r.Version)
+	if err != nil {
+		return ChangedOrder{}, err
+	}
 
 	// Replace checks the correction, asks for approval, changes and audits.
 	changed, err := s.book.Replace(ctx, book.Replacement{
@@ -135,6 +148,7 @@ func (s *Service) ReplaceOrder(ctx context.Context, caller Caller, r OrderReplac
 		Actor:      caller.name,
 		Person:     caller.person,
 		Reason:     reason,
+		Version:    version,
 		Correction: r.Correction,
 	})
 	if bad, ok := errors.AsType[*settlement.FieldError](err); ok {

@@ -5,11 +5,12 @@ import (
 	"strings"
 
 	"example.com/settlebatch/internal/bank"
+	"example.com/settlebatch/settlement/book"
 )
 
 // IsStale reports whether an action was refused because its order or break is no longer at the version that it carried.
 // Such an error is of the kind Refused.
-func IsStale(err error) bool { return errors.Is(err, bank.ErrStale) }
+func IsStale(err error) bool { return errors.Is(err, book.ErrStale) || errors.Is(err, bank.ErrStale) }
 
 // checkVersion lets a version be given in any letter case. An empty one asks for no check, but one that is only space
 // is a mistake.

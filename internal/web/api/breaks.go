@@ -73,12 +73,13 @@ func (outcomeText) Schema(huma.Registry) *huma.Schema {
 
 func (s *server) resolveBreak(ctx context.Context, caller ops.Caller, in *resolution) (bank.OrderChanges, error) {
 	return s.ops.ResolveBreaks(ctx, caller, ops.Resolution{
-		IDs:     []int64{in.ID},
-		As:      string(in.Body.As),
-		BatchID: in.Body.BatchID,
-		OrderID: in.Body.OrderID,
-		Correct: in.Body.Correct,
-		DryRun:  in.DryRun,
-		Reason:  string(in.Body.Reason),
+		IDs:      []int64{in.ID},
+		As:       string(in.Body.As),
+		BatchID:  in.Body.BatchID,
+		OrderID:  in.Body.OrderID,
+		Correct:  in.Body.Correct,
+		DryRun:   in.DryRun,
+		Reason:   string(in.Body.Reason),
+		Versions: []string{in.Body.Version},
 	})
 }

@@ -44,10 +44,11 @@ type orderCommand struct {
 func (s *server) addOrderChange(action book.Action, summary string) {
 	changeOrder := func(ctx context.Context, caller ops.Caller, in *orderCommand) (lookup.Order, error) {
 		changed, err := s.ops.ChangeOrder(ctx, caller, ops.OrderChange{
-			Action: action,
-			Payer:  in.Payer,
-			ID:     in.ID,
-			Reason: string(in.Body.Reason),
+			Action:  action,
+			Payer:   in.Payer,
+			ID:      in.ID,
+			Reason:  string(in.Body.Reason),
+			Version: in.Body.Version,
 		})
 		return changed.Order, err
 	}
@@ -89,9 +90,10 @@ type orderReplacement struct {
 // replaceOrder answers with the corrected order.
 func (s *server) replaceOrder(ctx context.Context, caller ops.Caller, in *orderReplacement) (lookup.Order, error) {
 	replaced, err := s.ops.ReplaceOrder(ctx, caller, ops.OrderReplacement{
-		Payer:  in.Payer,
-		ID:     in.ID,
-		Reason: string(in.Body.Reason),
+		Payer:   in.Payer,
+		ID:      in.ID,
+		Reason:  string(in.Body.Reason),
+		Version: in.Body.Version,
 		Correction: book.Correction{
 			NewID:        in.Body.NewID,
 			Payee:        in.Body.Payee,

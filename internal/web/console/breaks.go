@@ -15,6 +15,8 @@ type breaksPage struct {
 	All, Blocking bool
 	// Next is the cursor of the next page, or 0 on the last.
 	Next int64
+	// OnlyID is 0 unless the page shows one break alone.
+	OnlyID int64
 }
 
 // resolutionPage shows what a resolution would change, before it is stored.
@@ -22,6 +24,8 @@ type resolutionPage struct {
 	Break      lookup.Break
 	Resolution ops.Resolution
 	Changes    *bank.OrderChanges
+	// Version is the one that the preview was checked against, which Break's may be newer than.
+	Version string
 }
 
 func (v visit) breaks() error {
@@ -47,16 +51,24 @@ func (v visit) resolveBreak() error {
 	if err != nil {
 		return refuse(http.StatusNotFound, "There is no such break.")
 	}
+	version, err := v.seenVersion()
+	if err != nil {
+		return err
+	}
 	resolution := ops.Resolution{
-		IDs:     []int64{id},
-		As:      v.PostFormValue("as"),
-		BatchID: v.PostFormValue("batch_id"),
-		OrderID: v.PostFormValue("order_id"),
-		Correct: v.PostForm.Has("correct"),
-		DryRun:  v.PostForm.Has("preview"),
-		Reason:  v.PostFormValue("reason"),
+		IDs:      []int64{id},
+		As:       v.PostFormValue("as"),
+		BatchID:  v.PostFormValue("batch_id"),
+		OrderID:  v.PostFormValue("order_id"),
+		Correct:  v.PostForm.Has("correct"),
+		DryRun:   v.PostForm.Has("preview"),
+		Reason:   v.PostFormValue("reason"),
+		Versions: []string{version},
 	}
 	changes, err := v.ops.ResolveBreaks(v.Context(), v.caller, resolution)
+	if ops.IsStale(err) {
+		return v.showStaleBreak(id)
+	}
 	if err != nil {
 		return err
 	}
@@ -67,5 +79,15 @@ func (v visit) resolveBreak() error {
 	if err != nil {
 		return err
 	}
-	return v.show("resolution.html", "Preview", resolutionPage{Break: b, Resolution: resolution, Changes: &changes})
+	data := resolutionPage{Break: b, Resolution: resolution, Changes: &changes, Version: version}
+	return v.show("resolution.html", "Preview", data)
+}
+
+func (v visit) showStaleBreak(id int64) error {
+	b, err := v.ops.Break(v.Context(), v.caller, id)
+	if err != nil {
+		return err
+	}
+	data := breaksPage{BreakPage: lookup.BreakPage{Breaks: []lookup.Break{b}, Count: 1}, OnlyID: id}
+	return v.showWithNotice(staleBreak, "breaks.html", "Breaks", data)
 }

@@ -16,6 +16,9 @@ func TestResolutionIsPreviewedAndCanBeCorrected(t *testing.T) {
 	cookie := r.signIn("ann", keys.Operator)
 	expect := func(status int, text, route, form string) {
 		t.Helper()
+		if form != "" {
+			form += r.versionOn("/breaks?all", cookie)
+		}
 		r.expect(status, text, route, form, "Cookie", cookie)
 	}
 	const status = "select status from settlement.orders"

@@ -15,6 +15,7 @@ func TestOrdersDetailsAreShownAsTextAndCanBeCorrected(t *testing.T) {
 	r.ReadFromBank("batch_id,order_id,status\nA-1,,RJCT")
 	ana := r.signIn("ana", keys.Admin)
 	r.expect(200, "&lt;&amp;&gt;, 08001 Zürich, CH", "GET /order?payer=A&id=1", "", "Cookie", ana)
-	r.expect(303, "", "POST /order/replace", "payer=A&id=1&new_id=2&payee_town=Bern&purpose=&reason=r", "Cookie", ana)
+	form := "payer=A&id=1&new_id=2&payee_town=Bern&purpose=&reason=r" + r.versionOn("/order?payer=A&id=1", ana)
+	r.expect(303, "", "POST /order/replace", form, "Cookie", ana)
 	r.Expect("Bern CH ", "select payee_town, payee_country, purpose from settlement.orders where id = '2'")
 }

@@ -29,7 +29,10 @@ type orderPage struct {
 	WhyNotReplace string
 }
 
-func (v visit) order() error {
+func (v visit) order() error { return v.showOrder("") }
+
+// showOrder shows the order that the query or the form names. notice may be empty.
+func (v visit) showOrder(notice string) error {
 	history, err := v.ops.Order(v.Context(), v.caller, v.FormValue("payer"), v.FormValue("id"))
 	if err != nil {
 		return err
@@ -40,27 +43,45 @@ func (v visit) order() error {
 	} else if err != nil {
 		return err
 	}
-	return v.show("order.html", "Order "+history.ID, data)
+	return v.showWithNotice(notice, "order.html", "Order "+history.ID, data)
 }
 
 func (v visit) changeOrder() error {
-	change := ops.OrderChange{
-		Action: book.Action(v.PostFormValue("action")),
-		Payer:  v.PostFormValue("payer"),
-		ID:     v.PostFormValue("id"),
-		Reason: v.PostFormValue("reason"),
+	version, err := v.seenVersion()
+	if err != nil {
+		return err
 	}
-	if _, err := v.ops.ChangeOrder(v.Context(), v.caller, change); err != nil {
+	change := ops.OrderChange{
+		Action:  book.Action(v.PostFormValue("action")),
+		Payer:   v.PostFormValue("payer"),
+		ID:      v.PostFormValue("id"),
+		Reason:  v.PostFormValue("reason"),
+		Version: version,
+	}
+	_, err = v.ops.ChangeOrder(v.Context(), v.caller, change)
+	if ops.IsStale(err) {
+		return v.showOrder(staleOrder)
+	}
+	if err != nil {
 		return err
 	}
 	return v.goTo(orderURL(change.Payer, change.ID))
 }
 
 func (v visit) replaceOrder() error {
+	// Someone who may not replace orders should hear that, and not what their form lacks.
+	if err := v.ops.CheckMayReplace(v.Context(), v.caller); err != nil {
+		return err
+	}
+	version, err := v.seenVersion()
+	if err != nil {
+		return err
+	}
 	replaced, err := v.ops.ReplaceOrder(v.Context(), v.caller, ops.OrderReplacement{
-		Payer:  v.PostFormValue("payer"),
-		ID:     v.PostFormValue("id"),
-		Reason: v.PostFormValue("reason"),
+		Payer:   v.PostFormValue("payer"),
+		ID:      v.PostFormValue("id"),
+		Reason:  v.PostFormValue("reason"),
+		Version: version,
 		Correction: book.Correction{
 			NewID:        v.PostFormValue("new_id"),
 			Payee:        v.optionalField("payee"),
@@ -79,6 +100,9 @@ func (v visit) replaceOrder() error {
 			PayeeAccountType:  v.optionalField("payee_account_type"),
 		},
 	})
+	if ops.IsStale(err) {
+		return v.showOrder(staleOrder)
+	}
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,8 @@ func TestOrderWhoseIDLooksLikeAPathIsFoundAndHeld(t *testing.T) {
 	r.Submit(booktest.Order("A", "..", 1))
 	ana := r.signIn("ana", keys.Operator)
 	r.expect(200, "/order?id=..", "GET /search?q=..", "", "Cookie", ana)
-	held := r.expect(303, "", "POST /order", "action=hold&payer=A&id=..&reason=r", "Cookie", ana)
+	seen := r.versionOn("/order?payer=A&id=..", ana)
+	held := r.expect(303, "", "POST /order", "action=hold&payer=A&id=..&reason=r"+seen, "Cookie", ana)
 	r.expect(200, "HELD", "GET "+held.Header().Get("Location"), "", "Cookie", ana)
 }
 
@@ -56,10 +57,11 @@ func TestFourEyesNeedTwoIdentities(t *testing.T) {
 	rui := r.signIn("rui", keys.Operator)
 
 	// An order that is not above the limit needs no second person.
-	r.expect(303, "", "POST /order", "action=release&payer=A&id=small&reason=r", "Cookie", ana)
+	releaseSmall := "action=release&payer=A&id=small&reason=r" + r.versionOn("/order?payer=A&id=small", ana)
+	r.expect(303, "", "POST /order", releaseSmall, "Cookie", ana)
 
 	// A request ends with its key, so Ana's is the first again in the steps below.
-	const releaseLarge = "action=release&payer=A&id=large&reason=r"
+	releaseLarge := "action=release&payer=A&id=large&reason=r" + r.versionOn("/order?payer=A&id=large", ana)
 	r.expect(202, "", "POST /order", releaseLarge, "Cookie", r.signIn("leaver", keys.Operator))
 	r.expect(200, "asked a second person for order.release", "GET /order?payer=A&id=large", "", "Cookie", ana)
 	r.revoke("leaver")
@@ -70,8 +72,8 @@ func TestFourEyesNeedTwoIdentities(t *testing.T) {
 	done := 1
 	for _, step := range []struct{ route, form string }{
 		{"POST /order", releaseLarge},
-		{"POST /order", "action=requeue&payer=A&id=rejected&reason=r"},
-		{"POST /breaks/1", "reason=r"},
+		{"POST /order", "action=requeue&payer=A&id=rejected&reason=r" + r.versionOn("/order?payer=A&id=rejected", ana)},
+		{"POST /breaks/1", "reason=r" + r.versionOn("/breaks", ana)},
 	} {
 		r.expect(202, "second person", step.route, step.form, "Cookie", ana)
 		r.expect(202, "second person", step.route, step.form, "Cookie", ana)
@@ -98,7 +100,8 @@ func TestOrderPageOffersDecisionsUntilOneIsMade(t *testing.T) {
 	r.expect(200, `<option value="close">`, page, "", "Cookie", ana)
 	r.expect(200, `name="amount" value="1.00"`, page, "", "Cookie", ana)
 
-	done := r.expect(303, "", "POST /order/replace", "payer=A&id=1&new_id=2&payee_account=22&reason=r", "Cookie", ana)
+	form := "payer=A&id=1&new_id=2&payee_account=22&reason=r" + r.versionOn("/order?payer=A&id=1", ana)
+	done := r.expect(303, "", "POST /order/replace", form, "Cookie", ana)
 	r.expect(200, `href="/order?id=1&amp;payer=A"`, "GET "+done.Header().Get("Location"), "", "Cookie", ana)
 	old := r.expect(200, `href="/order?id=2&amp;payer=A"`, page, "", "Cookie", ana)
 	if strings.Contains(old.Body.String(), `name="reason"`) {

@@ -28,6 +28,8 @@ type page struct {
 	Who        ops.Caller
 	MayOperate bool
 	Zone       *time.Location
+	// Notice, if set, stands above the page, and says why the visitor's form was not carried out.
+	Notice string
 	// Data has the type that the comment at the top of the page's template names.
 	Data any
 	// Body is the rendered page, for the layout to put in its place.
@@ -53,12 +55,21 @@ func (v visit) newPage(title string, data any) page {
 
 // show answers a visitor who is signed in with a page, whose times are in the book's zone.
 func (v visit) show(file, title string, data any) error {
+	return v.showWithNotice("", file, title, data)
+}
+
+// showWithNotice is show for a page that may answer a refused form. With no notice, it is an ordinary page.
+func (v visit) showWithNotice(notice, file, title string, data any) error {
 	zone, err := v.ops.Zone(v.Context(), v.caller)
 	if err != nil {
 		return err
 	}
 	p := v.newPage(title, data)
 	p.Zone = zone
+	p.Notice = notice
+	if notice != "" {
+		return v.render(http.StatusConflict, file, p)
+	}
 	return v.render(http.StatusOK, file, p)
 }
 
