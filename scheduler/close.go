@@ -16,6 +16,7 @@ import (
 	"example.com/settlebatch/internal/infra/crashpoint"
 	"example.com/settlebatch/internal/infra/tracing"
 	"example.com/settlebatch/internal/rail"
+	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/publisher"
 	"example.com/settlebatch/settlement/book"
 )
@@ -34,7 +35,7 @@ const (
 type Result struct {
 	Window Window `json:"window"`
 	// Closed is false if some orders may be left. The scheduler then tries again,
-	// and any later window takes them too.
+	// and any later window takes them too. Orders that are paused don't count.
 	Closed bool `json:"closed"`
 	// Failures are the payers that are known to have orders left.
 	Failures []Failure `json:"failures"`
@@ -176,7 +177,8 @@ func (c *closer) closePayers(ctx context.Context, window *batching.Closing, left
 			if err == nil {
 				err = window.WhyLeft(payer)
 			}
-			if err != nil {
+			// A payer that has been paused since the list was made is done with, as if it had not been listed.
+			if err != nil && !store.IsPaused(err) {
 				mu.Lock()
 				defer mu.Unlock()
 				left[payer] = err

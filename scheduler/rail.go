@@ -154,6 +154,12 @@ func (s *Schedule) railAt(businessDate string, now time.Time) settlement.Rail {
 	return terms
 }
 
+// PaymentDate gives the day on which the bank is asked to pay a window that is closed at its cutoff, as in 2026-12-28.
+// It is empty if the schedule's format names no such day.
+func (s *Schedule) PaymentDate(cutoff time.Time) string {
+	return s.railAt(s.BusinessDate(cutoff), cutoff).ExecutionDate
+}
+
 // executionDate counts the lead days from the first day, on or after a date, on which the scheme pays. The schedule's
 // own holidays count as days off too, so that a new one needs no release.
 func (s *Schedule) executionDate(scheme rail.Scheme, date string) string {

@@ -7,6 +7,7 @@ import (
 
 	"example.com/settlebatch/internal/format/render"
 	"example.com/settlebatch/internal/ops"
+	"example.com/settlebatch/internal/report/lookup"
 )
 
 type closeCmd struct {
@@ -36,6 +37,10 @@ func describeClose(p *render.Page, w ops.ClosedWindow) {
 	if w.Unfit > 0 {
 		p.Linef("Held back: %s that the schedule's format can't carry. `settlebatch status` says what to do.",
 			countOrders(w.Unfit))
+	}
+	if len(w.Paused) > 0 {
+		p.Linef("Skipped, as they are paused: %s. They join the first window after `settlebatch resume`.",
+			lookup.DescribeTotals(w.Paused))
 	}
 	if !w.Closed {
 		p.Linef("Some orders are left, or may be in a transaction that is still open. " +

@@ -24,12 +24,19 @@ func (statusCmd) Run(ctx context.Context, a *app) error {
 }
 
 func describeStatus(p *render.Page, status lookup.Overview) {
-	if len(status.Problems) == 0 {
+	switch {
+	case len(status.Problems) > 0:
+	case len(status.Notices) > 0:
+		p.Linef("Nothing is wrong.")
+	default:
 		p.Linef("Nothing needs a person.")
 	}
 	for _, problem := range status.Problems {
 		p.Linef("%s", problem.Summary)
 		p.Linef("  Next: %s", problem.NextStep)
+	}
+	for _, notice := range status.Notices {
+		p.Linef("%s %s", notice.Summary, notice.NextStep)
 	}
 
 	var stages [][]string

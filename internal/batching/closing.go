@@ -104,7 +104,7 @@ func (c *Closing) markBusy() {
 	}
 }
 
-// Payers lists those with orders from before the cutoff that are in no batch.
+// Payers lists those with orders from before the cutoff that are in no batch, but for those that are paused.
 func (c *Closing) Payers(ctx context.Context) ([]string, error) {
 	payers, err := store.PayersWithOrdersBefore(ctx, c.pool, c.window.Schedule, c.window.Cutoff)
 	if err != nil {

@@ -39,6 +39,8 @@ type ClosedWindow struct {
 	Unpublished int `json:"unpublished"`
 	// Unfit counts the schedule's orders that this close or an earlier one has held, as its format can't carry them.
 	Unfit int `json:"unfit,omitzero"`
+	// Paused are the orders that were due, and that a pause has kept out of the window.
+	Paused []tally.Total `json:"paused,omitempty"`
 }
 
 // CloseWindow closes a window of the named schedule now, or of the first if the name is empty.
@@ -78,7 +80,11 @@ func (s *Service) sumUpWindow(ctx context.Context, result scheduler.Result) (Clo
 	if err != nil {
 		return ClosedWindow{}, err
 	}
-	closed := ClosedWindow{Result: result, Batches: append([]lookup.Batch{}, batches...), Unfit: unfit}
+	paused, err := lookup.PausedOutOf(ctx, s.pool, result.Window)
+	if err != nil {
+		return ClosedWindow{}, err
+	}
+	closed := ClosedWindow{Result: result, Batches: append([]lookup.Batch{}, batches...), Unfit: unfit, Paused: paused}
 	for _, batch := range batches {
 		closed.Totals.Add(batch.OrderCount, batch.Amount)
 		if batch.Status == settlement.Batched && settings.Delivery.Hooked() {

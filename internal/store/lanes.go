@@ -35,11 +35,12 @@ func PositionAt(readyAt time.Time, seq int64) Position {
 	return Position{ReadyAt: pgtype.Timestamptz{Time: readyAt, Valid: true}, Seq: seq}
 }
 
-// PayersWithOrdersBefore lists the payers that have orders from before a cutoff that are in no batch.
+// PayersWithOrdersBefore lists the payers that have orders from before a cutoff that are in no batch. It leaves
+// out those that a pause keeps out of that window.
 func PayersWithOrdersBefore(ctx context.Context, db postgres.DB, schedule string, cutoff time.Time) ([]string, error) {
 	return collect(ctx, db, pgx.RowTo[string], `
-		select distinct payer from settlement.open_lanes()
-		where schedule = @schedule and first_ready_at < @cutoff
+		select distinct payer from settlement.open_lanes() l
+		where schedule = @schedule and first_ready_at < @cutoff and not (`+LanePaused("@cutoff")+`)
 		order by payer`,
 		Args{"schedule": schedule, "cutoff": cutoff})
 }
@@ -51,3 +52,6 @@ func HasOpenOrders(ctx context.Context, db postgres.DB, schedule string) (bool, 
 		    or exists (select from settlement.order_records where `+Held+` and schedule = @schedule)`,
 		Args{"schedule": schedule})
 }
+
+// LaneFrozen is SQL that is true if the payer of the lane "l" is frozen.
+var LaneFrozen = frozen("l.payer")

@@ -19,6 +19,10 @@ type Overview struct {
 	NextCutoffs []NextCutoff `json:"next_cutoffs"`
 	Stages      []Stage      `json:"stages"`
 	Problems    []Problem    `json:"problems"`
+	// Notices are about what waits for a person in the normal course of work.
+	Notices []Notice `json:"notices,omitempty"`
+	// Pauses are the first MaxLimit of those in force. They are among the problems too.
+	Pauses []store.Pause `json:"pauses,omitempty"`
 }
 
 // NextCutoff is when a schedule's open window ends.
@@ -83,11 +87,21 @@ func Survey(ctx context.Context, pool *pgxpool.Pool, patience Patience) (Overvie
 	if err != nil {
 		return Overview{}, err
 	}
+	notices, err := in.notices(ctx)
+	if err != nil {
+		return Overview{}, err
+	}
+	pauses, err := Pauses(ctx, pool, store.PauseScope{}, nil)
+	if err != nil {
+		return Overview{}, err
+	}
 	return Overview{
 		Time:        in.now.UTC(),
 		NextCutoffs: nextCutoffs(in.schedules, in.now),
 		Stages:      stages,
 		Problems:    problems,
+		Notices:     notices,
+		Pauses:      pauses.Pauses,
 	}, nil
 }
 

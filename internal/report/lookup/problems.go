@@ -18,7 +18,7 @@ type Patience struct{ Close, Publish, Receipt time.Duration }
 
 // Problem is something that needs a person.
 type Problem struct {
-	// Kind is one of database_clock, book_ahead, frozen_payers, held_payers, close_failed, unfit_orders,
+	// Kind is one of database_clock, book_ahead, paused, frozen_payers, held_payers, close_failed, unfit_orders,
 	// overdue_orders, host_key_changed, bank_unreachable, uploads_in_doubt, late_uploads, unpublished_batches,
 	// unconfirmed_batches, skipped_batches, missed_batches, unreadable_files, unanswered_batches and open_breaks.
 	Kind     string `json:"kind"`
@@ -52,6 +52,7 @@ func newInspector(ctx context.Context, pool *pgxpool.Pool, patience Patience) (i
 func (in inspector) problems(ctx context.Context) ([]Problem, error) {
 	checks := []func(context.Context) ([]Problem, error){
 		in.wrongTime,
+		in.pauses,
 		in.frozenPayers,
 		in.blockedPayers,
 		in.failedCloses,
@@ -137,22 +138,25 @@ func (in inspector) failedCloses(ctx context.Context) ([]Problem, error) {
 		store.Args{"frozen_error": store.ErrFrozen.Error()})
 }
 
-// oldestPending is the order that has been ready for the longest in a schedule.
+// oldestPending is the order that has been ready for the longest in a schedule. One that is paused is not ready.
 type oldestPending struct {
 	Schedule, Payer string
-	ReadyAt         time.Time
+	// ReadyAt is when its last pause was lifted, if it has been paused.
+	ReadyAt time.Time
 	// DecidedThrough is how far the schedule's cutoffs have been recorded as windows.
 	DecidedThrough time.Time
 	// RecordedCutoff is that of the first window after ReadyAt, or nil if no such window is recorded.
 	RecordedCutoff *time.Time
 }
 
-const selectOldestPending = `
-	select l.schedule, l.payer, l.first_ready_at, s.decided_through,
-	       (select min(cutoff) from settlement.windows w
-	        where w.schedule = l.schedule and w.cutoff > l.first_ready_at and w.rewound_at is null)
-	from (select distinct on (schedule) * from settlement.open_lanes() order by schedule, first_ready_at) l
-	join settlement.schedules s on s.name = l.schedule`
+var selectOldestPending = `
+	select l.schedule, l.payer, l.due_after, s.decided_through, ` + store.LaneFirstCutoff("l.due_after") + `
+	from (
+		select distinct on (schedule) schedule, payer, ` + store.LaneDueAfter + ` as due_after
+		from settlement.open_lanes() l
+		order by schedule, due_after) l
+	join settlement.schedules s on s.name = l.schedule
+	where l.due_after < 'infinity'`
 
 // cutoff is the one that the order should make. It is zero if the schedule has none to come.
 func (o oldestPending) cutoff(schedule *scheduler.Schedule) time.Time {

@@ -35,12 +35,34 @@ var bookGauges = []bookGauge{
 	},
 	{
 		name: "overdue_orders_seconds",
-		help: "Time since the earliest cutoff that a pending order should have made.",
+		help: "Time since the earliest cutoff that a pending order should have made. Paused orders don't count.",
 		query: `
-			select extract(epoch from now() - min((
-				select min(cutoff) from settlement.windows w
-				where w.schedule = l.schedule and w.cutoff > l.first_ready_at and w.rewound_at is null)))
+			select extract(epoch from now() - min(` + store.LaneFirstCutoff(store.LaneDueAfter) + `))
 			from settlement.open_lanes() l`,
+	},
+	{
+		name:  "pauses",
+		help:  "Pauses that are in force.",
+		query: "select count(*) from settlement.pauses p where " + store.PauseInForce,
+	},
+	{
+		name: "paused_past_cutoff_seconds",
+		help: "Time since the earliest cutoff that has passed by an order that is paused.",
+		query: `
+			select extract(epoch from now() - min(` + store.LaneFirstCutoff("l.first_ready_at") + `))
+			from settlement.open_lanes() l
+			where exists (select from settlement.pauses p where ` + store.PauseInForce + `)
+			  and ` + store.LanePaused("'infinity'"),
+	},
+	{
+		name:  "held_at_intake_orders",
+		help:  "Orders that intake has held, and that wait to be released or cancelled.",
+		query: "select count(*) from " + lookup.HeldAtIntake,
+	},
+	{
+		name:  "waiting_approvals",
+		help:  "Requests that wait for a second person.",
+		query: "select count(*) from " + lookup.WaitingRequests,
 	},
 	{
 		name: "missed_cutoffs",

@@ -137,7 +137,8 @@ func nextSteps(stillFrozen bool, groups []store.LocalGroup, unconfirmedFiles int
 	}
 	steps = append(steps,
 		"Before the next cutoff: cancel or hold again any order that was cancelled or held after the backup.",
-		"Run `settlebatch migrate` with today's settings file, as the backup's settings may be older.",
+		"Pause again whatever was paused after the backup.",
+		"Run `settlebatch migrate` with today's settings file, as the backup's settings and controls may be older.",
 		"Start serve and consume.")
 	steps = append(steps, forGateways...)
 	return append(steps,
