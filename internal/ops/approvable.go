@@ -23,6 +23,8 @@ type approvable[Input any] struct {
 	facts func(ctx context.Context, db postgres.DB, input Input) (string, error)
 	// changed says why a request has ended, when its facts are no longer what they were.
 	changed string
+	// whyEnded takes the place of those two where it needs more than a query. It gives "" while the request applies.
+	whyEnded func(ctx context.Context, s *Service, request approval.Approval, input Input) (string, error)
 	// inputOf works the input out for a request that has none, such as one that the first release made.
 	inputOf func(request approval.Approval) (Input, error)
 	// onMachine says what the action needs of the approver's own machine, if anything. Only the command can then
@@ -47,30 +49,48 @@ func (a approved[Input]) orders(ctx context.Context, s *Service) ([]store.Attemp
 	return approval.Orders(ctx, s.pool, a.request.ID)
 }
 
-// approvables has every action that can need approval, with its input still to be decoded.
-var approvables = map[string]approvable[approval.Approval]{}
+// registeredAction is an approvable whose functions decode the request's input for themselves.
+type registeredAction struct {
+	carryOut func(ctx context.Context, s *Service, a approved[struct{}]) (string, error)
+	// whyEnded is nil if the action's requests rest only on their orders.
+	whyEnded  func(ctx context.Context, s *Service, request approval.Approval) (string, error)
+	onMachine string
+}
 
-// onApproval registers an action. Call it from an init function in the file of the action's operation.
+// approvables has every action that can need approval.
+var approvables = map[string]registeredAction{}
+
+// onApproval registers an action. Call it from an init function beside the action's operation.
 func onApproval[Input any](action string, how approvable[Input]) {
-	entry := approvable[approval.Approval]{changed: how.changed, onMachine: how.onMachine}
-	entry.carryOut = func(ctx context.Context, s *Service, a approved[approval.Approval]) (string, error) {
-		input, err := how.decode(a.request)
-		if err != nil {
-			return "", err
-		}
-		decoded := approved[Input]{request: a.request, input: input, caller: a.caller, reason: a.reason, secret: a.secret}
-		return how.carryOut(ctx, s, decoded)
+	registered := registeredAction{carryOut: how.decodeAndCarryOut, onMachine: how.onMachine}
+	if how.facts != nil || how.whyEnded != nil {
+		registered.whyEnded = how.decodeAndJudge
 	}
-	if how.facts != nil {
-		entry.facts = func(ctx context.Context, db postgres.DB, request approval.Approval) (string, error) {
-			input, err := how.decode(request)
-			if err != nil {
-				return "", err
-			}
-			return how.facts(ctx, db, input)
-		}
+	approvables[action] = registered
+}
+
+func (how approvable[Input]) decodeAndCarryOut(ctx context.Context, s *Service, a approved[struct{}]) (string, error) {
+	input, err := how.decode(a.request)
+	if err != nil {
+		return "", err
 	}
-	approvables[action] = entry
+	decoded := approved[Input]{request: a.request, input: input, caller: a.caller, reason: a.reason, secret: a.secret}
+	return how.carryOut(ctx, s, decoded)
+}
+
+func (how approvable[Input]) decodeAndJudge(ctx context.Context, s *Service, r approval.Approval) (string, error) {
+	input, err := how.decode(r)
+	if err != nil {
+		return "", err
+	}
+	if how.whyEnded != nil {
+		return how.whyEnded(ctx, s, r, input)
+	}
+	facts, err := how.facts(ctx, s.pool, input)
+	if err != nil || facts == r.Facts {
+		return "", err
+	}
+	return how.changed, nil
 }
 
 func (how approvable[Input]) decode(request approval.Approval) (input Input, err error) {
@@ -94,7 +114,7 @@ func (s *Service) endLapsedRequests(ctx context.Context, id string) error {
 		return err
 	}
 	haveFacts := slices.DeleteFunc(slices.Collect(maps.Keys(approvables)), func(action string) bool {
-		return approvables[action].facts == nil
+		return approvables[action].whyEnded == nil
 	})
 	query := approval.Query{ID: id, Status: approval.StatusWaiting, Actions: haveFacts, Whole: true}
 	waiting, err := approval.Search(ctx, s.pool, query)
@@ -102,15 +122,14 @@ func (s *Service) endLapsedRequests(ctx context.Context, id string) error {
 		return err
 	}
 	for _, request := range waiting {
-		how := approvables[request.Action]
-		facts, err := how.facts(ctx, s.pool, request)
+		why, err := approvables[request.Action].whyEnded(ctx, s, request)
 		if err != nil {
 			return fmt.Errorf("check whether request %s still applies: %w", request.ID, err)
 		}
-		if facts == request.Facts {
+		if why == "" {
 			continue
 		}
-		if err := approval.Lapse(ctx, s.pool, request.ID, how.changed); err != nil {
+		if err := approval.Lapse(ctx, s.pool, request.ID, why); err != nil {
 			return err
 		}
 	}

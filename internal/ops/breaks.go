@@ -140,7 +140,6 @@ func (s *Service) previewResolution(ctx context.Context, r bank.Resolution) (cha
 }
 
 func (s *Service) resolve(ctx context.Context, caller Caller, r bank.Resolution) (bank.OrderChanges, error) {
-	const action = "break.resolve"
 	var changes bank.OrderChanges
 	err := s.commit(ctx, caller, r.Reason, func(tx pgx.Tx, record *record) error {
 		// The plan comes first, so that nobody is asked to approve what the book would refuse.
@@ -148,7 +147,11 @@ func (s *Service) resolve(ctx context.Context, caller Caller, r bank.Resolution)
 		if err != nil || plan.IsRepeat {
 			return err
 		}
-		if err := record.approve(ctx, action, breakSubject(plan.IDs...), plan.Terms()); err != nil {
+		request, err := requestToResolve(ctx, tx, plan)
+		if err != nil {
+			return err
+		}
+		if err := record.ask(ctx, request); err != nil {
 			return err
 		}
 		changes, err = plan.Apply(ctx)
@@ -156,7 +159,7 @@ func (s *Service) resolve(ctx context.Context, caller Caller, r bank.Resolution)
 			return err
 		}
 		for _, id := range plan.IDs {
-			record.audit(action, breakSubject(id), resolutionDetail(r))
+			record.audit(resolveAction, breakSubject(id), resolutionDetail(r))
 		}
 		return nil
 	})

@@ -41,10 +41,6 @@ func (r *record) ask(ctx context.Context, request approval.Request) error {
 	return approval.Require(ctx, r.tx, request)
 }
 
-func (r *record) approve(ctx context.Context, action, subject, terms string) error {
-	return r.ask(ctx, approval.Request{Action: action, Subject: subject, Terms: terms})
-}
-
 // audit adds an entry to the audit record. The action reads as noun.verb, and the subject as kind:id.
 func (r *record) audit(action, subject string, d detail) {
 	r.entries = append(r.entries, store.AuditEntry{

@@ -3,7 +3,6 @@ package ops
 import (
 	"context"
 	"errors"
-	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
@@ -66,7 +65,7 @@ func (s *Service) DeliverBatch(ctx context.Context, caller Caller, d Delivery) (
 	if err != nil {
 		return Delivered{}, err
 	}
-	if err := s.recordDelivery(ctx, caller, d); err != nil {
+	if err := s.recordDelivery(ctx, caller, d, found.Batch); err != nil {
 		return Delivered{}, err
 	}
 	written, err := byhand.Write(ctx, s.pool, s.log, folder, batch)
@@ -100,20 +99,20 @@ func (s *Service) openForDelivery(
 
 // recordDelivery approves and audits. The entry comes before the file, which can't be part of a transaction, so that a
 // delivery that is cut short leaves its mark too.
-func (s *Service) recordDelivery(ctx context.Context, caller Caller, d Delivery) error {
-	terms := fmt.Sprintf("%s to %s in %q", d.Format, d.Group, d.Out)
+func (s *Service) recordDelivery(ctx context.Context, caller Caller, d Delivery, batch lookup.Batch) error {
 	details := detail{"group": d.Group, "out": d.Out}
 	if d.Skipped {
-		terms += ", even if it is from before that group began"
 		details["skipped"] = true
 	}
-	const action = "batch.deliver"
-	subject := "batch:" + d.BatchID
-	return s.commit(ctx, caller, d.Reason, func(_ pgx.Tx, record *record) error {
-		if err := record.approve(ctx, action, subject, terms); err != nil {
+	return s.commit(ctx, caller, d.Reason, func(tx pgx.Tx, record *record) error {
+		request, err := requestToDeliver(ctx, tx, d, batch)
+		if err != nil {
 			return err
 		}
-		record.audit(action, subject, details)
+		if err := record.ask(ctx, request); err != nil {
+			return err
+		}
+		record.audit(request.Action, request.Subject, details)
 		return nil
 	})
 }

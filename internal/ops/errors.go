@@ -34,7 +34,7 @@ const (
 	NotFound
 	// Refused is the book's definite no, as things stand.
 	Refused
-	// NeedsApproval is a request that is on record, and waits for a second person to ask for the same.
+	// NeedsApproval is a request that is on record, and waits for a second person to approve it.
 	NeedsApproval
 	// Busy is a request that waited too long, for its turn or for another transaction. Nothing was stored.
 	Busy
@@ -53,6 +53,10 @@ func KindOf(err error) Kind {
 	switch {
 	case errors.Is(err, approval.ErrPending):
 		return NeedsApproval
+	case is[*approval.BarredError](err):
+		return Forbidden
+	case errors.Is(err, approval.ErrDiffers), errors.Is(err, approval.ErrNotNeeded):
+		return Refused
 	case errors.Is(err, keys.ErrUnknown):
 		return UnknownKey
 	case is[*book.RefusedError](err), is[*bank.RefusedError](err), errors.Is(err, book.ErrFrozen):

@@ -2,11 +2,14 @@ package ops
 
 import (
 	"context"
+	"fmt"
 	"strings"
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/settlebatch/internal/access/approval"
 	"example.com/settlebatch/internal/access/keys"
+	"example.com/settlebatch/internal/format/render"
 	"example.com/settlebatch/internal/report/proof"
 )
 
@@ -31,15 +34,43 @@ func (s *Service) AcceptGaps(ctx context.Context, caller Caller, date, reason st
 	if len(gaps) == 0 {
 		return []proof.Gap{}, nil
 	}
-	var terms []string
-	for _, gap := range gaps {
-		terms = append(terms, gap.Payer+": "+gap.String())
-	}
 	return gaps, s.commit(ctx, caller, reason, func(_ pgx.Tx, record *record) error {
-		if err := record.approve(ctx, proof.AcceptAction, proof.AcceptSubject, strings.Join(terms, "; ")); err != nil {
+		if err := record.ask(ctx, requestToAccept(date, gaps)); err != nil {
 			return err
 		}
 		record.audit(proof.AcceptAction, proof.AcceptSubject, detail{"gaps": gaps})
 		return nil
+	})
+}
+
+func requestToAccept(date string, gaps []proof.Gap) approval.Request {
+	request := approval.Request{
+		Action:  proof.AcceptAction,
+		Subject: proof.AcceptSubject,
+		Summary: fmt.Sprintf("Accept %s between the days' proofs", render.Count(len(gaps), "gap", "gaps")),
+		Input:   date,
+	}
+	var terms []string
+	for _, gap := range gaps {
+		terms = append(terms, gap.Payer+": "+gap.String())
+		request.Changes = append(request.Changes, approval.Change{Field: gap.Payer, Old: gap.String(), New: "accepted"})
+	}
+	request.Terms = strings.Join(terms, "; ")
+	return request
+}
+
+func init() {
+	onApproval(proof.AcceptAction, approvable[string]{
+		carryOut: func(ctx context.Context, s *Service, a approved[string]) (string, error) {
+			gaps, err := s.AcceptGaps(ctx, a.caller, a.input, a.reason)
+			return fmt.Sprintf("Accepted %s.", render.Count(len(gaps), "gap", "gaps")), err
+		},
+		whyEnded: func(ctx context.Context, s *Service, request approval.Approval, date string) (string, error) {
+			gaps, err := proof.AllOpenGaps(ctx, s.pool, date)
+			if err != nil || requestToAccept(date, gaps).Terms == request.Terms {
+				return "", err
+			}
+			return "the open gaps are no longer those that it names", nil
+		},
 	})
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/settlebatch/internal/access/approval"
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/store"
 )
@@ -54,8 +55,15 @@ func (s *Service) DismissFetchedFile(
 			return err
 		}
 		const action = "gateway.dismiss"
-		terms := fmt.Sprintf("file %d of %s, %s", id, file.Bank, file.ListedAs)
-		if err := record.approve(ctx, action, "file:"+file.Name, terms); err != nil {
+		err = record.ask(ctx, approval.Request{
+			Action:  action,
+			Subject: "file:" + file.Name,
+			Terms:   fmt.Sprintf("file %d of %s, %s", id, file.Bank, file.ListedAs),
+			Facts:   fetchedFileFacts(file),
+			Summary: fmt.Sprintf("Dismiss file %d of bank %s, %s, which could not be read", id, file.Bank, file.Name),
+			Input:   id,
+		})
+		if err != nil {
 			return err
 		}
 		record.audit(action, "file:"+file.Name, detail{"bank": file.Bank, "kept_as": file.KeptAs, "error": file.Error})

@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/settlebatch/internal/access/approval"
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/delivery/gateway"
 	"example.com/settlebatch/internal/report/lookup"
@@ -21,6 +22,8 @@ type uploadDecision struct {
 	reason string
 	batch  settlement.Batch
 	sha256 string
+	// inWords names the batch, with its count and total.
+	inWords string
 }
 
 func (s *Service) beginUploadDecision(
@@ -43,6 +46,7 @@ func (s *Service) beginUploadDecision(
 	if err != nil {
 		return d, err
 	}
+	d.inWords = batchInWords(found.Batch)
 	d.sha256 = outgoing.Batches[0].SHA256
 	d.batch, err = settlement.DecodeBatch(outgoing.Batches[0].Message)
 	return d, err
@@ -51,8 +55,11 @@ func (s *Service) beginUploadDecision(
 // uploadChange is one kind of decision. Its terms are whatever two people must agree on beside the upload's state.
 type uploadChange struct {
 	action, terms string
-	check         func(gateway.Case) error
-	apply         func(pgx.Tx, gateway.Case) error
+	// summary is for the approver, who is also shown the terms.
+	summary string
+	input   uploadInput
+	check   func(gateway.Case) error
+	apply   func(pgx.Tx, gateway.Case) error
 }
 
 // decideUpload checks a change, asks for approval, makes it and audits it.
@@ -73,7 +80,17 @@ func (s *Service) decideUpload(ctx context.Context, d uploadDecision, change upl
 		}
 		subject := "batch:" + d.batch.ID
 		terms := c.Terms() + change.terms
-		if err := record.approve(ctx, change.action, subject, terms); err != nil {
+		change.input.BatchID = d.batch.ID
+		err = record.ask(ctx, approval.Request{
+			Action:  change.action,
+			Subject: subject,
+			Terms:   terms,
+			Facts:   uploadFacts(c),
+			Summary: change.summary + change.terms,
+			Input:   change.input,
+			Payers:  []string{c.Payer},
+		})
+		if err != nil {
 			return err
 		}
 		record.audit(change.action, subject, detail{"group": c.Group, "doubt": c.Doubt, "terms": terms})
@@ -88,9 +105,10 @@ func (s *Service) ConfirmUpload(ctx context.Context, caller Caller, batchID, rea
 		return "", err
 	}
 	return d.batch.ID, s.decideUpload(ctx, d, uploadChange{
-		action: "gateway.arrived",
-		check:  gateway.Case.CheckInDoubt,
-		apply:  func(tx pgx.Tx, c gateway.Case) error { return c.Arrived(ctx, tx, d.batch) },
+		action:  "gateway.arrived",
+		summary: "Record that the bank has " + d.inWords,
+		check:   gateway.Case.CheckInDoubt,
+		apply:   func(tx pgx.Tx, c gateway.Case) error { return c.Arrived(ctx, tx, d.batch) },
 	})
 }
 
@@ -122,9 +140,11 @@ func (s *Service) ResendUpload(ctx context.Context, caller Caller, r Resending) 
 	}
 	var hasJob bool
 	err = s.decideUpload(ctx, d, uploadChange{
-		action: "gateway.resend",
-		terms:  terms,
-		check:  func(c gateway.Case) error { return c.CheckResend(r.Assurances) },
+		action:  "gateway.resend",
+		summary: "Let the gateway upload " + d.inWords + " once more",
+		input:   uploadInput{Assurances: r.Assurances},
+		terms:   terms,
+		check:   func(c gateway.Case) error { return c.CheckResend(r.Assurances) },
 		apply: func(tx pgx.Tx, c gateway.Case) error {
 			hasJob = c.HasJob
 			return c.Resend(ctx, tx)
@@ -188,10 +208,12 @@ func (s *Service) HandOverUpload(ctx context.Context, caller Caller, h Handing) 
 		return Handed{}, err
 	}
 	err = s.decideUpload(ctx, d, uploadChange{
-		action: "gateway.by_hand",
-		terms:  fmt.Sprintf(", to %q", handover.Path),
-		check:  func(c gateway.Case) error { return c.CheckByHand(bank) },
-		apply:  func(tx pgx.Tx, c gateway.Case) error { return handover.Commit(ctx, tx, c, d.caller.name) },
+		action:  "gateway.by_hand",
+		summary: "Take " + d.inWords + " from the gateway, and write it on the approver's machine",
+		input:   uploadInput{Out: h.Out},
+		terms:   fmt.Sprintf(", to %q", handover.Path),
+		check:   func(c gateway.Case) error { return c.CheckByHand(bank) },
+		apply:   func(tx pgx.Tx, c gateway.Case) error { return handover.Commit(ctx, tx, c, d.caller.name) },
 	})
 	if err != nil {
 		return Handed{}, errors.Join(err, handover.Discard())

@@ -128,6 +128,12 @@ func findUnreadFile(ctx context.Context, db postgres.DB, batchIDs []string) (Gat
 		Args{"batch_ids": batchIDs})
 }
 
+// ReadGatewayFile returns ErrNotFound if there is no such file.
+func ReadGatewayFile(ctx context.Context, db postgres.DB, id int64) (GatewayFile, error) {
+	return collectOne(ctx, db, pgx.RowToStructByPos[GatewayFile],
+		"select "+gatewayFileColumns+" from settlement.gateway_files f where id = @id", Args{"id": id})
+}
+
 // LockGatewayFile returns ErrNotFound if no file has the id.
 func LockGatewayFile(ctx context.Context, tx pgx.Tx, id int64) (GatewayFile, error) {
 	return collectOne(ctx, tx, pgx.RowToStructByPos[GatewayFile],

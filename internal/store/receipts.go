@@ -81,6 +81,14 @@ const insertReceipts = `
 	    received_at = excluded.received_at
 	where not old.confirms`
 
+// GroupHasConfirmed reports whether the group's receipt says that it has the batch.
+func GroupHasConfirmed(ctx context.Context, db postgres.DB, group, batchID string) (bool, error) {
+	return collectOne(ctx, db, pgx.RowTo[bool], `
+		select exists (
+			select from settlement.receipts where (batch_id, consumer_group) = (@batch_id, @group) and confirms)`,
+		Args{"batch_id": batchID, "group": group})
+}
+
 // GroupHasReceipts reports whether a consumer group has ever answered for a batch.
 func GroupHasReceipts(ctx context.Context, db postgres.DB, group string) (bool, error) {
 	return collectOne(ctx, db, pgx.RowTo[bool],

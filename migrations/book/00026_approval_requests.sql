@@ -154,12 +154,15 @@ end
 $$;
 -- +goose StatementEnd
 
--- Changes whenever one of the breaks is closed, opened again, resolved, or borne on by another file.
+-- Changes whenever one of the breaks is closed, opened again or resolved, or the bank says more about its orders.
 -- +goose StatementBegin
 create function settlement.breaks_version(ids bigint[]) returns text language sql stable parallel safe
     return (
         select md5(coalesce(string_agg(concat_ws('/', k.id, k.through_file_id, k.summary, k.resolved_at is null,
-            (select max(id) from settlement.resolutions where break_id = k.id)), ',' order by k.id), ''))
+            (select max(id) from settlement.resolutions where break_id = k.id),
+            (select case when k.order_id = '' then concat_ws(' ', b.settled_orders, b.rejected_orders)
+                         else settlement.history_version(b.payer, k.order_id) end
+             from settlement.batch_states b where b.id = k.batch_id)), ',' order by k.id), ''))
         from settlement.breaks k where k.id = any (ids));
 -- +goose StatementEnd
 

@@ -22,6 +22,9 @@ const (
 	StatusLapsed Status = "LAPSED"
 )
 
+// Statuses are all that a request can have.
+var Statuses = []Status{StatusWaiting, StatusApproved, StatusDeclined, StatusWithdrawn, StatusLapsed}
+
 // Ending is how a request ends. One that lapses has no actor, and its reason says what happened.
 type Ending struct {
 	Status                Status

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/settlebatch/internal/format/render"
 	"example.com/settlebatch/internal/format/tally"
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/store"
@@ -30,12 +31,12 @@ type Approval struct {
 	AskedAt time.Time `json:"asked_at"`
 	Reason  string    `json:"reason" doc:"The asker's."`
 
-	Payers  []string      `json:"payers" doc:"Empty if it is about every payer."`
-	Orders  int64         `json:"order_count"`
-	Totals  []tally.Total `json:"totals" doc:"What approving it lets be paid."`
-	Senders []Sender      `json:"senders" doc:"Who sent its orders, where that is known. They can't approve it."`
-	Holds   []HoldCount   `json:"holds" doc:"Why intake held its orders."`
-	Changes []Change      `json:"changes,omitempty" doc:"Old beside new. A list leaves these out."`
+	Payers     []string      `json:"payers" doc:"Empty if it is about every payer."`
+	OrderCount int64         `json:"order_count"`
+	Totals     []tally.Total `json:"totals" doc:"What approving it lets be paid."`
+	Senders    []Sender      `json:"senders" doc:"Who sent its orders, where that is known. They can't approve it."`
+	Holds      []HoldCount   `json:"holds" doc:"Why intake held its orders."`
+	Changes    []Change      `json:"changes,omitempty" doc:"Old beside new. A list leaves these out."`
 
 	EndedAt       *time.Time `json:"ended_at,omitempty"`
 	EndedBy       string     `json:"ended_by,omitempty" doc:"Who approved, declined or withdrew it."`
@@ -43,8 +44,40 @@ type Approval struct {
 	EndReason     string     `json:"end_reason,omitempty" doc:"That person's reason, or why it lapsed."`
 
 	// Facts and Input are as in Request. Input is nil if there was none, as in any request of the first release.
-	Facts string          `json:"-"`
-	Input json.RawMessage `json:"-"`
+	Facts          string          `json:"-"`
+	Input          json.RawMessage `json:"-"`
+	ByFirstRelease bool            `json:"-"`
+}
+
+// Pays gives the count and totals of its orders in words, or "" if it has none.
+func (a Approval) Pays() string {
+	var totals []string
+	for _, total := range a.Totals {
+		totals = append(totals, total.String())
+	}
+	if len(totals) == 0 {
+		return ""
+	}
+	return strings.Join(totals, " and ") + " in " + render.Count(a.OrderCount, "order", "orders")
+}
+
+// HowItEnded says so in words that follow "it", such as "was declined by key:ben: wrong account".
+func (a Approval) HowItEnded() string {
+	how := "was " + strings.ToLower(string(a.Status)) + " by " + a.EndedBy
+	if a.Status == StatusLapsed {
+		how = "lapsed"
+	}
+	if a.EndReason == "" {
+		return how
+	}
+	return how + ": " + a.EndReason
+}
+
+// AuditDetail is the detail of an audit entry that ends the request.
+func (a Approval) AuditDetail() map[string]any {
+	detail := Request{Action: a.Action, Terms: a.Terms}.auditDetail(a.ID, a.AskedBy)
+	detail["asked_because"] = a.Reason
+	return detail
 }
 
 // Sender sent some of a request's orders.
@@ -57,7 +90,7 @@ type Sender struct {
 // HoldCount is the number of a request's orders that intake held for the same reasons.
 type HoldCount struct {
 	Reasons []string `json:"reasons"`
-	Because string   `json:"because" doc:"The reasons in words."`
+	Why     string   `json:"why" doc:"The reasons in words."`
 	Orders  int64    `json:"orders"`
 }
 
@@ -111,7 +144,8 @@ func Search(ctx context.Context, db postgres.DB, q Query) ([]Approval, error) {
 	rows, _ := db.Query(ctx, `
 		select id, status, action, subject, summary, terms, actor, person, asked_at, reason,
 		       payers, order_count, totals, senders, holds, case when @whole then changes end,
-		       ended_at, ended_by, ended_by_person, end_reason, facts, case when @whole then input end
+		       ended_at, ended_by, ended_by_person, end_reason, facts, case when @whole then input end,
+		       by_first_release
 		from settlement.approval_requests
 		where `+condition+`
 		order by `+order+`
@@ -154,12 +188,12 @@ func scanApproval(row pgx.CollectableRow) (a Approval, err error) {
 		Orders  int64                  `json:"orders"`
 	}
 	err = row.Scan(&a.ID, &a.Status, &a.Action, &a.Subject, &a.Summary, &a.Terms, &a.AskedBy, &a.Person, &a.AskedAt,
-		&a.Reason, &a.Payers, &a.Orders, &a.Totals, &a.Senders, &holds, &a.Changes,
-		&a.EndedAt, &a.EndedBy, &a.EndedByPerson, &a.EndReason, &a.Facts, (*[]byte)(&a.Input))
+		&a.Reason, &a.Payers, &a.OrderCount, &a.Totals, &a.Senders, &holds, &a.Changes,
+		&a.EndedAt, &a.EndedBy, &a.EndedByPerson, &a.EndReason, &a.Facts, (*[]byte)(&a.Input), &a.ByFirstRelease)
 	a.Holds = []HoldCount{}
 	for _, held := range holds {
-		because := settlement.Hold{Reasons: held.HeldFor}.String()
-		a.Holds = append(a.Holds, HoldCount{Reasons: held.HeldFor.Codes(), Because: because, Orders: held.Orders})
+		why := settlement.Hold{Reasons: held.HeldFor}.String()
+		a.Holds = append(a.Holds, HoldCount{Reasons: held.HeldFor.Codes(), Why: why, Orders: held.Orders})
 	}
 	a.AskedAt = a.AskedAt.UTC()
 	if a.EndedAt != nil {

@@ -1,0 +1,105 @@
+package lookup
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"example.com/settlebatch/internal/store"
+)
+
+// CoveredOrder is an order that a request for approval covers, as it stands now.
+type CoveredOrder struct {
+	Position int64 `json:"position" doc:"Its place in the request, from 1."`
+	Order
+	SentBy  string `json:"sent_by,omitempty" doc:"Who sent it or its run, if that is known."`
+	HeldWhy string `json:"held_because,omitempty" doc:"Why intake or a person held it, in words."`
+}
+
+// CoveredOrderPage is some of a request's orders.
+type CoveredOrderPage struct {
+	Orders []CoveredOrder `json:"orders" nullable:"false"`
+	Next   int64          `json:"next,omitempty" doc:"If there are more, pass this as after."`
+}
+
+// coverage is what a request knows of an order beside the order itself.
+type coverage struct {
+	store.AttemptKey
+	Position     int64
+	IsLast       bool
+	SentBy, Hold string
+}
+
+// onCoveredPage is SQL for the rows "c" of one page of the request "r".
+const onCoveredPage = `
+	settlement.approval_requests r,
+	lateral (
+		select * from settlement.approval_orders where request = r.number and position > @after
+		order by position limit @limit) c`
+
+// CoveredOrders gives the orders of a request that come after a position.
+func CoveredOrders(
+	ctx context.Context, pool *pgxpool.Pool, requestID string, after int64, limit int,
+) (CoveredOrderPage, error) {
+	args := store.Args{"id": requestID, "after": after, "limit": limit}
+	orders, err := describeOrders(ctx, pool, `
+		select o.* from `+onCoveredPage+`,
+		lateral (
+			select * from settlement.order_records where (payer, id, attempt) = (c.payer, c.id, c.attempt) limit 1) o
+		where r.id = @id`, args)
+	if err != nil {
+		return CoveredOrderPage{}, fmt.Errorf("read the request's orders: %w", err)
+	}
+	byKey := map[store.AttemptKey]Order{}
+	for _, o := range orders {
+		byKey[store.AttemptKey{Payer: o.Payer, ID: o.ID, Attempt: o.Attempt}] = o
+	}
+	covered, err := collect(ctx, pool, pgx.RowToStructByPos[coverage], selectCoverage, args)
+	if err != nil {
+		return CoveredOrderPage{}, fmt.Errorf("read who sent the request's orders: %w", err)
+	}
+
+	page := CoveredOrderPage{Orders: []CoveredOrder{}}
+	for _, c := range covered {
+		order, found := byKey[c.AttemptKey]
+		if !found {
+			// Taking back after a restore has given the attempt another number.
+			order.Payer, order.ID, order.Attempt = c.Payer, c.ID, c.Attempt
+		}
+		page.Orders = append(page.Orders, CoveredOrder{
+			Position: c.Position, Order: order, SentBy: c.SentBy, HeldWhy: whyHeld(order, c.Hold),
+		})
+		page.Next = c.Position
+		if c.IsLast {
+			page.Next = 0
+		}
+	}
+	return page, nil
+}
+
+const selectCoverage = `
+	select c.payer, c.id, c.attempt, c.position, c.position = r.order_count,
+	       coalesce((select actor from settlement.runs where number = c.run), c.sender, ''),
+	       -- The latest hold by a person, unless the order was released between that and the request.
+	       coalesce((
+	           select case when action = 'order.hold' then actor || ' held it: ' || reason end
+	           from settlement.audit
+	           where subject = 'order:' || c.payer || '/' || c.id collate "default"
+	             and action in ('order.hold', 'order.release') and at <= r.asked_at
+	           order by id desc limit 1), '')
+	from ` + onCoveredPage + `
+	where r.id = @id
+	order by c.position`
+
+func whyHeld(o Order, byPerson string) string {
+	switch {
+	case o.HeldAtIntake == nil:
+		return byPerson
+	case byPerson == "":
+		return o.HeldAtIntake.Why
+	default:
+		return o.HeldAtIntake.Why + "; later " + byPerson
+	}
+}
