@@ -122,6 +122,9 @@ func describeCoveredOrders(p *render.Page, orders []lookup.CoveredOrder) {
 	var rows [][]string
 	for _, o := range orders {
 		why := o.HeldWhy
+		if o.ScreenedBy != "" {
+			why += "; it has since passed screening by " + o.ScreenedBy
+		}
 		if o.Status == settlement.Rejected {
 			why = strings.TrimSuffix("the bank rejected it: "+cmp.Or(o.ReasonText, o.Reason), ": ")
 		}

@@ -251,6 +251,12 @@ func withApproval(row operationRow) operationRow {
 func TestEveryChangingRouteAndConsoleActionHasARow(t *testing.T) {
 	// These start and end a session, and do nothing to the book.
 	covered := []string{"POST /sign-in", "POST /sign-out"}
+	// Only a screener may call these. internal/web/api/screening_test.go tests them.
+	covered = append(covered, "POST /v1/screening/release", "POST /v1/screening/cancel")
+	// Every row that needs approval is tried through these.
+	for _, decision := range []string{"approve", "decline", "withdraw"} {
+		covered = append(covered, "POST /v1/approvals/{id}/"+decision)
+	}
 	var forms []string
 	for _, row := range operationRows {
 		covered = append(covered, row.api.route, row.console.route)

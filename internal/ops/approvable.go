@@ -6,11 +6,13 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
 	"example.com/settlebatch/internal/access/approval"
 	"example.com/settlebatch/internal/delivery/gateway"
+	"example.com/settlebatch/internal/infra/loop"
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/store"
 )
@@ -151,4 +153,14 @@ func (s *Service) waitingTotals(ctx context.Context, caller Caller) ([]approval.
 		return nil, err
 	}
 	return approval.WaitingTotals(ctx, s.pool, caller.payers)
+}
+
+// lapseEvery is how long /metrics may go on counting a request whose facts have changed.
+const lapseEvery = 30 * time.Second
+
+// runLapses is serve's job that ends requests, for the readers that can't do so first.
+func (s *Service) runLapses(ctx context.Context) {
+	loop.Every(ctx, s.log, "ending lapsed requests", lapseEvery, func(ctx context.Context) error {
+		return s.endLapsedRequests(ctx, "")
+	})
 }

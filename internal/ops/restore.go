@@ -7,6 +7,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/settlebatch/internal/access/approval"
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/internal/upkeep/restore"
@@ -76,6 +77,11 @@ func (s *Service) TakeBack(
 	}
 	unknown, err := s.UnknownBatches(ctx, caller, otherTopics...)
 	if err != nil {
+		return TakenBack{}, err
+	}
+
+	// The backup may have a request as waiting that has since been declined, or approved and carried out.
+	if err := approval.LapseAll(ctx, s.pool, "the book was restored from a backup"); err != nil {
 		return TakenBack{}, err
 	}
 

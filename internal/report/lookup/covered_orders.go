@@ -14,8 +14,9 @@ import (
 type CoveredOrder struct {
 	Position int64 `json:"position" doc:"Its place in the request, from 1."`
 	Order
-	SentBy  string `json:"sent_by,omitempty" doc:"Who sent it or its run, if that is known."`
-	HeldWhy string `json:"held_because,omitempty" doc:"Why intake or a person held it, in words."`
+	SentBy     string `json:"sent_by,omitempty" doc:"Who sent it or its run, if that is known."`
+	ScreenedBy string `json:"screened_by,omitempty" doc:"The screening service that passed it, if one did."`
+	HeldWhy    string `json:"held_because,omitempty" doc:"Why intake or a person held it, in words."`
 }
 
 // CoveredOrderPage is some of a request's orders.
@@ -27,9 +28,9 @@ type CoveredOrderPage struct {
 // coverage is what a request knows of an order beside the order itself.
 type coverage struct {
 	store.AttemptKey
-	Position     int64
-	IsLast       bool
-	SentBy, Hold string
+	Position                 int64
+	IsLast                   bool
+	SentBy, ScreenedBy, Hold string
 }
 
 // onCoveredPage is SQL for the rows "c" of one page of the request "r".
@@ -69,7 +70,11 @@ func CoveredOrders(
 			order.Payer, order.ID, order.Attempt = c.Payer, c.ID, c.Attempt
 		}
 		page.Orders = append(page.Orders, CoveredOrder{
-			Position: c.Position, Order: order, SentBy: c.SentBy, HeldWhy: whyHeld(order, c.Hold),
+			Position:   c.Position,
+			Order:      order,
+			SentBy:     c.SentBy,
+			ScreenedBy: c.ScreenedBy,
+			HeldWhy:    whyHeld(order, c.Hold),
 		})
 		page.Next = c.Position
 		if c.IsLast {
@@ -79,9 +84,12 @@ func CoveredOrders(
 	return page, nil
 }
 
-const selectCoverage = `
+var selectCoverage = `
 	select c.payer, c.id, c.attempt, c.position, c.position = r.order_count,
 	       coalesce((select actor from settlement.runs where number = c.run), c.sender, ''),
+	       coalesce((
+	           select ` + store.ScreenedBy + ` from settlement.order_records o
+	           where (o.payer, o.id, o.attempt) = (c.payer, c.id, c.attempt)), ''),
 	       -- The latest hold by a person, unless the order was released between that and the request.
 	       coalesce((
 	           select case when action = 'order.hold' then actor || ' held it: ' || reason end

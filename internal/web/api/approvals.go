@@ -2,6 +2,7 @@ package api
 
 import (
 	"context"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -9,6 +10,9 @@ import (
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/internal/report/lookup"
 )
+
+// approvePatience is enough to release the largest run.
+const approvePatience = 10 * time.Minute
 
 func (s *server) addApprovalRoutes() {
 	addRoute(s, route{
@@ -27,9 +31,10 @@ func (s *server) addApprovalRoutes() {
 		summary: "List the orders that a request covers",
 	}, s.listApprovalOrders)
 	addRoute(s, route{
-		id:      "approve",
-		pattern: "POST /v1/approvals/{id}/approve",
-		summary: "Approve another person's request, and so carry it out",
+		id:       "approve",
+		pattern:  "POST /v1/approvals/{id}/approve",
+		summary:  "Approve another person's request, and so carry it out",
+		patience: approvePatience,
 	}, s.approve)
 	addRoute(s, route{
 		id:      "decline",
