@@ -142,5 +142,5 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) error
 		return err
 	}
 	command.BindTo(ctx, (*context.Context)(nil))
-	return command.Run(a)
+	return a.printWaiting(command.Run(a))
 }
