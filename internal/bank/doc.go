@@ -26,6 +26,7 @@
 //	words*.go       what each break says
 //	save.go         stores the changes, and holds what may no longer be paid
 //	resolve.go      resolutions
+//	bookings.go     a review that saves nothing, to tell an export how each order was booked
 //
 // What is peculiar to ACH is in files of its own.
 //

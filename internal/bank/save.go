@@ -91,11 +91,7 @@ func (r *review) saveNotes(ctx context.Context, judged []*batch) error {
 			notes = append(notes, store.BankNote{BatchID: b.ID, Charges: charges})
 		}
 		for _, o := range b.orders {
-			shownByStatement := slices.ContainsFunc(o.credits, func(m money) bool { return m.posting != nil })
-			if o.returnCharge != nil && !shownByStatement {
-				o.charges = append(o.charges, *o.returnCharge)
-			}
-			note := store.BankNote{Charges: addUp(o.charges), BookedAs: o.bookedAs, PayeeCheck: o.payeeCheck}
+			note := store.BankNote{Charges: addUp(o.allCharges()), BookedAs: o.bookedAs, PayeeCheck: o.payeeCheck}
 			if note != (store.BankNote{}) {
 				note.BatchID, note.OrderID = b.ID, o.ID
 				notes = append(notes, note)
@@ -108,22 +104,39 @@ func (r *review) saveNotes(ctx context.Context, judged []*batch) error {
 	return store.ReplaceBankNotes(ctx, r.tx, batchIDs, notes)
 }
 
+// allCharges adds the charge that a return message states, unless a statement has shown the return.
+func (o *order) allCharges() []settlement.Money {
+	shownByStatement := slices.ContainsFunc(o.credits, func(m money) bool { return m.posting != nil })
+	if o.returnCharge == nil || shownByStatement {
+		return o.charges
+	}
+	return append(slices.Clip(o.charges), *o.returnCharge)
+}
+
 // addUp gives "CHF 2.00 and EUR 26.00", or "" if they come to nothing.
 func addUp(amounts []settlement.Money) string {
-	if len(amounts) == 0 {
-		return ""
-	}
-	sums := map[string]int64{}
-	for _, amount := range amounts {
-		sums[amount.Currency] += amount.Minor
-	}
 	var texts []string
-	for _, currency := range slices.Sorted(maps.Keys(sums)) {
-		if sums[currency] != 0 {
-			texts = append(texts, settlement.Money{Minor: sums[currency], Currency: currency}.String())
-		}
+	for _, sum := range sumByCurrency(amounts) {
+		texts = append(texts, sum.String())
 	}
 	return strings.Join(texts, " and ")
+}
+
+// sumByCurrency gives the sums that are not zero, in order of currency.
+func sumByCurrency(amounts []settlement.Money) (sums []settlement.Money) {
+	if len(amounts) == 0 {
+		return nil
+	}
+	minor := map[string]int64{}
+	for _, amount := range amounts {
+		minor[amount.Currency] += amount.Minor
+	}
+	for _, currency := range slices.Sorted(maps.Keys(minor)) {
+		if minor[currency] != 0 {
+			sums = append(sums, settlement.Money{Minor: minor[currency], Currency: currency})
+		}
+	}
+	return sums
 }
 
 // holdWaitingAttempts holds each attempt that the rule for paying again no longer allows. One that is in a batch
