@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"io"
 	"strconv"
 
 	"example.com/settlebatch/internal/format/render"
@@ -9,29 +10,74 @@ import (
 )
 
 type auditCmd struct {
-	Subject string `placeholder:"KIND:ID" help:"Only what was done to this, such as batch:A-1 or order:A/E1."`
-	Before  int64  `placeholder:"ID" help:"Start before this entry."`
-	Limit   int    `default:"50" help:"How many, up to 1,000."`
+	Person  string `placeholder:"NAME" help:"Only what this person did, under any of their keys and sign-ins."`
+	Action  string `placeholder:"WORD" help:"Only this action, such as order.release, order or release."`
+	Subject string `placeholder:"KIND:ID" help:"Only what was done to this, such as order:A/E1, A-1 or a run's id."`
+	periodFlags
+	Before int64 `placeholder:"ID" help:"Start before this entry."`
+	Limit  int   `default:"50" help:"How many, up to 1,000. With --format or --out, you get them all."`
+	exportFlags
+}
+
+func (c *auditCmd) filter() lookup.AuditFilter {
+	return lookup.AuditFilter{Person: c.Person, Action: c.Action, Subject: c.Subject, Period: c.period()}
 }
 
 func (c *auditCmd) Run(ctx context.Context, a *app) error {
+	if c.exportFlags != (exportFlags{}) {
+		return c.export(ctx, a)
+	}
 	service, err := a.book(ctx)
 	if err != nil {
 		return err
 	}
-	page, err := service.Audit(ctx, a.user, lookup.AuditQuery{Subject: c.Subject, Before: c.Before, Limit: c.Limit})
+	page, err := service.Audit(ctx, a.user, lookup.AuditQuery{AuditFilter: c.filter(), Before: c.Before, Limit: c.Limit})
 	if err != nil {
 		return err
 	}
-	return a.print(page, func(p *render.Page) {
-		if len(page.Entries) == 0 {
-			p.Linef("Nothing is on record.")
-		}
-		var rows [][]string
-		for _, e := range page.Entries {
-			id := strconv.FormatInt(e.ID, 10)
-			rows = append(rows, []string{id, moment(&e.At), e.Actor, e.Action, e.Subject, e.Reason})
-		}
-		p.Table([]string{">ID", "WHEN", "WHO", "DID", "TO", "WHY"}, rows)
+	return a.print(page, func(p *render.Page) { c.describe(p, page) })
+}
+
+func (c *auditCmd) describe(p *render.Page, page lookup.AuditPage) {
+	if len(page.Entries) == 0 && c.filter() == (lookup.AuditFilter{}) {
+		p.Linef("Nothing is on record.")
+	} else if len(page.Entries) == 0 {
+		p.Linef("Nothing on record matches.")
+	}
+	var rows [][]string
+	for _, e := range page.Entries {
+		id := strconv.FormatInt(e.ID, 10)
+		rows = append(rows, []string{id, moment(&e.At), e.Actor, e.Action, e.Subject, e.Reason})
+	}
+	p.Table([]string{">ID", "WHEN", "WHO", "DID", "TO", "WHY"}, rows)
+	if page.Next != 0 {
+		p.Linef("There are older ones. Add --before %d for the next page, or --out FILE.csv for all.", page.Next)
+	}
+}
+
+func (c *auditCmd) export(ctx context.Context, a *app) error {
+	if c.Before != 0 {
+		return usagef("--before is for pages, and an export has every entry; narrow it with --from and --to")
+	}
+	format, err := c.format(a)
+	if err != nil {
+		return err
+	}
+	service, err := a.book(ctx)
+	if err != nil {
+		return err
+	}
+	var written struct {
+		Rows int64 `json:"rows"`
+	}
+	err = c.write(a, func(w io.Writer) (err error) {
+		written.Rows, err = service.ExportAudit(ctx, a.user, c.filter(), format, w)
+		return err
+	})
+	if err != nil || c.Out == "" {
+		return err
+	}
+	return a.print(written, func(p *render.Page) {
+		p.Linef("Wrote %s to %s.", render.Count(written.Rows, "entry", "entries"), c.Out)
 	})
 }

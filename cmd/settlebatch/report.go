@@ -1,42 +1,34 @@
 package main
 
 import (
-	"bytes"
 	"cmp"
 	"context"
 	"fmt"
 	"io"
-	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 
 	"example.com/settlebatch/internal/format/render"
+	"example.com/settlebatch/internal/infra/wholefile"
+	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/internal/report/proof"
 	"example.com/settlebatch/settlement"
 )
 
 type reportCmd struct {
 	Date string `placeholder:"YYYY-MM-DD" help:"Business date; today's by default."`
+	periodFlags
 
 	Format string `enum:",table,json,csv,xlsx" default:"" placeholder:"table|json|csv|xlsx" help:"What to write."`
 
-	Section string `enum:"proof,closing,breaks,positions" default:"proof" help:"The table of a CSV file: ${enum}."`
+	Section string `enum:"proof,closing,breaks,positions,gaps,days" default:"proof" help:"A CSV file's table: ${enum}."`
 
 	Payer []payerFlag `placeholder:"CODE" help:"Only this payer; repeat for more."`
 	Out   string      `placeholder:"FILE" help:"Write to this file. Without --format, its ending says what to write."`
 }
 
 func (c *reportCmd) Run(ctx context.Context, a *app) error {
-	service, err := a.book(ctx)
-	if err != nil {
-		return err
-	}
-	var payers []string
-	for _, payer := range c.Payer {
-		payers = append(payers, string(payer))
-	}
-	report, err := service.Proof(ctx, a.user, c.Date, payers...)
+	report, err := c.prove(ctx, a)
 	if err != nil {
 		return err
 	}
@@ -53,17 +45,28 @@ func (c *reportCmd) Run(ctx context.Context, a *app) error {
 	return nil
 }
 
+func (c *reportCmd) prove(ctx context.Context, a *app) (proof.Report, error) {
+	isRange := c.period() != lookup.Period{}
+	if isRange && c.Date != "" {
+		return proof.Report{}, usagef("--date is for one day, so it can't go with --from, --to or --month")
+	}
+	service, err := a.book(ctx)
+	if err != nil {
+		return proof.Report{}, err
+	}
+	if isRange {
+		return service.ProofOfRange(ctx, a.user, c.period(), payerCodes(c.Payer)...)
+	}
+	return service.Proof(ctx, a.user, c.Date, payerCodes(c.Payer)...)
+}
+
 // output writes the report to --out, or else prints it.
 func (c *reportCmd) output(a *app, report proof.Report) error {
-	var content bytes.Buffer
-	if err := c.write(&content, c.format(a), report); err != nil {
-		return err
-	}
+	write := func(w io.Writer) error { return c.write(w, c.format(a), report) }
 	if c.Out == "" {
-		_, err := content.WriteTo(a.stdout)
-		return err
+		return write(a.stdout)
 	}
-	if err := os.WriteFile(c.Out, content.Bytes(), 0o600); err != nil {
+	if err := wholefile.Write(c.Out, write); err != nil {
 		return err
 	}
 	return a.print(report, func(p *render.Page) { p.Linef("%s Wrote %s.", reportHeadline(report), c.Out) })
@@ -89,8 +92,11 @@ func (c *reportCmd) write(w io.Writer, format string, report proof.Report) error
 	}
 	switch format {
 	case "csv":
-		chosen := slices.IndexFunc(sections, func(s proof.Section) bool { return s.Name == c.Section })
-		return sections[chosen].WriteCSV(w)
+		section, err := report.Section(c.Section)
+		if err != nil {
+			return err
+		}
+		return section.WriteCSV(w)
 	case "xlsx":
 		return proof.WriteXLSX(w, sections)
 	case "json":
@@ -99,19 +105,22 @@ func (c *reportCmd) write(w io.Writer, format string, report proof.Report) error
 		return writePage(w, func(p *render.Page) {
 			p.Linef("%s", reportHeadline(report))
 			for _, s := range sections {
-				describeSection(p, s)
+				// Each day's lines would bury the answer.
+				if s.Name != "days" {
+					describeSection(p, s)
+				}
 			}
+			describeDays(p, report)
 		})
 	}
 }
 
 func reportHeadline(r proof.Report) string {
-	state := "so far"
-	if r.Final {
-		state = "final"
-	}
+	state := finalOrSoFar(r.Final)
 	var verdict string
 	switch {
+	case len(r.OpenGaps()) > 0 && r.IsRange():
+		verdict = "it DOES NOT BALANCE from one day to the next. " + proof.GapAdvice
 	case len(r.OpenGaps()) > 0:
 		verdict = "it DOES NOT BALANCE with the days around it. " + proof.GapAdvice
 	case !r.Balanced:
@@ -120,11 +129,37 @@ func reportHeadline(r proof.Report) string {
 		verdict = "nothing counts on this date, as the stored report of another covers its time."
 	case len(r.Lines) == 0:
 		verdict = "no order was received or open."
+	case len(r.Gaps) > 0 && r.IsRange():
+		verdict = "every line balances, apart from the accepted gaps below."
 	default:
 		verdict = "opening + received = settled + rejected + cancelled + closing, on every line."
 	}
 	breaks := render.Count(r.OpenBreaks, "break is", "breaks are")
-	return fmt.Sprintf("%s in %s, %s: %s %s open.", r.BusinessDate, r.Timezone, state, verdict, breaks)
+	return fmt.Sprintf("%s in %s, %s: %s %s open.", datesInWords(r.BusinessDate), r.Timezone, state, verdict, breaks)
+}
+
+// describeDays says which business dates a range has, and which of them keep it from being final.
+func describeDays(p *render.Page, r proof.Report) {
+	if !r.IsRange() {
+		return
+	}
+	var notFinal, unbalanced []string
+	for _, day := range r.Days {
+		if !day.Balanced {
+			unbalanced = append(unbalanced, day.BusinessDate)
+		} else if !day.Final {
+			notFinal = append(notFinal, day.BusinessDate)
+		}
+	}
+	p.Linef("")
+	p.Linef("It has %s, through %s. For each one's lines, add --format csv --section days.",
+		render.Count(len(r.Days), "business date", "business dates"), r.Days[len(r.Days)-1].BusinessDate)
+	if len(notFinal) > 0 {
+		p.Linef("Not final yet: %s.", strings.Join(notFinal, ", "))
+	}
+	if len(unbalanced) > 0 {
+		p.Linef("Not balanced: %s.", strings.Join(unbalanced, ", "))
+	}
 }
 
 // sectionTitles leaves out the first section, which comes right under the headline.

@@ -135,31 +135,59 @@ func (s *Service) searchBatches(ctx context.Context, text string) (lookup.BatchP
 // Proof gives the report of a business date, written as 2026-12-28, or with none today's. It covers the given
 // payers, or with none all of the caller's.
 func (s *Service) Proof(ctx context.Context, caller Caller, date string, payers ...string) (proof.Report, error) {
-	if err := caller.Check(keys.Inspect); err != nil {
-		return proof.Report{}, err
-	}
-	var codes []string
-	for _, payer := range payers {
-		if err := caller.checkFor(keys.Inspect, payer); err != nil {
-			return proof.Report{}, err
-		}
-		code, err := checkPayer(payer)
-		if err != nil {
-			return proof.Report{}, err
-		}
-		codes = append(codes, code)
-	}
-	if len(codes) == 0 {
-		codes = caller.payers
-	}
-	report, err := proof.Make(ctx, s.pool, date)
-	if errors.Is(err, store.ErrClock) {
-		return proof.Report{}, withKind(Refused, err)
-	}
+	codes, err := caller.payersToInspect(payers)
 	if err != nil {
 		return proof.Report{}, err
 	}
+	report, err := proof.Make(ctx, s.pool, date)
+	if err != nil {
+		return proof.Report{}, refuseWrongClock(err)
+	}
 	return report.Of(codes), nil
+}
+
+// ProofOfRange is Proof for the business dates in a period.
+func (s *Service) ProofOfRange(
+	ctx context.Context, caller Caller, period lookup.Period, payers ...string,
+) (proof.Report, error) {
+	codes, err := caller.payersToInspect(payers)
+	if err != nil {
+		return proof.Report{}, err
+	}
+	report, err := proof.MakeRange(ctx, s.pool, period)
+	if err != nil {
+		return proof.Report{}, refuseWrongClock(err)
+	}
+	return report.Of(codes), nil
+}
+
+// payersToInspect gives the codes of the payers, or with none the caller's own. No codes stand for every payer.
+func (c Caller) payersToInspect(payers []string) (codes []string, err error) {
+	if err := c.Check(keys.Inspect); err != nil {
+		return nil, err
+	}
+	if len(payers) == 0 {
+		return c.payers, nil
+	}
+	for _, payer := range payers {
+		if err := c.checkFor(keys.Inspect, payer); err != nil {
+			return nil, err
+		}
+		code, err := checkPayer(payer)
+		if err != nil {
+			return nil, err
+		}
+		codes = append(codes, code)
+	}
+	return codes, nil
+}
+
+// refuseWrongClock lets the caller see an error about the clock. It leaves any other as it is.
+func refuseWrongClock(err error) error {
+	if errors.Is(err, store.ErrClock) {
+		return withKind(Refused, err)
+	}
+	return err
 }
 
 // Verify checks every hash, total and sequence against the orders.

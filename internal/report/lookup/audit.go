@@ -21,11 +21,12 @@ type AuditEntry struct {
 	Subject string         `json:"subject"`
 	Reason  string         `json:"reason"`
 	Detail  map[string]any `json:"detail"`
+	Person  string         `json:"person,omitempty" doc:"The key or sign-in behind the actor, if that is known."`
 }
 
-// AuditQuery chooses entries of the audit record.
+// AuditQuery chooses a page of the audit record.
 type AuditQuery struct {
-	Subject string
+	AuditFilter
 	// Before is the id of the last entry on the page before.
 	Before int64
 	Limit  int
@@ -34,6 +35,7 @@ type AuditQuery struct {
 // AuditPage is some entries, the newest first.
 type AuditPage struct {
 	Entries []AuditEntry `json:"entries" nullable:"false"`
+	Next    int64        `json:"next,omitzero" required:"false" doc:"Pass this as before, for the next page. The last page has none."`
 }
 
 // Audit lists a page of the audit record.
@@ -41,24 +43,36 @@ func Audit(ctx context.Context, pool *pgxpool.Pool, q AuditQuery) (AuditPage, er
 	if err := checkLimit(q.Limit); err != nil {
 		return AuditPage{}, err
 	}
-	if !postgres.Storable(q.Subject) {
-		return AuditPage{}, fmt.Errorf("%w: the subject is not text", ErrBadQuery)
-	}
-	f := newFilter()
-	if q.Subject != "" {
-		f.add("subject = @subject", store.Args{"subject": q.Subject})
+	f, err := q.conditions(ctx, pool)
+	if err != nil {
+		return AuditPage{}, err
 	}
 	if q.Before > 0 {
 		f.add("id < @before", store.Args{"before": q.Before})
 	}
-	const selectEntries = "select id, at, actor, action, subject, reason, detail from settlement.audit"
-	query := selectEntries + f.where() + " order by id desc" + limitClause(q.Limit)
-	entries, err := collect(ctx, pool, pgx.RowToStructByPos[AuditEntry], query, f.args)
+	const selectEntries = `
+		select id, at, actor, action, subject, reason, detail, coalesce(person, '') from settlement.audit`
+	// One row beyond the limit shows whether there are more.
+	query := selectEntries + f.where() + " order by id desc" + limitClause(q.Limit+1)
+	var page AuditPage
+	err = filteringTx.InTx(ctx, pool, func(tx pgx.Tx) (err error) {
+		rows, _ := tx.Query(ctx, query, f.args) // CollectRows reports the error.
+		page.Entries, err = pgx.CollectRows(rows, pgx.RowToStructByPos[AuditEntry])
+		return err
+	})
 	if err != nil {
-		return AuditPage{}, err
+		return AuditPage{}, fmt.Errorf("read the audit record: %w", err)
 	}
-	for i := range entries {
-		inUTC(&entries[i].At)
+	if len(page.Entries) > q.Limit {
+		page.Entries = page.Entries[:q.Limit]
+		page.Next = page.Entries[q.Limit-1].ID
 	}
-	return AuditPage{Entries: entries}, nil
+	for i := range page.Entries {
+		inUTC(&page.Entries[i].At)
+	}
+	return page, nil
 }
+
+// filteringTx plans a query for its very values. For a common one it is best to read back from the newest entry, and
+// for a rare one to scan the table.
+const filteringTx = postgres.SnapshotTx + "; set local plan_cache_mode = force_custom_plan"

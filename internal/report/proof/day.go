@@ -44,6 +44,15 @@ func findBusinessDay(
 	if r, err := storedReport(ctx, pool, date); err != nil || r.Final {
 		return r, err
 	}
+	r, err := unstoredDay(ctx, pool, schedule, date)
+	if err == nil && r.From.After(now) {
+		return Report{}, fmt.Errorf("%w: %s has not begun", lookup.ErrBadQuery, date)
+	}
+	return r, err
+}
+
+// unstoredDay gives a report that has only its business date and span.
+func unstoredDay(ctx context.Context, pool *pgxpool.Pool, schedule *scheduler.Schedule, date string) (Report, error) {
 	day, err := businessDayOf(schedule, date)
 	if err != nil {
 		return Report{}, err
@@ -51,9 +60,6 @@ func findBusinessDay(
 	from, until, err := fitBetweenStored(ctx, pool, day)
 	if err != nil {
 		return Report{}, err
-	}
-	if from.After(now) {
-		return Report{}, fmt.Errorf("%w: %s has not begun", lookup.ErrBadQuery, date)
 	}
 	return Report{BusinessDate: date, Timezone: schedule.Location().String(), From: from, Until: until}, nil
 }

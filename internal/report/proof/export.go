@@ -1,13 +1,13 @@
 package proof
 
 import (
-	"encoding/csv"
+	"fmt"
 	"io"
 	"strconv"
 	"strings"
 	"time"
 
-	"example.com/settlebatch/internal/format/csvtext"
+	"example.com/settlebatch/internal/format/sheetwrite"
 )
 
 // numberMark starts the heading of a column of numbers, as it does for render.Page.Table.
@@ -21,8 +21,8 @@ type Section struct {
 	Rows     [][]string
 }
 
-// Sections gives the tables proof, closing, breaks and positions, and gaps if there are any. Times are in the report's
-// zone.
+// Sections gives the tables proof, closing, breaks and positions, then gaps if there are any, and days for a range.
+// Times are in the report's zone.
 func (r Report) Sections() ([]Section, error) {
 	zone, err := time.LoadLocation(r.Timezone)
 	if err != nil {
@@ -32,7 +32,24 @@ func (r Report) Sections() ([]Section, error) {
 	if len(r.Gaps) > 0 {
 		sections = append(sections, r.gapsSection())
 	}
+	if r.IsRange() {
+		sections = append(sections, r.daysSection())
+	}
 	return sections, nil
+}
+
+// Section gives one table by its name, even one that Sections leaves out.
+func (r Report) Section(name string) (Section, error) {
+	sections, err := r.Sections()
+	if err != nil {
+		return Section{}, err
+	}
+	for _, s := range append(sections, r.gapsSection(), r.daysSection()) {
+		if s.Name == name {
+			return s, nil
+		}
+	}
+	return Section{}, fmt.Errorf("a report has no section %q", name)
 }
 
 func (r Report) gapsSection() Section {
@@ -43,18 +60,52 @@ func (r Report) gapsSection() Section {
 	return s
 }
 
-func (r Report) proofSection() Section {
-	s := Section{Name: "proof", Headings: []string{
+func lineHeadings(more ...string) []string {
+	return append([]string{
 		"business_date", "payer", "currency",
 		">opening", ">received", ">settled", ">rejected", ">cancelled", ">closing", "balanced",
-	}}
+	}, more...)
+}
+
+func (l ReportLine) cells(date string, more ...string) []string {
+	balanced := "NO"
+	if l.Balanced {
+		balanced = "yes"
+	}
+	return append([]string{
+		date, l.Payer, l.Currency, l.Opening, l.Received, l.Settled, l.Rejected, l.Cancelled, l.Closing, balanced,
+	}, more...)
+}
+
+func (r Report) proofSection() Section {
+	if r.IsRange() {
+		return linesWithFinal("proof", ReportDay{BusinessDate: r.BusinessDate, Final: r.Final, Lines: r.Lines})
+	}
+	s := Section{Name: "proof", Headings: lineHeadings()}
 	for _, l := range r.Lines {
-		balanced := "NO"
-		if l.Balanced {
-			balanced = "yes"
+		s.addRow(l.cells(r.BusinessDate)...)
+	}
+	return s
+}
+
+func (r Report) daysSection() Section {
+	if r.IsRange() {
+		return linesWithFinal("days", r.Days...)
+	}
+	return linesWithFinal("days", ReportDay{BusinessDate: r.BusinessDate, Final: r.Final, Lines: r.Lines})
+}
+
+// linesWithFinal has one column more than the proof of a single day, whose bytes are promised.
+func linesWithFinal(name string, days ...ReportDay) Section {
+	s := Section{Name: name, Headings: lineHeadings("final")}
+	for _, day := range days {
+		final := "no"
+		if day.Final {
+			final = "yes"
 		}
-		s.addRow(r.BusinessDate, l.Payer, l.Currency,
-			l.Opening, l.Received, l.Settled, l.Rejected, l.Cancelled, l.Closing, balanced)
+		for _, l := range day.Lines {
+			s.addRow(l.cells(day.BusinessDate, final)...)
+		}
 	}
 	return s
 }
@@ -83,8 +134,12 @@ func (r Report) breaksSection(zone *time.Location) Section {
 }
 
 func (r Report) positionsSection(zone *time.Location) Section {
+	cutoffHeading := "cutoff"
+	if r.IsRange() {
+		cutoffHeading = "last_cutoff"
+	}
 	s := Section{Name: "positions", Headings: []string{
-		"business_date", "schedule", "cutoff", "participant", "currency", ">pays", ">receives", ">net",
+		"business_date", "schedule", cutoffHeading, "participant", "currency", ">pays", ">receives", ">net",
 	}}
 	for _, p := range r.Positions {
 		cutoff := localTime(p.Cutoff, zone)
@@ -94,7 +149,7 @@ func (r Report) positionsSection(zone *time.Location) Section {
 }
 
 func localTime(t time.Time, zone *time.Location) string {
-	return t.In(zone).Format("2006-01-02 15:04:05 -07:00")
+	return t.In(zone).Format(sheetwrite.TimeLayout)
 }
 
 func (s *Section) addRow(cells ...string) { s.Rows = append(s.Rows, cells) }
@@ -112,17 +167,38 @@ func (s Section) columnNames() []string {
 
 // WriteCSV writes the section so that a spreadsheet runs none of its text as a formula.
 func (s Section) WriteCSV(w io.Writer) error {
-	records := [][]string{s.columnNames()}
-	for _, row := range s.Rows {
-		record := make([]string, len(row))
-		for column, cell := range row {
-			// Escaping a negative number would turn it into text.
-			if !s.isNumeric(column) {
-				cell = csvtext.Escape(cell)
-			}
-			record[column] = cell
-		}
-		records = append(records, record)
+	table, err := sheetwrite.NewCSV(w, s.columns())
+	if err != nil {
+		return err
 	}
-	return csv.NewWriter(w).WriteAll(records)
+	return s.fill(table)
+}
+
+// AddTo makes the section a sheet of a workbook that has other tables too.
+func (s Section) AddTo(book *sheetwrite.Workbook) error {
+	table, err := book.AddTable(s.Name, s.columns())
+	if err != nil {
+		return err
+	}
+	return s.fill(table)
+}
+
+func (s Section) columns() []sheetwrite.Column {
+	columns := make([]sheetwrite.Column, len(s.Headings))
+	for i, name := range s.columnNames() {
+		columns[i].Name = name
+		if s.isNumeric(i) {
+			columns[i].Kind = sheetwrite.Number
+		}
+	}
+	return columns
+}
+
+func (s Section) fill(table sheetwrite.Table) error {
+	for _, row := range s.Rows {
+		if err := table.AddRow(row); err != nil {
+			return err
+		}
+	}
+	return table.End()
 }

@@ -18,10 +18,10 @@ import (
 
 const timeout = 30 * time.Minute
 
-// Report is one business date. Amounts are plain decimals. Past reports are stored as this JSON, so its keys and
-// their order must stay as they are.
+// Report is one business date, or a range of them. Amounts are plain decimals. Past days' reports are stored as this
+// JSON, so its keys and their order must stay as they are.
 type Report struct {
-	BusinessDate string    `json:"business_date"`
+	BusinessDate string    `json:"business_date" doc:"For a range, FIRST/LAST."`
 	Timezone     string    `json:"timezone"`
 	From         time.Time `json:"from"`
 	Until        time.Time `json:"until"`
@@ -36,6 +36,8 @@ type Report struct {
 
 	// Gaps are found afresh each time, and are never stored.
 	Gaps []Gap `json:"gaps,omitempty" doc:"Where a day doesn't open at the amount at which the one before closed."`
+
+	Days []ReportDay `json:"days,omitempty" doc:"For a range, each of its business dates that has begun."`
 }
 
 // ReportLine is opening + received = settled + rejected + cancelled + closing, for one payer and currency.
@@ -91,7 +93,16 @@ func Make(ctx context.Context, pool *pgxpool.Pool, date string) (Report, error) 
 	if err != nil {
 		return Report{}, err
 	}
-	err = postgres.SnapshotTx.InTx(ctx, pool, func(tx pgx.Tx) error {
+	if r, err = addUpAndStore(ctx, pool, r, complete, now); err != nil || !r.Final {
+		return r, err
+	}
+	return withGaps(ctx, pool, r, now)
+}
+
+// addUpAndStore fills in a day that has no stored report. If the day is complete and balances, it stores the report,
+// and gives it as it is stored, which is without gaps.
+func addUpAndStore(ctx context.Context, pool *pgxpool.Pool, r Report, complete bool, now time.Time) (Report, error) {
+	err := postgres.SnapshotTx.InTx(ctx, pool, func(tx pgx.Tx) error {
 		if err := r.addUp(ctx, tx, now); err != nil {
 			return err
 		}
@@ -108,17 +119,22 @@ func Make(ctx context.Context, pool *pgxpool.Pool, date string) (Report, error) 
 		return r, nil
 	}
 	r.Gaps = nil
-	if r, err = storeReport(ctx, pool, r); err != nil {
-		return Report{}, err
+	return storeReport(ctx, pool, r)
+}
+
+// checkClock refuses a stored report of a day that is not over.
+func (r Report) checkClock(now time.Time) error {
+	if r.Until.Sub(now) > store.ClockTolerance {
+		return fmt.Errorf("the proof of %s was stored before that day was over; run %s, and %w",
+			r.BusinessDate, store.ConfirmClockCommand, store.ErrClock)
 	}
-	return withGaps(ctx, pool, r, now)
+	return nil
 }
 
 // withGaps checks a stored report against the clock, and against the stored reports next to it.
 func withGaps(ctx context.Context, pool *pgxpool.Pool, r Report, now time.Time) (Report, error) {
-	if r.Until.Sub(now) > store.ClockTolerance {
-		return Report{}, fmt.Errorf("the proof of %s was stored before that day was over; run %s, and %w",
-			r.BusinessDate, store.ConfirmClockCommand, store.ErrClock)
+	if err := r.checkClock(now); err != nil {
+		return Report{}, err
 	}
 	if err := postgres.SnapshotTx.InTx(ctx, pool, func(tx pgx.Tx) error { return r.addGaps(ctx, tx) }); err != nil {
 		return Report{}, fmt.Errorf("compare %s with the days next to it: %w", r.BusinessDate, err)
@@ -149,7 +165,11 @@ func (r Report) Of(payers []string) Report {
 		return r
 	}
 	isOther := func(payer string) bool { return !slices.Contains(payers, payer) }
-	r.Lines = slices.DeleteFunc(r.Lines, func(l ReportLine) bool { return isOther(l.Payer) })
+	isOthersLine := func(l ReportLine) bool { return isOther(l.Payer) }
+	r.Lines = slices.DeleteFunc(r.Lines, isOthersLine)
+	for i, day := range r.Days {
+		r.Days[i].Lines = slices.DeleteFunc(day.Lines, isOthersLine)
+	}
 	r.Closing = slices.DeleteFunc(r.Closing, func(part ClosingPart) bool { return isOther(part.Payer) })
 	r.Breaks = slices.DeleteFunc(r.Breaks, func(b lookup.Break) bool { return isOther(b.Payer) })
 	r.Positions = slices.DeleteFunc(r.Positions, func(p Position) bool { return isOther(p.Participant) })

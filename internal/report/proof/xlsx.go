@@ -3,18 +3,13 @@ package proof
 import (
 	"errors"
 	"io"
-	"strings"
 
 	"github.com/xuri/excelize/v2"
+
+	"example.com/settlebatch/internal/format/sheetwrite"
 )
 
-const (
-	// maxSpreadsheetDigits is how many digits of a number a spreadsheet keeps.
-	maxSpreadsheetDigits = 15
-	// textFormat is the cell format that shows a value as it was written.
-	textFormat  = "@"
-	columnWidth = 22
-)
+const columnWidth = 22
 
 // WriteXLSX writes a workbook with a sheet for each section.
 func WriteXLSX(w io.Writer, sections []Section) (err error) {
@@ -93,16 +88,12 @@ func (w workbook) setRow(s Section, number int, row []string) error {
 // setNumber stores a decimal's own digits, so that it never passes through a float here. A decimal that a
 // spreadsheet would round is stored as text.
 func (w workbook) setNumber(sheet, cell, decimal string) error {
-	whole, fraction, _ := strings.Cut(strings.TrimPrefix(decimal, "-"), ".")
-	if len(whole)+len(fraction) > maxSpreadsheetDigits {
+	format, fits := sheetwrite.NumberFormat(decimal)
+	if !fits {
 		return w.setText(sheet, cell, decimal)
 	}
 	if err := w.SetCellDefault(sheet, cell, decimal); err != nil {
 		return err
-	}
-	format := "#,##0"
-	if fraction != "" {
-		format += "." + strings.Repeat("0", len(fraction))
 	}
 	return w.setFormat(sheet, cell, format)
 }
@@ -111,7 +102,7 @@ func (w workbook) setText(sheet, cell, text string) error {
 	if err := w.SetCellStr(sheet, cell, text); err != nil {
 		return err
 	}
-	return w.setFormat(sheet, cell, textFormat)
+	return w.setFormat(sheet, cell, sheetwrite.TextFormat)
 }
 
 func (w workbook) setFormat(sheet, cell, format string) error {

@@ -11,14 +11,12 @@ type auditPage struct {
 }
 
 func (v visit) audit() error {
-	query := lookup.AuditQuery{Subject: v.FormValue("subject"), Before: v.cursor("before"), Limit: pageRows}
+	filter := lookup.AuditFilter{Subject: v.FormValue("subject")}
+	query := lookup.AuditQuery{AuditFilter: filter, Before: v.cursor("before"), Limit: pageRows}
 	found, err := v.ops.Audit(v.Context(), v.caller, query)
 	if err != nil {
 		return err
 	}
-	data := auditPage{Entries: found.Entries, Subject: query.Subject}
-	if len(found.Entries) == pageRows {
-		data.Next = found.Entries[pageRows-1].ID
-	}
+	data := auditPage{Entries: found.Entries, Subject: query.Subject, Next: found.Next}
 	return v.show("audit.html", "Audit record", data)
 }
