@@ -176,7 +176,8 @@ func (o lockedOrder) admitCorrected(ctx context.Context, corrected settlement.Or
 	if !errors.Is(err, store.ErrNotFound) {
 		return nil, err
 	}
-	s := &submission{results: []Result{{Order: corrected}}, originOf: sameOrigin(Origin{Sender: o.command.person()})}
+	origin := Origin{Sender: o.command.person(), replaces: o.Order.ID}
+	s := &submission{results: []Result{{Order: corrected}}, originOf: sameOrigin(origin)}
 	if err := s.begin(ctx, o.tx); err != nil {
 		return nil, err
 	}

@@ -94,7 +94,7 @@ func addRoute[In, Out any](s *server, r route, handler func(context.Context, ops
 			return nil, fieldProblem(r.placeOf(field.Field), field)
 		}
 		if err != nil {
-			return nil, problemFor(ctx, s.Logger, err)
+			return nil, withRequestID(problemFor(ctx, s.Logger, err), err)
 		}
 		stored, ok := any(answer).(storing)
 		return &reply[Out]{Status: storedStatus(ok && stored.storedAny()), Body: answer}, nil
