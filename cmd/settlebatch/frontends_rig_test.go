@@ -215,8 +215,10 @@ func (b trialBook) auditSummary() []string {
 	return lines
 }
 
+// auditDetails leaves out the id of a request for approval, which is random.
 func (b trialBook) auditDetails() string {
-	return b.Text("select action, detail from ("+newEntries+") as e order by action, subject, id", b.lastSetupEntry)
+	return b.Text("select action, detail - 'approval' from ("+newEntries+") as e order by action, subject, id",
+		b.lastSetupEntry)
 }
 
 func entriesBy(actor string, entries ...string) []string {

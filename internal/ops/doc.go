@@ -28,8 +28,16 @@
 //			if err := store.LockThing(ctx, tx, payer); err != nil {
 //				return err
 //			}
-//			// 3. Ask for approval. The last argument is the terms: all else that the two people must agree on.
-//			if err := record.approve(ctx, "thing.rename", "thing:"+payer, name); err != nil {
+//			// 3. Ask for approval. The terms are all else that the two people must agree on.
+//			err := record.ask(ctx, approval.Request{
+//				Action:  "thing.rename",
+//				Subject: "thing:" + payer,
+//				Terms:   name,
+//				Summary: fmt.Sprintf("Rename the thing of %s to %q", payer, name),
+//				Input:   renaming{Payer: payer, Name: name},
+//				Payers:  []string{payer},
+//			})
+//			if err != nil {
 //				return err
 //			}
 //			// 4. Change. The SQL is in internal/store, and the rules are in the subject's own package.
@@ -42,8 +50,22 @@
 //		})
 //	}
 //
-// Then call it from each front end that offers it. A front end turns an error into its own status with [KindOf], so
-// it needs no change for a new error.
+// An operation that asks for approval also says how `approvals approve` carries it out, which is by calling it again:
+//
+//	func init() {
+//		onApproval("thing.rename", approvable[renaming]{
+//			carryOut: func(ctx context.Context, s *Service, a approved[renaming]) (string, error) {
+//				return "", s.RenameThing(ctx, a.caller, a.input.Payer, a.input.Name, a.reason)
+//			},
+//		})
+//	}
+//
+// A request must end when it no longer applies. Name the orders that it would let be paid in its Orders, and it ends
+// when one of them changes. For anything else that it rests on, give it Facts, and give the approvable a function that
+// reads them as they are now.
+//
+// Then call the operation from each front end that offers it. A front end turns an error into its own status with
+// [KindOf], so it needs no change for a new error.
 //
 // book.Do, book.ConfigureTx, scheduler.RecordTx, scheduler.CloseNow and reconcile.Once audit by themselves, and Do
 // asks for approval, because other Go programs call them too. Their operations only authorize and validate.

@@ -5,7 +5,6 @@ import (
 
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/dev/booktest"
-	"example.com/settlebatch/internal/ops"
 )
 
 func TestGapThatTwoPeopleAcceptStaysOnShowAndHidesNoOther(t *testing.T) {
@@ -30,10 +29,9 @@ func TestGapThatTwoPeopleAcceptStaysOnShowAndHidesNoOther(t *testing.T) {
 	expect("2020-03-10", false, "", 2)
 
 	_, err = r.service.AcceptGaps(r.ctx, ana, "", "deleted by a script")
-	r.expectKind(ops.NeedsApproval, err)
+	id := r.waitingID(err)
 	expect("2020-03-10", false, "", 2)
-	_, err = r.service.AcceptGaps(r.ctx, ben, "", "deleted by a script")
-	r.Must(err)
+	r.Must(r.approveByID(ben, id))
 	expect("2020-03-10", true, "key:ben", 0)
 	expect("2020-03-09", true, "key:ben", 0)
 
