@@ -13,8 +13,8 @@ import (
 // pauseFlags say what to pause or resume, and why. A flag that is given twice would keep only its last value, so the
 // first two are lists, which must have one.
 type pauseFlags struct {
-	Payer    []string `xor:"scope" required:"" placeholder:"CODE" help:"One payer, in every schedule."`
-	Schedule []string `xor:"scope" required:"" placeholder:"NAME" help:"One schedule, for every payer."`
+	Payer    []string `xor:"scope" required:"" sep:"none" placeholder:"CODE" help:"One payer, in every schedule."`
+	Schedule []string `xor:"scope" required:"" sep:"none" placeholder:"NAME" help:"One schedule, for every payer."`
 	All      bool     `xor:"scope" required:"" help:"Everything."`
 	Reason   reason   `required:"" placeholder:"TEXT" help:"Why, for the audit record."`
 }

@@ -39,6 +39,20 @@ groups:
           summary: "Orders are still pending five minutes after their cutoff."
           runbook: docs/monitoring.md#ordersoverdue
 
+      - alert: Paused
+        expr: 'max(settlebatch_pauses) > 0'
+        labels: {service: settlebatch, severity: ticket}
+        annotations:
+          summary: "A payer, a schedule or everything is paused."
+          runbook: docs/monitoring.md#paused
+
+      - alert: PausedPastCutoff
+        expr: 'max(settlebatch_paused_past_cutoff_seconds) > 300'
+        labels: {service: settlebatch, severity: ticket}
+        annotations:
+          summary: "Orders have missed their cutoff because they are paused."
+          runbook: docs/monitoring.md#pausedpastcutoff
+
       - alert: ClockRefused
         expr: 'max(settlebatch_clock_refused) > 0'
         labels: {service: settlebatch, severity: page}

@@ -350,3 +350,31 @@ tests:
             exp_annotations:
               summary: "A gateway can't read a file of its bank's."
               runbook: docs/monitoring.md#bankfileunreadable
+
+  - interval: 1m
+    input_series:
+      - series: 'settlebatch_pauses'
+        values: 0x40 1x20
+    alert_rule_test:
+      - {alertname: Paused, eval_time: 30m}
+      - alertname: Paused
+        eval_time: 59m
+        exp_alerts:
+          - exp_labels: {service: settlebatch, severity: ticket}
+            exp_annotations:
+              summary: "A payer, a schedule or everything is paused."
+              runbook: docs/monitoring.md#paused
+
+  - interval: 1m
+    input_series:
+      - series: 'settlebatch_paused_past_cutoff_seconds'
+        values: 0x40 400x20
+    alert_rule_test:
+      - {alertname: PausedPastCutoff, eval_time: 30m}
+      - alertname: PausedPastCutoff
+        eval_time: 59m
+        exp_alerts:
+          - exp_labels: {service: settlebatch, severity: ticket}
+            exp_annotations:
+              summary: "Orders have missed their cutoff because they are paused."
+              runbook: docs/monitoring.md#pausedpastcutoff

@@ -228,6 +228,9 @@ func TestOnePersonPausesAndTwoResume(t *testing.T) {
 	r.expectKind(ops.UnknownKey, resume(r.shell))
 	r.expectKind(ops.NeedsApproval, resume(ana))
 	r.expectKind(ops.NeedsApproval, resume(ana))
+	status, err := r.service.Status(r.ctx, r.shell)
+	r.Must(err)
+	r.expectPrinted("waiting_approvals 1", status.Notices[0].Kind, status.Notices[0].Count)
 
 	// A further reason to pause ends the request that didn't know of it.
 	r.pause(ops.PauseChange{Payer: "A", Reason: "a second report"})

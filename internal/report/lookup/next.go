@@ -96,7 +96,7 @@ func Next(ctx context.Context, pool *pgxpool.Pool, q NextQuery) (Forecast, error
 func nextWindow(
 	ctx context.Context, tx pgx.Tx, schedule *scheduler.Schedule, cutoff time.Time, payers []string,
 ) (w NextWindow, err error) {
-	w = NextWindow{Schedule: schedule.Definition().Name, Cutoff: cutoff.UTC()}
+	w = NextWindow{Schedule: schedule.Definition().Name, Cutoff: cutoff}
 	if !cutoff.IsZero() {
 		w.PaymentDate = schedule.PaymentDate(cutoff)
 	}

@@ -66,6 +66,31 @@ func TestGaugesCountWhatNeedsAPerson(t *testing.T) {
 	}
 }
 
+func TestGaugesTellPausedOrdersFromOverdueOnes(t *testing.T) {
+	t.Parallel()
+	f := booktest.New(t)
+	f.Submit(booktest.Order("A", "1", 1), booktest.Order("B", "1", 1), booktest.Order("B", "2", 1))
+	f.Exec(`
+		update settlement.order_records set ready_at = now() - interval '3h';
+		update settlement.order_records set withdrawn = 'HELD', held_for = nullif(id, '2')::int where payer = 'B';
+		insert into settlement.windows (schedule, cutoff, business_date, kind)
+		values ('default', now() - interval '2h', current_date, 'on_time')`)
+	expect := func(pauses, pausedHours, overdueHours float64) {
+		t.Helper()
+		got := gauges(t, f)
+		hours := func(name string) float64 { return math.Round(got[name] / 3600) }
+		if got["settlebatch_pauses"] != pauses || hours("settlebatch_paused_past_cutoff_seconds") != pausedHours ||
+			hours("settlebatch_overdue_orders_seconds") != overdueHours || got["settlebatch_held_at_intake_orders"] != 1 {
+			t.Fatalf("got %v", got)
+		}
+	}
+	expect(0, 0, 2)
+	f.Exec("insert into settlement.pauses (payer, schedule, paused_at, paused_by, reason) values ('A', '', now(), '', '')")
+	expect(1, 2, 0)
+	f.Exec("update settlement.pauses set lifted_at = now()")
+	expect(0, 0, 0)
+}
+
 func TestGaugeCountsTheBatchesThatTheBankIsLateInAnswering(t *testing.T) {
 	t.Parallel()
 	f := booktest.New(t)
