@@ -27,7 +27,9 @@ create function settlement.refuse_overtaken_close() returns trigger language plp
 begin
     if pg_try_advisory_xact_lock_shared(x'53420025'::int, 0) then
         -- This is a statement of its own, so it sees what was committed before the lock was taken.
-        if (select count(*) from settlement.orders_in(new)) >= new.order_count then
+        if not exists (select from settlement.changed_sets)
+           or (select count(*) from settlement.orders_in(new)) >= new.order_count
+        then
             return null;
         end if;
     end if;

@@ -1,0 +1,224 @@
+package ops
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"reflect"
+	"strings"
+
+	"example.com/settlebatch/internal/format/render"
+	"example.com/settlebatch/internal/infra/postgres"
+	"example.com/settlebatch/internal/report/lookup"
+	"example.com/settlebatch/internal/store"
+	"example.com/settlebatch/settlement"
+	"example.com/settlebatch/settlement/book"
+)
+
+// SetFilter finds the orders that meet all of its conditions. A field that is nil is no condition. One that is blank
+// is refused, since an empty variable in a script would otherwise widen the set.
+type SetFilter struct {
+	Payer        *string
+	Run          *string
+	Batch        *string
+	Status       *string
+	Currency     *string
+	Schedule     *string
+	Payee        *string
+	Account      *string
+	Reference    *string
+	MinAmount    *string
+	MaxAmount    *string
+	ReceivedFrom *string
+	ReceivedTo   *string
+	HeldFor      *string
+	ReasonCode   *string
+	// IDs are those of one payer's orders.
+	IDs []string
+}
+
+// maxConditionBytes is more than any field of an order can have.
+const maxConditionBytes = 1000
+
+// filterReader reads a SetFilter's fields, and keeps the first error.
+type filterReader struct{ err error }
+
+func (r *filterReader) refuse(field, format string, args ...any) {
+	if r.err == nil {
+		r.err = invalid(field, format, args...)
+	}
+}
+
+// text gives "" for a field that is not given, or is refused.
+func (r *filterReader) text(field string, given *string) string {
+	if given == nil {
+		return ""
+	}
+	switch text := strings.TrimSpace(*given); {
+	case text == "":
+		r.refuse(field, "is blank; give a value, or leave it out")
+	case len(text) > maxConditionBytes || !postgres.Storable(text):
+		r.refuse(field, "must be text in UTF-8, of up to %s bytes", render.Number(maxConditionBytes))
+	default:
+		return text
+	}
+	return ""
+}
+
+func (r *filterReader) payer(given *string) string {
+	payer, err := checkOptionalPayer(r.text("payer", given))
+	if r.err == nil {
+		r.err = err
+	}
+	return payer
+}
+
+func (r *filterReader) status(given *string) settlement.Status {
+	status := normalStatus(r.text("status", given))
+	if status == lookup.Undecided {
+		return settlement.Rejected
+	}
+	if status != "" && !lookup.CanFilterBy(status) {
+		r.refuse("status", "must be pending, held, cancelled or rejected")
+	}
+	return status
+}
+
+func (r *filterReader) currency(given *string) string {
+	code := strings.ToUpper(r.text("currency", given))
+	if _, err := settlement.CurrencyDigits(code); code != "" && err != nil {
+		r.refuse("currency", "%.20q is not a currency's code, such as EUR", code)
+	}
+	return code
+}
+
+// amount gives zero for a field that is not given.
+func (r *filterReader) amount(field string, given *string, currency string) settlement.Money {
+	text := r.text(field, given)
+	if text == "" {
+		return settlement.Money{}
+	}
+	if currency == "" {
+		r.refuse("currency", "is required with an amount")
+	}
+	amount, err := settlement.ParseMoney(text, currency)
+	if bad, ok := errors.AsType[*settlement.FieldError](err); ok {
+		r.refuse(field, "%s", bad.Reason)
+	}
+	return amount
+}
+
+func (r *filterReader) amounts(f SetFilter, currency string) (least, most string) {
+	from := r.amount("min_amount", f.MinAmount, currency)
+	to := r.amount("max_amount", f.MaxAmount, currency)
+	if from.Minor > 0 {
+		least = from.Decimal()
+	}
+	if to.Minor > 0 {
+		most = to.Decimal()
+	}
+	if to.Minor > 0 && from.Minor > to.Minor {
+		r.refuse("min_amount", "is %s, which is above the greatest amount, %s", from, to)
+	}
+	return least, most
+}
+
+func (r *filterReader) days(f SetFilter) (first, last string) {
+	period := lookup.Period{From: r.text("received_from", f.ReceivedFrom), To: r.text("received_to", f.ReceivedTo)}
+	first, last, err := period.Dates()
+	if r.err == nil && err != nil {
+		r.err = fmt.Errorf("the days received: %w", err)
+	}
+	return first, last
+}
+
+func (r *filterReader) heldFor(given *string) settlement.HoldReasons {
+	code := strings.ReplaceAll(strings.ToLower(r.text("held_for", given)), "-", "_")
+	if code == "" {
+		return 0
+	}
+	// Each reason is one bit, and the codes come in the order of the bits.
+	known := (^settlement.HoldReasons(0)).Codes()
+	for bit := range known {
+		if known[bit] == code {
+			return 1 << bit
+		}
+	}
+	r.refuse("held_for", "must be one of %s", strings.Join(known, ", "))
+	return 0
+}
+
+func (r *filterReader) listed(ids []string, payer string) []store.OrderKey {
+	switch {
+	case ids == nil:
+		return nil
+	case len(ids) == 0:
+		r.refuse("ids", "has no id")
+	case len(ids) > book.MaxSetOrders:
+		r.refuse("ids", "has %s; the limit is %s", render.Number(len(ids)), render.Number(book.MaxSetOrders))
+	case payer == "":
+		r.refuse("payer", "is required with a list of ids")
+	}
+	keys := make([]store.OrderKey, len(ids))
+	for i := range ids {
+		keys[i] = store.OrderKey{Payer: payer, ID: r.text("ids", &ids[i])}
+	}
+	return keys
+}
+
+var errEmptyFilter = withKind(Invalid, errors.New("an empty filter would find every order in the book; "+
+	"name at least a payer, a run or a status"))
+
+// checkFilter gives the filter in its normal form, limited to what the caller may see.
+func (s *Service) checkFilter(ctx context.Context, caller Caller, given SetFilter) (lookup.OrderFilter, error) {
+	if reflect.ValueOf(given).IsZero() {
+		return lookup.OrderFilter{}, errEmptyFilter
+	}
+	var r filterReader
+	f := lookup.OrderFilter{
+		AllowedPayers: caller.payers,
+		Payer:         r.payer(given.Payer),
+		Status:        r.status(given.Status),
+		Currency:      r.currency(given.Currency),
+		Schedule:      strings.ToLower(r.text("schedule", given.Schedule)),
+		Payee:         r.text("payee", given.Payee),
+		Account:       r.text("account", given.Account),
+		Reference:     r.text("reference", given.Reference),
+		HeldFor:       r.heldFor(given.HeldFor),
+		ReasonCode:    strings.ToUpper(r.text("reason_code", given.ReasonCode)),
+	}
+	f.MinAmount, f.MaxAmount = r.amounts(given, f.Currency)
+	f.ReceivedFrom, f.ReceivedTo = r.days(given)
+	f.Listed = r.listed(given.IDs, f.Payer)
+	run, batch := r.text("run", given.Run), r.text("batch", given.Batch)
+	switch {
+	case r.err != nil:
+		return f, r.err
+	case f.Payer != "" && !caller.covers(f.Payer):
+		return f, forbidden(notYourPayer, f.Payer)
+	}
+	if err := s.findRunAndBatch(ctx, caller, &f, run, batch); err != nil {
+		return f, err
+	}
+	return f, lookup.CheckNamesInFilter(ctx, s.pool, f)
+}
+
+// findRunAndBatch fills in those of the two ids that are not empty.
+func (s *Service) findRunAndBatch(ctx context.Context, caller Caller, f *lookup.OrderFilter, run, batch string) error {
+	if run != "" {
+		found, err := s.findRun(ctx, caller, run)
+		if err != nil {
+			return err
+		}
+		f.Run = found.Number
+	}
+	if batch == "" {
+		return nil
+	}
+	if payer, _, ok := lookup.SplitBatchID(batch); ok && !caller.covers(payer) {
+		return forbidden(notYourPayer, payer)
+	}
+	found, err := lookup.FindBatch(ctx, s.pool, batch)
+	f.BatchID = found.ID
+	return err
+}
