@@ -57,7 +57,10 @@ var badReasons = []badInput{
 	{rowInput{"reason": longestReason + "x"}, ops.Invalid, "up to 2,000 characters"},
 }
 
-var operationRows = []operationRow{
+// operationRows has the rows of this file, and those of each frontends_SUBJECT_test.go.
+var operationRows = slices.Concat(orderAndBankRows, pauseRows)
+
+var orderAndBankRows = []operationRow{
 	orderChangeRow("cancel", "pending", "batched", "order A/pending attempt 1 CANCELLED"),
 	orderChangeRow("hold", "pending", "batched", "order A/pending attempt 1 HELD"),
 	withApproval(orderChangeRow("release", "held", "cancelled", "order A/held attempt 1 PENDING")),

@@ -269,10 +269,11 @@ func TestRowsOfTheFirstReleaseAreRequests(t *testing.T) {
 	r.ReadFromBank("batch_id,order_id,status\nX-1,,ACSC\n")
 	r.key("ana", keys.Operator)
 	ben := r.key("ben", keys.Operator)
-	ask := func(action, subject, terms, actor string) string {
-		return r.Text(`
+	ask := func(action, subject, terms, actor string) (id string) {
+		r.Must(r.Pool.QueryRow(r.ctx, `
 			insert into settlement.approvals (action, subject, terms, actor, reason) values ($1, $2, $3, $4, 'why')
-			returning request`, action, subject, terms, actor)
+			returning request`, action, subject, terms, actor).Scan(&id))
+		return id
 	}
 
 	ask("order.release", "order:A/1", "BRL 1.00, attempt 1", "key:ana")

@@ -44,8 +44,10 @@ func (s *Service) Status(ctx context.Context, caller Caller) (lookup.Overview, e
 // Overview is Status with the rest of what the console's first page shows.
 type Overview struct {
 	lookup.Overview
-	Today     lookup.Today
-	Approvals []approval.Waiting
+	Today lookup.Today
+	// Approvals are the oldest requests that wait. MoreApprovals is true if there are others.
+	Approvals     []approval.Approval
+	MoreApprovals bool
 	// Stuck is what this process's latest reconcile run left stuck. It is some seconds old.
 	Stuck []reconcile.Stuck
 }
@@ -60,11 +62,11 @@ func (s *Service) Overview(ctx context.Context, caller Caller) (Overview, error)
 	if err != nil {
 		return Overview{}, err
 	}
-	approvals, err := approval.List(ctx, s.pool)
+	waiting, err := s.Approvals(ctx, caller, ApprovalFilter{Limit: 100})
 	if err != nil {
 		return Overview{}, err
 	}
-	overview := Overview{Overview: status, Today: today, Approvals: approvals}
+	overview := Overview{Overview: status, Today: today, Approvals: waiting.Approvals, MoreApprovals: waiting.Next != ""}
 	if e := s.startedEngine(); e != nil {
 		overview.Stuck = e.reconciler.Stuck()
 	}

@@ -90,12 +90,17 @@ var selectCoverage = `
 	       coalesce((
 	           select ` + store.ScreenedBy + ` from settlement.order_records o
 	           where (o.payer, o.id, o.attempt) = (c.payer, c.id, c.attempt)), ''),
-	       -- The latest hold by a person, unless the order was released between that and the request.
+	       -- The latest hold by a person, of this order or of many, unless a release came before the request.
 	       coalesce((
-	           select case when action = 'order.hold' then actor || ' held it: ' || reason end
-	           from settlement.audit
-	           where subject = 'order:' || c.payer || '/' || c.id collate "default"
-	             and action in ('order.hold', 'order.release') and at <= r.asked_at
+	           select case when action like '%.hold' then actor || ' held it: ' || reason end
+	           from (
+	               select * from settlement.audit
+	               where subject = 'order:' || c.payer || '/' || c.id collate "default"
+	               union all
+	               select entry.* from settlement.audit_orders changed,
+	               lateral (select * from settlement.audit where id = changed.audit_id limit 1) entry
+	               where (changed.payer, changed.id) = (c.payer, c.id)) entries
+	           where action in ('order.hold', 'orders.hold', 'order.release', 'orders.release') and at <= r.asked_at
 	           order by id desc limit 1), '')
 	from ` + onCoveredPage + `
 	where r.id = @id

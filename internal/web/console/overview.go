@@ -14,7 +14,8 @@ const overviewRows = 8
 
 type overviewPage struct {
 	lookup.Overview
-	Approvals []approval.Waiting
+	Approvals     []approval.Approval
+	MoreApprovals bool
 	// AnyStuck is true if some batch is stuck. Stuck lists the first of them, and MoreStuck counts the rest.
 	AnyStuck  bool
 	Stuck     []reconcile.Stuck
@@ -34,13 +35,14 @@ func (v visit) overview() error {
 	}
 	today := overview.Today
 	data := overviewPage{
-		Overview:  overview.Overview,
-		Approvals: overview.Approvals,
-		AnyStuck:  slices.ContainsFunc(overview.Problems, isAboutStuckBatches),
-		Flow:      flowByCurrency(slices.Concat(overview.Stages, today.Stages)),
-		Timeline:  timeline(today),
-		NowX:      percent(shareOfDay(today, overview.Time)),
-		Recent:    recentWindows(today),
+		Overview:      overview.Overview,
+		Approvals:     overview.Approvals,
+		MoreApprovals: overview.MoreApprovals,
+		AnyStuck:      slices.ContainsFunc(overview.Problems, isAboutStuckBatches),
+		Flow:          flowByCurrency(slices.Concat(overview.Stages, today.Stages)),
+		Timeline:      timeline(today),
+		NowX:          percent(shareOfDay(today, overview.Time)),
+		Recent:        recentWindows(today),
 	}
 	// The reconciler's findings are some seconds old, so they are shown only while the book agrees with them.
 	if data.AnyStuck {
