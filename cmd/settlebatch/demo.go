@@ -59,7 +59,7 @@ func (c *demoCmd) Run(ctx context.Context, a *app) (err error) {
 	script := demo.Script{
 		DatabaseURL: a.DatabaseURL,
 		Config:      a.opsConfig(),
-		User:        a.user,
+		User:        ops.ShellUser(actor(), nil), // A key of the user's would be for another book.
 		File:        file,
 		Consuming:   ops.Consuming{Out: c.Out, Group: c.Group, Format: c.Format, From: consumer.Earliest, Redis: cache},
 		Narrator:    narrator,
@@ -166,7 +166,7 @@ func (n *demoNarrator) Sayf(format string, args ...any) {
 }
 
 func (n *demoNarrator) Imported(file *orderfile.File, summary importer.Summary) {
-	n.say(importResult{Stored: true, Summary: summary, Ignored: file.Ignored()}.describe)
+	n.say(importResult{Stored: true, Summary: summary, Layout: importer.Layout{Ignored: file.Ignored()}}.describe)
 }
 
 func (n *demoNarrator) Closed(window ops.ClosedWindow) {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"slices"
 	"strings"
 	"time"
 
@@ -31,9 +30,9 @@ type importFlags struct {
 
 // open opens a file of orders, which stays open until the command ends.
 func (f importFlags) open(a *app, path string) (importer.Import, error) {
-	columnOfField, err := parseMap(f.Map)
+	columnOfField, err := importer.ParseMap(f.Map)
 	if err != nil {
-		return importer.Import{}, err
+		return importer.Import{}, usageError{err}
 	}
 	prefix := strings.TrimSpace(f.IDPrefix)
 	file, err := orderfile.Open(path, orderfile.Options{
@@ -56,24 +55,10 @@ func (f importFlags) open(a *app, path string) (importer.Import, error) {
 	return importer.Import{File: file, Name: path, IDPrefix: prefix, SkipInvalid: f.SkipInvalid}, nil
 }
 
-func parseMap(pairs []string) (map[string]string, error) {
-	columnOfField := map[string]string{}
-	for _, pair := range pairs {
-		field, column, ok := strings.Cut(pair, "=")
-		if !ok {
-			return nil, usagef("--map %q is not FIELD=COLUMN, as in --map amount=Total", pair)
-		}
-		if _, twice := columnOfField[field]; twice {
-			return nil, usagef("--map gives %s twice", field)
-		}
-		columnOfField[field] = column
-	}
-	return columnOfField, nil
-}
-
 type importCmd struct {
 	File string `arg:"" help:"File of orders: CSV, XLSX or pain.001."`
 	importFlags
+	Hold       bool   `help:"Store the new orders as held, until somebody has reviewed and released the run."`
 	InvalidOut string `placeholder:"FILE" help:"Write the invalid rows, with their reasons, to this new CSV file."`
 	DryRun     bool   `help:"Check the rows, show the mapping and totals, and store nothing. Needs no services."`
 }
@@ -84,8 +69,9 @@ type importResult struct {
 	DryRun bool `json:"dry_run"`
 	dryRunBasis
 	importer.Summary
-	Mapping []orderfile.Column  `json:"mapping"`
-	Ignored []orderfile.Ignored `json:"ignored_rows"`
+	importer.Layout
+	// holdAsked is the flag --hold.
+	holdAsked bool
 }
 
 // dryRunBasis says whose rules a dry run has checked the orders against.
@@ -107,6 +93,7 @@ func (c *importCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
+	im.Hold = c.Hold
 	invalid := importer.InvalidFile{Path: c.InvalidOut, Header: im.File.Header()}
 	if c.InvalidOut != "" {
 		if _, err := os.Lstat(c.InvalidOut); err == nil {
@@ -131,17 +118,15 @@ func (c *importCmd) Run(ctx context.Context, a *app) error {
 		DryRun:      c.DryRun,
 		dryRunBasis: basis,
 		Summary:     summary,
-		Mapping:     withoutLeftOut(im.File.Mapping(), summary.LeftOut),
-		Ignored:     append([]orderfile.Ignored{}, im.File.Ignored()...),
+		Layout:      im.Layout(summary),
+		holdAsked:   c.Hold,
 	}
 	return errors.Join(err, a.print(result, result.describe))
 }
 
 func (c *importCmd) takeIn(ctx context.Context, a *app, im importer.Import) (importer.Summary, dryRunBasis, error) {
 	if c.DryRun {
-		known, basis := knownToDryRun(ctx, a)
-		summary, err := im.DryRun(ctx, known)
-		return summary, basis, err
+		return dryRun(ctx, a, im)
 	}
 	service, err := a.book(ctx)
 	if err != nil {
@@ -151,36 +136,33 @@ func (c *importCmd) takeIn(ctx context.Context, a *app, im importer.Import) (imp
 	return summary, dryRunBasis{}, err
 }
 
-// knownToDryRun prefers the book to the settings file, since an import goes by the book. A dry run checks the file
-// whatever the state of the services, so a book that can't be read is part of its result.
-func knownToDryRun(ctx context.Context, a *app) (importer.Known, dryRunBasis) {
-	basis := dryRunBasis{CheckedAgainst: byNothing}
-	if a.DatabaseURL != "" {
-		known, err := knownFromBook(ctx, a)
-		if err == nil {
-			return known, dryRunBasis{CheckedAgainst: byBook}
-		}
-		basis.NoBook = err.Error()
+// dryRun prefers the book to the settings file, since an import goes by the book. It checks the file whatever the
+// state of the services, so a book that can't be read is part of its result.
+func dryRun(ctx context.Context, a *app, im importer.Import) (importer.Summary, dryRunBasis, error) {
+	if a.DatabaseURL == "" {
+		return dryRunWithoutBook(ctx, a, im, "")
 	}
+	service, err := a.book(ctx)
+	if err != nil {
+		return dryRunWithoutBook(ctx, a, im, err.Error())
+	}
+	summary, err := service.TryImport(ctx, a.user, im)
+	if _, unread := errors.AsType[ops.NoBookError](err); unread {
+		return dryRunWithoutBook(ctx, a, im, err.Error())
+	}
+	return summary, dryRunBasis{CheckedAgainst: byBook}, err
+}
+
+func dryRunWithoutBook(
+	ctx context.Context, a *app, im importer.Import, noBook string,
+) (importer.Summary, dryRunBasis, error) {
+	basis := dryRunBasis{CheckedAgainst: byNothing, NoBook: noBook}
 	known := ops.KnownFromSettings(a.config)
 	if known.Rules != nil {
 		basis.CheckedAgainst = bySettings
 	}
-	return known, basis
-}
-
-func knownFromBook(ctx context.Context, a *app) (importer.Known, error) {
-	service, err := a.book(ctx)
-	if err != nil {
-		return importer.Known{}, err
-	}
-	return service.KnownToDryRun(ctx, a.user)
-}
-
-func withoutLeftOut(mapping []orderfile.Column, leftOut []orderfile.LeftOut) []orderfile.Column {
-	return slices.DeleteFunc(mapping, func(column orderfile.Column) bool {
-		return slices.ContainsFunc(leftOut, func(l orderfile.LeftOut) bool { return l.Field == column.Field })
-	})
+	summary, err := im.DryRun(ctx, known)
+	return summary, basis, err
 }
 
 func progressPrinter(w io.Writer, file *orderfile.File) func(rowsDone int) {

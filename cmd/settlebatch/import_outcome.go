@@ -19,17 +19,20 @@ func (r importResult) describe(p *render.Page) {
 		p.Linef("Stored no new order.")
 	case r.Stored:
 		p.Linef("Stored %s, %s in all.", countOrders(r.New), r.Totals)
+		p.Linef("The run is %s.", r.Run)
 	default:
 		p.Linef("Read %s, %s in all. Nothing was stored.", countOrders(r.New), r.Totals)
 	}
 	if r.DryRun {
 		r.describeBasis(p)
 	}
+	r.describeSender(p)
 	r.describeUncheckedAccounts(p)
 	if r.Duplicates > 0 {
 		p.Linef("%s the same as an earlier order, and will not be paid twice.",
 			render.Count(r.Duplicates, "row is", "rows are"))
 	}
+	r.describeEarlierRuns(p)
 	if r.Unpaid > 0 {
 		r.describeUnpaid(p)
 	}
@@ -44,6 +47,7 @@ func (r importResult) describe(p *render.Page) {
 	if r.Invalid > 0 {
 		r.describeInvalid(p)
 	}
+	r.describeHeld(p)
 	r.describeLayout(p)
 }
 
@@ -54,9 +58,10 @@ func (b dryRunBasis) describeBasis(p *render.Page) {
 	}
 	switch b.CheckedAgainst {
 	case byBook:
-		p.Linef("They were checked against the book's schedules and participants.")
+		p.Linef("They were checked against the book's schedules, participants and controls.")
 	case bySettings:
 		p.Linef("They were checked against the schedules in the settings file, but not against the participants.")
+		p.Linef("Only the book can tell which of them its controls would hold.")
 	case byNothing:
 		p.Linef("To check them against their schedule's format, set SETTLEBATCH_DATABASE_URL or pass --config.")
 	}

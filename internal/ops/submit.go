@@ -27,19 +27,31 @@ func ParseOrder(caller Caller, fields lookup.OrderFields) (settlement.Order, err
 //
 // It makes no audit entry: the stored order is the record.
 func (s *Service) SubmitOrders(ctx context.Context, caller Caller, orders ...settlement.Order) ([]book.Result, error) {
-	if err := caller.Check(keys.Submit); err != nil {
+	if err := checkMaySubmit(caller, orders); err != nil {
 		return nil, err
+	}
+	results, err := s.submitInTurn(ctx, caller, orders)
+	return results, submitFault(err)
+}
+
+func checkMaySubmit(caller Caller, orders []settlement.Order) error {
+	if err := caller.Check(keys.Submit); err != nil {
+		return err
 	}
 	for i := range orders {
 		if err := checkOrderPayer(caller, i, orders[i]); err != nil {
-			return nil, err
+			return err
 		}
 	}
-	results, err := s.submitInTurn(ctx, caller, orders)
+	return nil
+}
+
+// submitFault turns the book's refusal of one of several orders into a *FieldError.
+func submitFault(err error) error {
 	if refusal, ok := errors.AsType[*book.OrderError](err); ok {
-		return nil, orderFault(refusal.Index, refusal.Err)
+		return orderFault(refusal.Index, refusal.Err)
 	}
-	return results, err
+	return err
 }
 
 // UnpaidRepeats takes the results of SubmitOrders, and says which repeat an order that will not be paid as things

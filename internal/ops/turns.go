@@ -32,8 +32,8 @@ var (
 // newTurns gives requests five in eight of a pool's connections.
 func newTurns(poolSize int32) *fair.Slots { return fair.New(max(1, int(poolSize)*5/8)) }
 
-// TakeTurn waits until a request may use the database. Call release when its operation has ended. SubmitOrders takes
-// its own turns.
+// TakeTurn waits until a request may use the database. Call release when its operation has ended. SubmitOrders and
+// SubmitBulk take their own turns.
 func (s *Service) TakeTurn(ctx context.Context, sharer fair.Sharer) (release func(), err error) {
 	ctx, cancel := context.WithTimeout(ctx, turnPatience)
 	defer cancel()
@@ -52,13 +52,19 @@ func TakeSlot(ctx context.Context, slots *fair.Slots, sharer fair.Sharer) (relea
 	return release, nil
 }
 
-// submitInTurn never keeps a connection while it waits for another transaction. A bulk counts as its first payer's.
-func (s *Service) submitInTurn(ctx context.Context, caller Caller, orders []settlement.Order) ([]book.Result, error) {
-	origin := book.Origin{Sender: caller.person}
+// sharerOf counts a bulk as its first payer's.
+func sharerOf(caller Caller, orders []settlement.Order) fair.Sharer {
 	sharer := fair.Sharer{Key: caller.name}
 	if len(orders) > 0 {
 		sharer.Payer = orders[0].Payer
 	}
+	return sharer
+}
+
+// submitInTurn lets a single order share a commit, which needs no turn.
+func (s *Service) submitInTurn(ctx context.Context, caller Caller, orders []settlement.Order) ([]book.Result, error) {
+	origin := book.Origin{Sender: caller.person}
+	sharer := sharerOf(caller, orders)
 	// One blocked order rolls a shared commit back, so a payer that has some stays out of those.
 	if len(orders) == 1 && s.blocked.count(sharer) == 0 {
 		results, err := s.book.TrySubmitShared(ctx, origin, orders[0])
@@ -66,7 +72,14 @@ func (s *Service) submitInTurn(ctx context.Context, caller Caller, orders []sett
 			return results, err
 		}
 	}
+	return s.tryInTurn(ctx, sharer, func() ([]book.Result, error) { return s.book.TrySubmit(ctx, origin, orders...) })
+}
 
+// tryInTurn calls submit again for as long as that returns book.ErrBusy, so it never keeps a connection while it
+// waits for another transaction.
+func (s *Service) tryInTurn(
+	ctx context.Context, sharer fair.Sharer, submit func() ([]book.Result, error),
+) ([]book.Result, error) {
 	patience, cancel := context.WithTimeout(ctx, turnPatience)
 	defer cancel()
 	try := func() ([]book.Result, error) {
@@ -75,7 +88,7 @@ func (s *Service) submitInTurn(ctx context.Context, caller Caller, orders []sett
 			return nil, err
 		}
 		defer release()
-		return s.book.TrySubmit(ctx, origin, orders...)
+		return submit()
 	}
 	results, err := try()
 	if !errors.Is(err, book.ErrBusy) {

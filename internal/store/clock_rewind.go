@@ -170,6 +170,8 @@ var datedColumns = []struct{ table, column string }{
 	{"breaks", "opened_at"},
 	{"breaks", "resolved_at"},
 	{"resolutions", "at"},
+	{"pauses", "paused_at"},
+	{"pauses", "lifted_at"},
 }
 
 // RewindDates dates now whatever is said to have happened later. Now is the nearest time that is known not to be

@@ -93,16 +93,19 @@ type StoppedOrder struct {
 	BankReason string
 	Pruned     bool
 	Ending
+	// Hold says why intake held its latest attempt, if that is Held.
+	settlement.Hold
 }
 
 // ListStoppedOrders gives those of the orders that will not be paid as things stand, in the order given.
 func ListStoppedOrders(ctx context.Context, db postgres.DB, orders []OrderKey) ([]StoppedOrder, error) {
 	return collect(ctx, db, pgx.RowToStructByPos[StoppedOrder], `
 		select k.n - 1, coalesce(outcome.status, o.withdrawn), coalesce(outcome.reason, ''),
-		       coalesce(o.withdrawn = 'PRUNED', false), coalesce(ended.kind, ''), coalesce(ended.replaced_by, '')
+		       coalesce(o.withdrawn = 'PRUNED', false), coalesce(ended.kind, ''), coalesce(ended.replaced_by, ''),
+		       case when o.withdrawn = 'HELD' then coalesce(o.held_for, 0) else 0 end, coalesce(o.duplicate_of, '')
 		from unnest(@payers::text[], @ids::text[]) with ordinality k (payer, id, n)
 		cross join lateral (
-			select attempt, withdrawn from settlement.order_records
+			select attempt, withdrawn, held_for, duplicate_of from settlement.order_records
 			where (payer, id) = (k.payer, k.id) order by attempt desc limit 1) o
 		left join settlement.outcome(k.payer, k.id, o.attempt) outcome on true
 		left join lateral (

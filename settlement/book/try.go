@@ -9,8 +9,8 @@ import (
 	"example.com/settlebatch/settlement"
 )
 
-// Submit keeps its connection while it waits for a transaction that is storing the same order. These two calls are
-// the halves of Submit, for a server that would rather give the connection to another sender, and try again later.
+// Submit keeps its connection while it waits for a transaction that is storing the same order. These calls are the
+// halves of Submit, for a server that would rather give the connection to another sender, and try again later.
 
 // ErrBusy means that nothing was stored, because another transaction was in the way.
 var ErrBusy = errors.New("another transaction is storing the same orders")
@@ -33,14 +33,24 @@ func (b *Book) TrySubmitShared(ctx context.Context, origin Origin, order settlem
 
 // TrySubmit stores all of the orders or none, in a transaction of their own. It returns ErrBusy rather than wait for
 // a lock. Its other errors are those of Submit.
-func (b *Book) TrySubmit(ctx context.Context, origin Origin, orders ...settlement.Order) (results []Result, err error) {
+func (b *Book) TrySubmit(ctx context.Context, origin Origin, orders ...settlement.Order) ([]Result, error) {
+	return b.TrySubmitThen(ctx, origin, orders, func(*Tx, []Result) error { return nil })
+}
+
+// TrySubmitThen is TrySubmit with one more step before the commit. If that fails, nothing is stored.
+func (b *Book) TrySubmitThen(
+	ctx context.Context, origin Origin, orders []settlement.Order, then func(*Tx, []Result) error,
+) (results []Result, err error) {
 	begin := beginSmallTry
 	if len(orders) >= minCopyOrders {
 		begin = beginLargeTry
 	}
 	err = b.inTx(ctx, begin, func(tx *Tx) error {
 		results, err = allOrNone(tx.SubmitEachFrom(ctx, origin, orders))
-		return err
+		if err != nil {
+			return err
+		}
+		return then(tx, results)
 	})
 	if postgres.Is(err, postgres.LockNotAvailable) {
 		return nil, ErrBusy

@@ -55,6 +55,11 @@ type Ignored struct {
 // Open finds the header and the mapping, and reads the file once to learn how
 // it writes numbers and dates. A wrong option is a *UsageError.
 func Open(path string, options Options) (*File, error) {
+	return OpenWith(options, func(saving table.Options) (*table.Input, error) { return table.OpenInput(path, saving) })
+}
+
+// OpenWith is Open for any input, such as one in memory.
+func OpenWith(options Options, open func(table.Options) (*table.Input, error)) (*File, error) {
 	options, err := options.normalized()
 	if err != nil {
 		return nil, err
@@ -68,7 +73,7 @@ func Open(path string, options Options) (*File, error) {
 	if err != nil {
 		return nil, asUsage(err)
 	}
-	f.input, err = table.OpenInput(path, options.Options)
+	f.input, err = open(options.Options)
 	if err != nil {
 		return nil, asUsage(err)
 	}
@@ -199,6 +204,12 @@ func (f *File) Ignored() []Ignored { return f.ignored }
 
 // GeneratedIDs reports whether ids come from IDPrefix and the rows' positions.
 func (f *File) GeneratedIDs() bool { return f.options.IDPrefix != "" }
+
+// Name is the file's name, without its folder.
+func (f *File) Name() string { return f.input.Name }
+
+// SHA256 is the hash of the file's bytes, in hex.
+func (f *File) SHA256() (string, error) { return f.input.SHA256() }
 
 // Close releases the file.
 func (f *File) Close() error { return f.input.Close() }

@@ -2,6 +2,8 @@ package table
 
 import (
 	"bytes"
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
@@ -75,6 +77,15 @@ func InputOf(name string, data []byte, options Options) (*Input, error) {
 
 // Size is the number of the file's bytes.
 func (in *Input) Size() int64 { return in.size }
+
+// SHA256 is the hash of the file's bytes, in hex.
+func (in *Input) SHA256() (string, error) {
+	hash := sha256.New()
+	if _, err := io.Copy(hash, in.reader()); err != nil {
+		return "", fmt.Errorf("read %s: %w", in.Name, err)
+	}
+	return hex.EncodeToString(hash.Sum(nil)), in.checkUnchanged()
+}
 
 // Allowance is what reading the file may still use.
 func (in *Input) Allowance() *allowance.Allowance { return in.allowance }

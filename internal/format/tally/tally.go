@@ -73,9 +73,12 @@ func (t Totals) List() []Total {
 }
 
 // String gives "BRL 1,500.25 and JPY 300", or "nothing".
-func (t Totals) String() string {
+func (t Totals) String() string { return Join(t.List()) }
+
+// Join writes sums as Totals.String does.
+func Join(totals []Total) string {
 	var parts []string
-	for _, total := range t.List() {
+	for _, total := range totals {
 		parts = append(parts, total.String())
 	}
 	if len(parts) == 0 {

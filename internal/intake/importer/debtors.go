@@ -47,12 +47,12 @@ func (im Import) checkDebtors(ctx context.Context, tx *book.Tx) ([]UncheckedAcco
 func (im Import) wrongDebtor(debtor orderfile.Debtor, own string) error {
 	inFile, inDirectory := iso20022.EndOfAccount(debtor.Account), iso20022.EndOfAccount(own)
 	if inFile == inDirectory {
-		return fmt.Errorf("%s: the account that transaction %d is to be paid from and that of payer %s in the "+
+		return badFile("%s: the account that transaction %d is to be paid from and that of payer %s in the "+
 			"directory of participants both end in %s, but differ before that, as an IBAN and its domestic number "+
 			"do; nothing was stored. If they are one account, write it in the file as the directory has it",
 			im.Name, debtor.Transaction, debtor.Payer, inFile)
 	}
-	return fmt.Errorf("%s: transaction %d is to be paid from the account that ends in %s, "+
+	return badFile("%s: transaction %d is to be paid from the account that ends in %s, "+
 		"but the directory of participants has one that ends in %s for payer %s; nothing was stored. "+
 		"Pass the --payer whose account that is, or correct the file or the directory",
 		im.Name, debtor.Transaction, inFile, inDirectory, debtor.Payer)

@@ -28,7 +28,12 @@ func (im Import) DryRun(ctx context.Context, known Known) (Summary, error) {
 	if err != nil {
 		return Summary{}, err
 	}
-	empty := pretendBook{known: known, seed: maphash.MakeSeed(), orders: map[uint64]orderHashes{}}
+	empty := pretendBook{known: known, holdsAll: im.Hold, seed: maphash.MakeSeed(), orders: map[uint64]orderHashes{}}
+	if known.Book != nil {
+		if empty.controls, err = store.NewHoldPreview(ctx, known.Book); err != nil {
+			return Summary{}, err
+		}
+	}
 	summary, err := im.read(ctx, empty, details)
 	summary.UncheckedAccounts = listUnchecked(im.File.Debtors())
 	return summary, err
@@ -37,7 +42,11 @@ func (im Import) DryRun(ctx context.Context, known Known) (Summary, error) {
 // pretendBook answers orders as the book would. It keeps only hashes, so that a large file needs little memory.
 type pretendBook struct {
 	known Known
-	seed  maphash.Seed
+	// controls is nil if there is no book.
+	controls *store.HoldPreview
+	// holdsAll is Import.Hold.
+	holdsAll bool
+	seed     maphash.Seed
 	// orders are found by the hash of their payer and id.
 	orders map[uint64]orderHashes
 }
@@ -52,6 +61,9 @@ func (b pretendBook) submitEach(ctx context.Context, orders []settlement.Order) 
 	results := make([]book.Result, len(orders))
 	for i, order := range orders {
 		results[i] = b.submit(order, refusals[i])
+	}
+	if err := b.hold(ctx, results); err != nil {
+		return nil, err
 	}
 	return results, b.warn(ctx, results)
 }

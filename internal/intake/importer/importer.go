@@ -5,13 +5,17 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
 	"example.com/settlebatch/internal/format/orderfile"
 	"example.com/settlebatch/internal/format/tally"
 	"example.com/settlebatch/internal/intake/admission"
+	"example.com/settlebatch/internal/intake/holds"
 	"example.com/settlebatch/internal/intake/repeats"
+	"example.com/settlebatch/internal/intake/runs"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement"
 	"example.com/settlebatch/settlement/book"
@@ -28,6 +32,8 @@ type Import struct {
 	IDPrefix string
 	// SkipInvalid stores the other rows of a file with invalid ones. It never skips a conflict.
 	SkipInvalid bool
+	// Hold stores the new orders as held, for review.
+	Hold bool
 	// OnNew, if set, is told of each order that is new, before the commit.
 	OnNew func(settlement.Order)
 	// OnInvalid, if set, is given every invalid row, with its Err set.
@@ -38,6 +44,11 @@ type Import struct {
 
 // Summary is what a file had.
 type Summary struct {
+	runs.Naming
+	// Sender is the person who is recorded as having sent the file, if they are known.
+	Sender string `json:"sender,omitempty"`
+	// KeyNotUsed says why the key that the user at a shell has set doesn't count as the sender.
+	KeyNotUsed string `json:"key_not_used,omitempty"`
 	// Orders counts the valid rows: New plus Duplicates.
 	Orders int `json:"orders"`
 	New    int `json:"new"`
@@ -63,7 +74,16 @@ type Summary struct {
 	// without.
 	LeftOut []orderfile.LeftOut `json:"left_out,omitempty"`
 	// DetailsNotAdded counts the duplicates with an address or other details that the stored order lacks.
-	DetailsNotAdded int `json:"details_not_added,omitzero"`
+	DetailsNotAdded int `json:"details_not_added,omitzero" required:"false"`
+	holds.Sum
+	// HeldRows are the first hundred.
+	HeldRows []HeldRow `json:"held_rows"`
+}
+
+// HeldRow is a row whose order intake has held.
+type HeldRow struct {
+	Row int `json:"row"`
+	holds.Order
 }
 
 // WarnedRow is a row whose order lacks a correction that the payee's bank has asked for.
@@ -89,22 +109,53 @@ type UnpaidRow struct {
 // ErrInvalidRows comes with a Summary that lists them.
 var ErrInvalidRows = errors.New("nothing was stored; fix them, or pass --skip-invalid to store the others")
 
-// Fingerprint identifies the rows of a file that has no ids of its own, and is empty for any other. It reads the
-// whole file, so call it before the transaction of Store begins.
-func (im Import) Fingerprint() (string, error) {
-	if !im.File.GeneratedIDs() {
-		return "", nil
-	}
-	return im.File.Fingerprint()
+// Identity is what a file is known by.
+type Identity struct {
+	// SHA256 is that of its bytes.
+	SHA256 string
+	// Fingerprint identifies the rows of a file that has no ids of its own, and is empty for any other.
+	Fingerprint string
 }
 
-// Store submits the file's orders. After an error the transaction must be rolled back.
-func (im Import) Store(ctx context.Context, tx *book.Tx, fingerprint string) (Summary, error) {
+// Identify reads the whole file, so call it before the transaction of Store begins.
+func (im Import) Identify() (identity Identity, err error) {
+	identity.SHA256, err = im.File.SHA256()
+	if err == nil && im.File.GeneratedIDs() {
+		identity.Fingerprint, err = im.File.Fingerprint()
+	}
+	if err != nil {
+		return Identity{}, FileError{err}
+	}
+	return identity, nil
+}
+
+// Payers gives those of the file's valid rows and debtor accounts, sorted. It reads the whole file.
+func (im Import) Payers() ([]string, error) {
+	payers := map[string]bool{}
+	for _, debtor := range im.File.Debtors() {
+		payers[debtor.Payer] = true
+	}
+	for row, err := range im.File.Rows() {
+		if err != nil {
+			return nil, FileError{err}
+		}
+		if row.Err == nil {
+			payers[row.Order.Payer] = true
+		}
+	}
+	return slices.Sorted(maps.Keys(payers)), nil
+}
+
+// Sender is who sends a file. Its fields are those of store.Run.
+type Sender struct{ Actor, Person string }
+
+// Store submits the file's orders, and makes a run of the new ones. After an error the transaction must be rolled back.
+func (im Import) Store(ctx context.Context, tx *book.Tx, identity Identity, sender Sender) (Summary, error) {
 	unchecked, err := im.checkDebtors(ctx, tx)
 	if err != nil {
 		return Summary{}, err
 	}
-	sameRowsAs, err := im.bindPrefix(ctx, tx, fingerprint)
+	sameRowsAs, err := im.bindPrefix(ctx, tx, identity.Fingerprint)
 	if err != nil {
 		return Summary{}, err
 	}
@@ -116,20 +167,34 @@ func (im Import) Store(ctx context.Context, tx *book.Tx, fingerprint string) (Su
 	if err != nil {
 		return Summary{}, err
 	}
-	summary, err := im.read(ctx, realBook{tx}, details)
+	draft := runs.Start(runs.Source{
+		Kind:     store.ImportRun,
+		Actor:    sender.Actor,
+		Person:   sender.Person,
+		FileName: im.File.Name(),
+		SHA256:   identity.SHA256,
+		Hold:     im.Hold,
+	})
+	summary, err := im.read(ctx, realBook{tx: tx, draft: draft}, details)
 	if err != nil {
 		return summary, err
 	}
 	summary.SameRowsAs = sameRowsAs
 	summary.UncheckedAccounts = unchecked
-	return summary, nil
+	summary.Naming, err = draft.Finish(ctx, tx)
+	return summary, err
 }
 
 // realBook takes orders into the book.
-type realBook struct{ tx *book.Tx }
+type realBook struct {
+	tx    *book.Tx
+	draft *runs.Draft
+}
 
 func (b realBook) submitEach(ctx context.Context, orders []settlement.Order) ([]book.Result, error) {
-	return b.tx.SubmitEach(ctx, orders)
+	results, err := b.tx.SubmitEachFrom(ctx, b.draft.Origin(), orders)
+	b.draft.Add(results)
+	return results, err
 }
 
 func (b realBook) findUnpaid(ctx context.Context, results []book.Result) ([]repeats.Unpaid, error) {
@@ -154,7 +219,7 @@ func (im Import) bindPrefix(ctx context.Context, tx *book.Tx, fingerprint string
 		store.Args{"prefix": im.IDPrefix, "fingerprint": fingerprint}).Scan(&sameRowsAs)
 	if errors.Is(err, pgx.ErrNoRows) {
 		const advice = "put only the rows that were not imported before in a file, and give it a new prefix"
-		return "", fmt.Errorf("%s: --id-prefix %s already stands for other rows, so nothing was stored; %s",
+		return "", conflict("%s: --id-prefix %s already stands for other rows, so nothing was stored; %s",
 			im.Name, im.IDPrefix, advice)
 	}
 	if err != nil {

@@ -8,6 +8,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"example.com/settlebatch/internal/format/orderfile"
+	"example.com/settlebatch/internal/intake/holds"
 	"example.com/settlebatch/internal/intake/repeats"
 	"example.com/settlebatch/settlement"
 	"example.com/settlebatch/settlement/book"
@@ -24,6 +25,8 @@ type orderBook interface {
 // read submits the file a chunk at a time. It parses the next chunk while the last is being stored.
 func (im Import) read(ctx context.Context, into orderBook, details detailChooser) (Summary, error) {
 	summary := Summary{InvalidRows: []InvalidRow{}, UnpaidRows: []UnpaidRow{}, Warnings: []WarnedRow{}}
+	summary.HeldRows = []HeldRow{}
+	held := holds.NewCounter()
 	chunks := make(chan []orderfile.Row, 1)
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
@@ -35,7 +38,7 @@ func (im Import) read(ctx context.Context, into orderBook, details detailChooser
 			if err := details.choose(ctx, rows, &summary); err != nil {
 				return err
 			}
-			if err := im.submitChunk(ctx, rows, into, &summary); err != nil {
+			if err := im.submitChunk(ctx, rows, into, held, &summary); err != nil {
 				return err
 			}
 			if im.OnProgress != nil {
@@ -47,12 +50,13 @@ func (im Import) read(ctx context.Context, into orderBook, details detailChooser
 	if err := group.Wait(); err != nil {
 		return summary, err
 	}
+	summary.Sum = held.Sum()
 	if summary.Invalid > 0 && !im.SkipInvalid {
-		return summary, fmt.Errorf("%s, %s (invalid rows in all: %d); %w",
+		return summary, badFile("%s, %s (invalid rows in all: %d); %w",
 			im.Name, summary.InvalidRows[0].Error, summary.Invalid, ErrInvalidRows)
 	}
 	if summary.Orders+summary.Invalid == 0 {
-		return summary, fmt.Errorf("%s has a header but no orders", im.Name)
+		return summary, badFile("%s has a header but no orders", im.Name)
 	}
 	return summary, nil
 }
@@ -70,7 +74,7 @@ func (im Import) parseChunks(ctx context.Context, chunks chan<- []orderfile.Row)
 	}
 	for row, err := range im.File.Rows() {
 		if err != nil {
-			return err
+			return FileError{err}
 		}
 		if im.OnInvalid == nil {
 			row.Cells = nil // Nothing will read them, and they take up memory.
@@ -85,7 +89,9 @@ func (im Import) parseChunks(ctx context.Context, chunks chan<- []orderfile.Row)
 	return send()
 }
 
-func (im Import) submitChunk(ctx context.Context, rows []orderfile.Row, into orderBook, summary *Summary) error {
+func (im Import) submitChunk(
+	ctx context.Context, rows []orderfile.Row, into orderBook, held *holds.Counter, summary *Summary,
+) error {
 	orders := make([]settlement.Order, 0, len(rows))
 	rowNumbers := make([]int, 0, len(rows))
 	for _, row := range rows {
@@ -108,6 +114,9 @@ func (im Import) submitChunk(ctx context.Context, rows []orderfile.Row, into ord
 			summary.UnpaidRows = append(summary.UnpaidRows, UnpaidRow{Row: rowNumbers[repeat.Index], Unpaid: repeat})
 		}
 	}
+	for _, order := range held.Add(results, unpaid) {
+		summary.HeldRows = append(summary.HeldRows, HeldRow{Row: rowNumbers[order.Index], Order: order})
+	}
 	// There is a result for each row that was parsed, in the same order.
 	for _, row := range rows {
 		if row.Err != nil {
@@ -125,8 +134,8 @@ func (im Import) submitChunk(ctx context.Context, rows []orderfile.Row, into ord
 
 // countResult adds the book's answer for a row to the summary. A conflict is an error for the whole file.
 func (im Import) countResult(row orderfile.Row, result *book.Result, summary *Summary) error {
-	if _, conflict := errors.AsType[*book.ConflictError](result.Err); conflict {
-		return fmt.Errorf("%s, row %d: %w, in the book or earlier in the file; nothing was stored",
+	if _, conflicts := errors.AsType[*book.ConflictError](result.Err); conflicts {
+		return conflict("%s, row %d: %w, in the book or earlier in the file; nothing was stored",
 			im.Name, row.Number, result.Err)
 	}
 	if result.Err != nil {

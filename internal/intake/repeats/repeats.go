@@ -25,6 +25,8 @@ type Unpaid struct {
 	State      string `json:"state" doc:"HELD, CANCELLED, REJECTED, REPLACED or CLOSED."`
 	ReplacedBy string `json:"replaced_by,omitempty" doc:"The id of the corrected order that replaces it."`
 	Why        string `json:"why" doc:"What became of it and what to do, in words for people, which may change."`
+	// Hold has a reason if the order is Held, and it was intake that held it.
+	Hold settlement.Hold `json:"-"`
 }
 
 // FindUnpaid looks at the results that are repeats, in one query. With none, it asks the book nothing.
@@ -53,6 +55,7 @@ func FindUnpaid(ctx context.Context, db postgres.DB, results []book.Result) ([]U
 			State:      cmp.Or(string(order.Kind), string(order.Status)),
 			ReplacedBy: order.ReplacedBy,
 			Why:        why(order),
+			Hold:       order.Hold,
 		}
 	}
 	return unpaid, nil
@@ -66,6 +69,8 @@ func why(order store.StoppedOrder) string {
 		rejected += " with " + reasons.Explain(order.BankReason)
 	}
 	switch {
+	case order.Reasons != 0:
+		return fmt.Sprintf("is held, because %s; to pay it, release it", order.Hold)
 	case order.Status == settlement.Held:
 		return "is held; to pay it, release it"
 	case order.Status == settlement.Cancelled:

@@ -41,6 +41,7 @@ type Order struct {
 	// HeldAtIntake is about this attempt, and stays after a release.
 	HeldAtIntake *holds.IntakeHold `json:"held_at_intake,omitempty" db:"-"`
 	Version      string            `json:"version" doc:"Changes whenever the order does. An action may carry it."`
+	ScreenedBy   string            `json:"screened_by,omitempty" doc:"The key of the screening service that passed it."`
 }
 
 // orderRow is what describeOrders reads of an order.
@@ -80,6 +81,7 @@ func describeOrders(ctx context.Context, pool *pgxpool.Pool, chosen string, args
 		       coalesce(note.charges, ''), coalesce(note.booked_as, ''), coalesce(note.payee_check, ''),
 		       coalesce(o.withdrawn = 'PRUNED', false) as pruned,
 		       settlement.order_version(row(o.*)::settlement.order_records) as version,
+		       coalesce(`+store.ScreenedBy+`, '') as screened_by,
 		       coalesce(`+store.RunOfOrder+`, 0) as run,
 		       coalesce(o.held_for, 0), coalesce(o.duplicate_of, '')
 		from (`+chosen+`) o

@@ -29,7 +29,7 @@ type Event struct {
 	At      time.Time `json:"at"`
 	Attempt int       `json:"attempt"`
 	What    string    `json:"what" example:"batched" doc:"In words for people, which may change."`
-	// Origin is the batch, consumer group, file or break that it came from.
+	// Origin is the run, request, batch, consumer group, file or break that it came from.
 	Origin     string `json:"origin,omitempty"`
 	Actor      string `json:"actor,omitempty"`
 	Reason     string `json:"reason,omitempty"`
@@ -41,13 +41,14 @@ type Event struct {
 // is the bank's.
 const selectStory = `
 	with attempts as (
-		select attempt::int, received_at, settlement.batch_of(o) as batch_id
+		select attempt::int, received_at, run, settlement.batch_of(o) as batch_id
 		from settlement.order_records o
 		where (payer, id) = (@payer, @id))
 	select * from (
-		select received_at as at, attempt, 'received' as what, '' as origin, '' as actor, '' as reason,
-		       '' as bank_reason
+		select received_at as at, attempt, 'received' as what, coalesce('run ' || r.id, '') as origin,
+		       coalesce(r.actor, '') as actor, '' as reason, '' as bank_reason
 		from attempts
+		left join lateral (select * from settlement.runs where number = attempts.run limit 1) r on true
 
 		union all
 		-- What people did to it. An entry that names no attempt is about the latest one at that time.
@@ -65,12 +66,46 @@ const selectStory = `
 		where subject = @subject
 
 		union all
+		-- What people did to it together with other orders. Of such a subject only a run's says anything to a reader.
+		select a.at, member.attempt,
+		       case a.action
+		           when 'orders.cancel' then 'cancelled'
+		           when 'orders.hold' then 'held'
+		           when 'orders.release' then 'released'
+		           when 'orders.requeue' then 'requeued'
+		           when 'screening.pass' then 'passed screening'
+		       end,
+		       case when a.subject like 'run:%' then replace(a.subject, ':', ' ') else 'a set of orders' end,
+		       a.actor, a.reason, ''
+		from settlement.audit_orders member,
+		lateral (select * from settlement.audit where id = member.audit_id limit 1) a
+		where (member.payer, member.id) = (@payer, @id)
+
+		union all
+		-- The requests for approval that covered it. For one about this order alone, the audit gave the asking above,
+		-- and the action that was approved.
+		select step.at, covered.attempt, step.what, 'approval ' || r.id, step.actor, step.reason, ''
+		from settlement.approval_orders covered,
+		lateral (select * from settlement.approval_requests where number = covered.request limit 1) r,
+		lateral (
+			select r.asked_at, 'asked a second person for ' || r.action, r.actor, r.reason
+			where r.subject <> @subject
+			union all
+			select r.ended_at, 'request ' || lower(r.status), r.ended_by, r.end_reason
+			where r.subject <> @subject or r.status <> 'APPROVED'
+		) step (at, what, actor, reason)
+		where (covered.payer, covered.id) = (@payer, @id)
+
+		union all
 		-- Its ending.
 		select at, attempt,
 		       case kind when 'REPLACED' then 'replaced by order ' || replaced_by else 'closed, not to be paid' end,
 		       '', actor, reason, ''
 		from settlement.order_endings
 		where (payer, id) = (@payer, @id)
+
+		union all
+		-- The pauses that it has waited for.` + selectPauseSteps + `
 
 		union all
 		-- The ending that it came from.
@@ -154,6 +189,9 @@ func OrderHistory(ctx context.Context, pool *pgxpool.Pool, payer, id string) (St
 	})
 	if err != nil {
 		return Story{}, fmt.Errorf("look up the order's story: %w", err)
+	}
+	if events, err = withIntakeHolds(ctx, pool, order, events); err != nil {
+		return Story{}, fmt.Errorf("look up why intake held the order: %w", err)
 	}
 	for i := range events {
 		inUTC(&events[i].At)

@@ -17,6 +17,7 @@ func (c *checker) checkRelations(ctx context.Context) error {
 		selectDifferingReceipts,
 		selectDifferingHistories,
 		selectPaidTwice,
+		selectDifferingRuns,
 	}
 	for _, query := range queries {
 		var subject, problem string

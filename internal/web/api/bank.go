@@ -49,19 +49,23 @@ func (f BankFile) reading(kind bankfile.Kind) ops.BankReading {
 }
 
 const (
-	// fileSlots lets one key have two of the bank's files in memory. The book reads only one at a time.
+	// fileSlots lets one key have two files in memory, the bank's or files of orders.
 	fileSlots = 3
 	// filePatience is how long a file waits for its slot.
 	filePatience = 30 * time.Second
 )
 
+func (s *server) takeFileSlot(ctx context.Context, caller ops.Caller) (release func(), err error) {
+	ctx, cancel := context.WithTimeout(ctx, filePatience)
+	defer cancel()
+	return ops.TakeSlot(ctx, s.fileSlots, fair.Sharer{Key: caller.Name()})
+}
+
 // readBankFile parses a file once it has a slot, and takes it into the book.
 func (s *server) readBankFile(
 	ctx context.Context, caller ops.Caller, in BankFile, reading ops.BankReading,
 ) ([]bankfile.File, bank.Outcome, error) {
-	waitCtx, cancel := context.WithTimeout(ctx, filePatience)
-	defer cancel()
-	release, err := ops.TakeSlot(waitCtx, s.fileSlots, fair.Sharer{Key: caller.Name()})
+	release, err := s.takeFileSlot(ctx, caller)
 	if err != nil {
 		return nil, bank.Outcome{}, err
 	}

@@ -1,16 +1,21 @@
 package api
 
 import (
+	"crypto/sha256"
+	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
 	"net/http"
+	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
 
 	"example.com/settlebatch/internal/format/tally"
+	"example.com/settlebatch/internal/intake/holds"
 	"example.com/settlebatch/internal/intake/repeats"
+	"example.com/settlebatch/internal/intake/runs"
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/settlement"
@@ -23,6 +28,7 @@ const maxListed = 100
 // bulk describes the request for the OpenAPI document. The request itself is read into an orderList.
 type bulk struct {
 	Orders []lookup.OrderFields `json:"orders" minItems:"1" nullable:"false"`
+	Hold   bool                 `json:"hold,omitempty" doc:"Store the new orders as held, for review."`
 }
 
 type acceptedBulk struct {
@@ -37,6 +43,15 @@ type acceptedBulk struct {
 	Warned int `json:"warned,omitzero" required:"false" doc:"The orders that were accepted with a warning."`
 
 	Warnings []orderWarning `json:"warnings,omitempty" nullable:"false" doc:"The first hundred of those."`
+
+	runs.Naming
+	holds.Sum
+	HeldOrders []heldInBulk `json:"held_orders,omitempty" nullable:"false" doc:"The first hundred held orders."`
+}
+
+type heldInBulk struct {
+	Place int `json:"index" doc:"Its place in the request, from 0."`
+	holds.Order
 }
 
 type orderWarning struct {
@@ -53,6 +68,11 @@ type unpaidOrder struct {
 
 func (s *server) submitBulk(w http.ResponseWriter, r *http.Request) {
 	ctx := r.Context()
+	holdInQuery, p := readHoldParameter(r)
+	if p != nil {
+		writeProblem(w, p)
+		return
+	}
 	body, p := s.admitUpload(w, r)
 	if p != nil {
 		writeProblem(w, p)
@@ -60,12 +80,13 @@ func (s *server) submitBulk(w http.ResponseWriter, r *http.Request) {
 	}
 	defer body.Close()
 
-	orders, p := s.readBulk(callerOf(ctx), body)
+	request, p := s.readBulk(callerOf(ctx), body)
 	if p != nil {
 		writeProblem(w, p)
 		return
 	}
-	results, err := s.ops.SubmitOrders(ctx, callerOf(ctx), orders...)
+	request.Hold = request.Hold || holdInQuery
+	stored, err := s.ops.SubmitBulk(ctx, callerOf(ctx), request)
 	if field, ok := errors.AsType[*ops.FieldError](err); ok {
 		writeProblem(w, fieldProblem(placeInBulk(field.Index), field))
 		return
@@ -74,36 +95,56 @@ func (s *server) submitBulk(w http.ResponseWriter, r *http.Request) {
 		writeProblem(w, problemFor(ctx, s.Logger, err))
 		return
 	}
-	unpaid, err := s.ops.UnpaidRepeats(ctx, callerOf(ctx), results)
+	unpaid, err := s.ops.UnpaidRepeats(ctx, callerOf(ctx), stored.Results)
 	if err != nil {
 		writeProblem(w, problemFor(ctx, s.Logger, err))
 		return
 	}
-	answer := sumUpBulk(results, unpaid)
+	answer := sumUpBulk(stored, unpaid)
 	writeJSON(w, storedStatus(answer.New > 0), answer)
 }
 
-func (s *server) readBulk(caller ops.Caller, from io.Reader) ([]settlement.Order, *problem) {
-	var body struct {
-		Orders orderList `json:"orders"`
+// readHoldParameter reads ?hold=, which is how a file is held. Were it ignored here, orders that their sender wanted
+// reviewed would be paid.
+func readHoldParameter(r *http.Request) (bool, *problem) {
+	if r.URL.RawQuery == "" || !r.URL.Query().Has("hold") {
+		return false, nil
 	}
-	body.Orders = orderList{caller: caller, maxOrders: s.MaxBulkOrders}
-	if p := decodeBody(from, &body); p != nil {
-		return nil, p
+	hold, err := strconv.ParseBool(r.URL.Query().Get("hold"))
+	if err != nil {
+		return false, problemAt(http.StatusUnprocessableEntity, "query.hold", "must be true or false")
 	}
-	if len(body.Orders.orders) == 0 {
-		return nil, problemAt(http.StatusUnprocessableEntity, "body.orders", "must have at least one order")
-	}
-	return body.Orders.orders, nil
+	return hold, nil
 }
 
-func sumUpBulk(results []book.Result, unpaid []repeats.Unpaid) acceptedBulk {
-	answer := acceptedBulk{Unpaid: len(unpaid)}
+func (s *server) readBulk(caller ops.Caller, from io.Reader) (ops.Bulk, *problem) {
+	var body struct {
+		Orders orderList `json:"orders"`
+		Hold   bool      `json:"hold"`
+	}
+	body.Orders = orderList{caller: caller, maxOrders: s.MaxBulkOrders}
+	hash := sha256.New()
+	if p := decodeBody(io.TeeReader(from, hash), &body); p != nil {
+		return ops.Bulk{}, p
+	}
+	if len(body.Orders.orders) == 0 {
+		return ops.Bulk{}, problemAt(http.StatusUnprocessableEntity, "body.orders", "must have at least one order")
+	}
+	return ops.Bulk{Orders: body.Orders.orders, SHA256: hex.EncodeToString(hash.Sum(nil)), Hold: body.Hold}, nil
+}
+
+func sumUpBulk(stored ops.StoredBulk, unpaid []repeats.Unpaid) acceptedBulk {
+	answer := acceptedBulk{Naming: stored.Naming, Unpaid: len(unpaid)}
 	for _, repeat := range unpaid[:min(len(unpaid), maxListed)] {
 		answer.UnpaidOrders = append(answer.UnpaidOrders, unpaidOrder{Place: repeat.Index, Unpaid: repeat})
 	}
+	held := holds.NewCounter()
+	for _, order := range held.Add(stored.Results, unpaid) {
+		answer.HeldOrders = append(answer.HeldOrders, heldInBulk{Place: order.Index, Order: order})
+	}
+	answer.Sum = held.Sum()
 	var totals tally.Totals
-	for i, result := range results {
+	for i, result := range stored.Results {
 		if result.Warning != "" {
 			answer.addWarning(i, result)
 		}

@@ -11,12 +11,16 @@ import (
 	"github.com/danielgtaylor/huma/v2"
 
 	"example.com/settlebatch/internal/infra/crashpoint"
+	"example.com/settlebatch/internal/intake/holds"
+	"example.com/settlebatch/internal/intake/repeats"
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/internal/report/lookup"
+	"example.com/settlebatch/settlement"
+	"example.com/settlebatch/settlement/book"
 )
 
-// unpaidHeader is on the answer to a repeat of an order that will not be paid as things stand. It is a header
-// because the body of a repeat's answer never changes.
+// unpaidHeader is on the answer to an order that will not be paid as things stand. It is a header because a repeat
+// gets the body of the first answer.
 const unpaidHeader = "Settlebatch-Unpaid"
 
 func (s *server) addIntakeRoutes() {
@@ -30,6 +34,7 @@ func (s *server) addIntakeRoutes() {
 			"HELD, CANCELLED, REJECTED, REPLACED or CLOSED.",
 		Schema: &huma.Schema{Type: huma.TypeString},
 	}}
+	single.Responses["201"].Headers = single.Responses["200"].Headers
 	addIntakeRoute[bulk, acceptedBulk](s, route{
 		id:      "submit-orders",
 		pattern: "POST /v1/orders/bulk",
@@ -63,16 +68,26 @@ func contentOf[T any](s *server, mediaType string) map[string]*huma.MediaType {
 	return map[string]*huma.MediaType{mediaType: {Schema: schema}}
 }
 
-// acceptedOrder has no status, so that a repeat can get the very same answer at any later time.
+// acceptedOrder is the same for a repeat at any later time. The one exception is the status of an order that intake
+// held: it would be untrue to go on saying HELD after a release.
 type acceptedOrder struct {
 	lookup.OrderFields
 	ReceivedAt time.Time `json:"received_at"`
 	Warning    string    `json:"warning,omitempty" doc:"A correction that the payee's bank has asked for, in words."`
+
+	Status settlement.Status `json:"status,omitempty" doc:"HELD if intake held the order and it is still held."`
+
+	HeldAtIntake *holds.IntakeHold `json:"held_at_intake,omitempty"`
 }
 
 func (s *server) submitOne(w http.ResponseWriter, r *http.Request) {
 	ctx := r.Context()
 	caller := callerOf(ctx)
+	if hold, p := readHoldParameter(r); hold || p != nil {
+		const advice = `is not for a single order; send it in a bulk with "hold": true`
+		writeProblem(w, problemAt(http.StatusUnprocessableEntity, "query.hold", advice))
+		return
+	}
 	var fields lookup.OrderFields
 	if p := readBody(w, r, min(s.MaxBodyBytes, maxSmallBodyBytes), &fields); p != nil {
 		writeProblem(w, p)
@@ -94,17 +109,28 @@ func (s *server) submitOne(w http.ResponseWriter, r *http.Request) {
 		writeProblem(w, problemFor(ctx, s.Logger, err))
 		return
 	}
-	if len(unpaid) > 0 {
+	answerOne(w, results[0], unpaid)
+}
+
+// answerOne takes what UnpaidRepeats said of the order.
+func answerOne(w http.ResponseWriter, stored book.Result, unpaid []repeats.Unpaid) {
+	answer := acceptedOrder{
+		OrderFields:  lookup.FieldsOf(stored.Order),
+		ReceivedAt:   stored.ReceivedAt,
+		Warning:      stored.Warning,
+		HeldAtIntake: holds.Explain(stored.Hold),
+	}
+	switch {
+	case stored.New && answer.HeldAtIntake != nil:
+		answer.Status = settlement.Held
+		w.Header().Set(unpaidHeader, string(settlement.Held))
+	case len(unpaid) > 0:
+		if unpaid[0].Hold.Reasons != 0 {
+			answer.Status = settlement.Held
+		}
 		w.Header().Set(unpaidHeader, unpaid[0].State)
 	}
-
-	stored := results[0]
-	answer := acceptedOrder{
-		OrderFields: lookup.FieldsOf(stored.Order),
-		ReceivedAt:  stored.ReceivedAt,
-		Warning:     stored.Warning,
-	}
-	w.Header().Set("Location", "/v1/orders/"+order.Payer+"/"+url.PathEscape(order.ID))
+	w.Header().Set("Location", "/v1/orders/"+stored.Order.Payer+"/"+url.PathEscape(stored.Order.ID))
 	writeJSON(w, storedStatus(stored.New), answer)
 }
 

@@ -30,7 +30,7 @@ func TestBulkIsAllOrNone(t *testing.T) {
 		r.expect(422, "body.orders", "POST /v1/orders/bulk", empty)
 	}
 	r.Expect("1", "select count(*) from settlement.orders")
-	const oneOfEach = `{"new":1,"duplicates":1,"totals":[{"currency":"BRL","orders":2,"total":"3.00"}]}`
+	const oneOfEach = `{"new":1,"duplicates":1,"totals":[{"currency":"BRL","orders":2,"total":"3.00"}],`
 	r.expect(201, oneOfEach, "POST /v1/orders/bulk", orders(one, two))
 	r.expect(200, `"duplicates":2`, "POST /v1/orders/bulk", orders(one, two))
 }

@@ -29,7 +29,7 @@ func TestReplacementIsShownFromBothSides(t *testing.T) {
 		"POST /v1/orders/A/1/replace", correction)
 	r.expect(200, first, "POST /v1/orders/A/1/replace", correction)
 
-	r.expect(200, reason+`,"ending":"REPLACED","replaced_by":"2","events"`, "GET /v1/orders/A/1", "")
+	r.expect(200, reason+`,"ending":"REPLACED","replaced_by":"2","version"`, "GET /v1/orders/A/1", "")
 	r.expect(200, `"replaces":"1"`, "GET /v1/orders/A/2", "")
 	// Only the bank's reasons are explained.
 	const byWhom = `","actor":"key:root","reason":"AC04 mended"}`
