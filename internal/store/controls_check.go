@@ -2,18 +2,19 @@ package store
 
 import (
 	"context"
-	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgtype"
 
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/settlement"
 )
 
-// These statements ask the controls about new orders. Migration 00022 has the functions that they call.
+// These statements ask the controls about new orders. Migration 00022 has the functions that they call, and says why
+// there are two steps.
 
-// QueueBeginIntake reads whether the transaction must call CheckOrders for each order that it stores. It tells the
+// QueueBeginIntake reads whether the transaction must take both steps for each order that it stores. It tells the
 // database that the transaction will, so the trigger for the first release leaves its orders alone.
 func QueueBeginIntake(batch *pgx.Batch, mustCheck *bool) {
 	batch.Queue("select settlement.begin_intake()").QueryRow(scanInto(mustCheck))
@@ -26,86 +27,135 @@ func TakeTurns(ctx context.Context, tx pgx.Tx, payers []string) error {
 	return err
 }
 
-// Check is orders that are about to be stored.
-type Check struct {
-	// Orders are in order of payer, and their keys differ. They count in the order of their Seq.
+// controlKeys are what the first step finds out about an order, for the second.
+type controlKeys struct {
+	account, payee, payment int64
+	// knownAt is when its payee was last known at its account.
+	knownAt pgtype.Timestamptz
+}
+
+// ExamineOrders is the first step, for orders that are about to be stored. It adds to each Hold the reasons that no
+// concurrent order can change. It only reads.
+func ExamineOrders(ctx context.Context, db postgres.DB, orders []NewOrder, at time.Time) error {
+	rows, _ := db.Query(ctx, `
+		select * from settlement.examine_orders(
+			@payers, @currencies, @amounts::text[]::numeric[], @payees, @accounts, @agents,
+			@references, @creditor_references, @at)`,
+		Args{
+			"payers":              column(orders, func(n *NewOrder) string { return n.Order.Payer }),
+			"currencies":          column(orders, func(n *NewOrder) string { return n.Order.Amount.Currency }),
+			"amounts":             column(orders, func(n *NewOrder) string { return n.Order.Amount.Decimal() }),
+			"payees":              column(orders, func(n *NewOrder) string { return n.Order.Payee }),
+			"accounts":            column(orders, func(n *NewOrder) string { return n.Order.PayeeAccount }),
+			"agents":              column(orders, func(n *NewOrder) string { return n.Order.PayeeAgent }),
+			"references":          column(orders, func(n *NewOrder) string { return n.Order.Reference }),
+			"creditor_references": column(orders, func(n *NewOrder) string { return n.Order.CreditorReference }),
+			"at":                  at,
+		})
+	allKeys := make([]controlKeys, len(orders))
+	var place int32
+	var reasons int16
+	var keys controlKeys
+	columns := []any{&place, &reasons, &keys.account, &keys.payee, &keys.payment, &keys.knownAt}
+	_, err := pgx.ForEachRow(rows, columns, func() error {
+		i := place - 1
+		allKeys[i] = keys
+		orders[i].keys = &allKeys[i]
+		orders[i].Hold.Reasons |= settlement.HoldReasons(reasons)
+		return nil
+	})
+	return err
+}
+
+// TurnWait says how long to wait for a turn.
+type TurnWait bool
+
+const (
+	// AwaitTurn waits as long as the transaction does for any lock.
+	AwaitTurn TurnWait = false
+	// GiveWay fails with postgres.LockNotAvailable after a moment.
+	GiveWay TurnWait = true
+)
+
+// Count is orders that have been examined, and then stored by the transaction.
+type Count struct {
+	// Orders count in this order.
 	Orders []*NewOrder
 	At     time.Time
-	// MayRepeat passes over the orders that the book has already, at the cost of looking for each.
-	MayRepeat bool
 	// Replaces is the id of the order that they replace, or "".
 	Replaces string
+	Wait     TurnWait
 }
 
-// CheckOrders takes the payers' turns, and adds the controls' reasons to each order's Hold.
-func CheckOrders(ctx context.Context, tx pgx.Tx, check Check) error {
-	args := ordersToCheckArgs(check.Orders)
-	args["each_payer"] = slices.Compact(pick(check.Orders, func(n *NewOrder) string { return n.Order.Payer }))
-	args["at"] = check.At
-	args["may_repeat"] = check.MayRepeat
-	args["replaces"] = check.Replaces
-	rows, _ := tx.Query(ctx, `
-		select n, held_for, coalesce(duplicate_of, '')
-		from settlement.check_orders(
-			@each_payer, array(`+selectOrdersToCheck+`), @at, @may_repeat, nullif(@replaces, ''))`, args)
-	return scanHolds(rows, check.Orders)
-}
-
-// selectOrdersToCheck is a query for one settlement.order_to_check in each row. Its parameters come from
-// ordersToCheckArgs.
-const selectOrdersToCheck = `
-	select (n, account_key, settlement.payee_key(seed, payer, payee),
-	        settlement.payment_key(account_key, currency, amount, reference, creditor_reference),
-	        held_for, payer, id, currency, amount)::settlement.order_to_check as o
-	from (
-		select *, settlement.account_key(seed, payer, payee, account, agent) as account_key,
-		       settlement.major_units(amount_minor, digits) as amount
-		from (
-			select (select seed from settlement.controls), unnest(@seqs::bigint[]) as n,
-			       unnest(@held_fors::smallint[]) as held_for, unnest(@payers::text[]) as payer,
-			       unnest(@ids::text[]) as id, unnest(@currencies::text[]) as currency,
-			       unnest(@amounts::bigint[]) as amount_minor, unnest(@digits::smallint[]) as digits,
-			       unnest(@payees::text[]) as payee, unnest(@accounts::text[]) as account,
-			       unnest(@agents::text[]) as agent, unnest(@references::text[]) as reference,
-			       unnest(@creditor_references::text[]) as creditor_reference) given
-		offset 0) keyed`
-
-func ordersToCheckArgs(orders []*NewOrder) Args {
-	return Args{
-		"seqs":                pick(orders, func(n *NewOrder) int64 { return n.Seq }),
-		"held_fors":           pick(orders, func(n *NewOrder) int16 { return int16(n.Hold.Reasons) }),
-		"payers":              pick(orders, func(n *NewOrder) string { return n.Order.Payer }),
-		"ids":                 pick(orders, func(n *NewOrder) string { return n.Order.ID }),
-		"currencies":          pick(orders, func(n *NewOrder) string { return n.Order.Amount.Currency }),
-		"amounts":             pick(orders, func(n *NewOrder) int64 { return n.Order.Amount.Minor }),
-		"digits":              pick(orders, func(n *NewOrder) int16 { return int16(n.Order.Amount.Digits()) }),
-		"payees":              pick(orders, func(n *NewOrder) string { return n.Order.Payee }),
-		"accounts":            pick(orders, func(n *NewOrder) string { return n.Order.PayeeAccount }),
-		"agents":              pick(orders, func(n *NewOrder) string { return n.Order.PayeeAgent }),
-		"references":          pick(orders, func(n *NewOrder) string { return n.Order.Reference }),
-		"creditor_references": pick(orders, func(n *NewOrder) string { return n.Order.CreditorReference }),
+// CountOrders is the second step. It takes the payers' turns, holds the orders that go above a total or repeat
+// another, adds that to each Hold, and remembers them all.
+func CountOrders(ctx context.Context, tx pgx.Tx, count Count) error {
+	args := examinedArgs(count.Orders)
+	args["at"] = count.At
+	args["replaces"] = count.Replaces
+	args["may_give_way"] = bool(count.Wait)
+	var found foundHolds
+	err := tx.QueryRow(ctx, `
+		select held_fors, duplicate_ofs
+		from settlement.count_orders(`+examinedOrders+`, @at, nullif(@replaces, ''), @may_give_way)`,
+		args).Scan(&found.reasons, &found.duplicateOfs)
+	if err != nil {
+		return err
 	}
+	var changed []*NewOrder
+	for i, order := range count.Orders {
+		if hold := found.at(i); hold != order.Hold {
+			order.Hold = hold
+			changed = append(changed, order)
+		}
+	}
+	if len(changed) == 0 {
+		return nil
+	}
+	_, err = tx.Exec(ctx, "select settlement.hold_stored_orders(@payers, @ids, @held_fors, @duplicate_ofs, @senders)",
+		Args{
+			"payers":        pick(changed, func(n *NewOrder) string { return n.Order.Payer }),
+			"ids":           pick(changed, func(n *NewOrder) string { return n.Order.ID }),
+			"held_fors":     pick(changed, func(n *NewOrder) int16 { return int16(n.Hold.Reasons) }),
+			"duplicate_ofs": pick(changed, func(n *NewOrder) string { return n.Hold.DuplicateOf }),
+			"senders":       pick(changed, func(n *NewOrder) string { return n.Sender }),
+		})
+	return err
+}
+
+// examinedOrders is SQL for the first arguments of count_orders and compare_orders.
+const examinedOrders = `
+	@payers, @ids, @currencies, @amounts::text[]::numeric[],
+	@account_keys, @payee_keys, @payment_keys, @known_ats, @held_fors`
+
+// examinedArgs gives the parameters of examinedOrders.
+func examinedArgs(orders []*NewOrder) Args {
+	return Args{
+		"payers":       pick(orders, func(n *NewOrder) string { return n.Order.Payer }),
+		"ids":          pick(orders, func(n *NewOrder) string { return n.Order.ID }),
+		"currencies":   pick(orders, func(n *NewOrder) string { return n.Order.Amount.Currency }),
+		"amounts":      pick(orders, func(n *NewOrder) string { return n.Order.Amount.Decimal() }),
+		"account_keys": pick(orders, func(n *NewOrder) int64 { return n.keys.account }),
+		"payee_keys":   pick(orders, func(n *NewOrder) int64 { return n.keys.payee }),
+		"payment_keys": pick(orders, func(n *NewOrder) int64 { return n.keys.payment }),
+		"known_ats":    pick(orders, func(n *NewOrder) pgtype.Timestamptz { return n.keys.knownAt }),
+		"held_fors":    pick(orders, func(n *NewOrder) int16 { return int16(n.Hold.Reasons) }),
+	}
+}
+
+// foundHolds is the answer of count_orders or compare_orders.
+type foundHolds struct {
+	reasons      []int16
+	duplicateOfs []string
+}
+
+func (f foundHolds) at(index int) settlement.Hold {
+	return settlement.Hold{Reasons: settlement.HoldReasons(f.reasons[index]), DuplicateOf: f.duplicateOfs[index]}
 }
 
 // pick is column for rows that are pointers.
 func pick[Row, Value any](rows []*Row, valueOf func(*Row) Value) []Value {
 	return column(rows, func(row **Row) Value { return valueOf(*row) })
-}
-
-// scanHolds reads rows of an order's Seq, its reasons and the order that it repeats, into the orders.
-func scanHolds(rows pgx.Rows, orders []*NewOrder) error {
-	bySeq := make(map[int64]*NewOrder, len(orders))
-	for _, order := range orders {
-		bySeq[order.Seq] = order
-	}
-	var seq int64
-	var reasons int16
-	var duplicateOf string
-	_, err := pgx.ForEachRow(rows, []any{&seq, &reasons, &duplicateOf}, func() error {
-		bySeq[seq].Hold = settlement.Hold{Reasons: settlement.HoldReasons(reasons), DuplicateOf: duplicateOf}
-		return nil
-	})
-	return err
 }
 
 // HasControlMemory reports whether any payer has a control that looks at earlier orders, and so takes turns.

@@ -3,9 +3,9 @@ package store
 import (
 	"context"
 	"fmt"
+	"math/big"
+	"slices"
 	"time"
-
-	"github.com/jackc/pgx/v5"
 
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/settlement"
@@ -14,15 +14,15 @@ import (
 // HoldPreview says what the controls would hold of a file, without storing anything or taking a turn.
 //
 // The controls judge a file a part at a time, and remember each part when it is stored. Here nothing is stored, so the
-// preview remembers the earlier parts itself.
+// preview remembers the earlier parts itself, and puts what matters of them before each part.
 type HoldPreview struct {
 	db       postgres.DB
 	controls Controls
-	// totals are in major units, as decimals.
-	totals map[payerCurrency]string
+	// totals are in minor units.
+	totals map[payerCurrency]*big.Int
 	// payments has the id of the first order with each key.
 	payments map[int64]string
-	// accounts has, for each payee's key, the key of the account of its first order that was not held.
+	// accounts has, for each payee that the file makes known, its account. Both are keys.
 	accounts map[int64]int64
 }
 
@@ -34,7 +34,7 @@ func NewHoldPreview(ctx context.Context, db postgres.DB) (*HoldPreview, error) {
 	return &HoldPreview{
 		db:       db,
 		controls: controls,
-		totals:   map[payerCurrency]string{},
+		totals:   map[payerCurrency]*big.Int{},
 		payments: map[int64]string{},
 		accounts: map[int64]int64{},
 	}, err
@@ -42,105 +42,87 @@ func NewHoldPreview(ctx context.Context, db postgres.DB) (*HoldPreview, error) {
 
 // Holds gives the hold of each of the file's next orders. They must be valid, and new to the book and to the file.
 func (p *HoldPreview) Holds(ctx context.Context, orders []settlement.Order) ([]settlement.Hold, error) {
-	holds := make([]settlement.Hold, len(orders))
 	if p.controls.isZero() || len(orders) == 0 {
-		return holds, nil
+		return make([]settlement.Hold, len(orders)), nil
 	}
-	judged, err := p.judge(ctx, orders)
+	now, err := BookTime(ctx, p.db)
+	if err != nil {
+		return nil, err
+	}
+	examined := column(orders, func(o *settlement.Order) NewOrder { return NewOrder{Order: o} })
+	if err := ExamineOrders(ctx, p.db, examined, now); err != nil {
+		return nil, fmt.Errorf("ask the controls: %w", err)
+	}
+	for i := range examined {
+		p.addEarlierReasons(&examined[i])
+	}
+	holds, err := p.compare(ctx, examined, now)
 	if err != nil {
 		return nil, fmt.Errorf("ask the controls: %w", err)
 	}
-	for _, order := range judged {
-		holds[order.index] = p.withEarlierParts(&orders[order.index], order)
+	for i := range examined {
+		if holds[i].DuplicateOf == "" {
+			holds[i].DuplicateOf = examined[i].Hold.DuplicateOf
+		}
+		p.remember(&examined[i], holds[i])
 	}
 	return holds, nil
 }
 
-// previewedOrder is an order's hold as far as the book and its own part of the file decide it.
-type previewedOrder struct {
-	index                            int
-	hold                             settlement.Hold
-	accountKey, payeeKey, paymentKey int64
-	isKnownPair                      bool
-	// total is what its payer's orders in its currency add up to, in this part and the earlier ones.
-	total string
+// addEarlierReasons adds to an order's Hold what the payments and accounts of the earlier parts would.
+func (p *HoldPreview) addEarlierReasons(order *NewOrder) {
+	if first, isRepeated := p.payments[order.keys.payment]; isRepeated {
+		order.Hold.Reasons |= settlement.HeldAsDuplicate
+		order.Hold.DuplicateOf = first
+	}
+	if account, isKnown := p.accounts[order.keys.payee]; isKnown && account != order.keys.account {
+		order.Hold.Reasons |= settlement.HeldAsChangedAccount
+	}
 }
 
-// judge gives the orders in turn. Each total of the earlier parts comes before them, as one order with no keys.
-func (p *HoldPreview) judge(ctx context.Context, orders []settlement.Order) ([]previewedOrder, error) {
-	numbered := make([]*NewOrder, len(orders))
-	for i := range orders {
-		numbered[i] = &NewOrder{Order: &orders[i], Seq: int64(i)}
-	}
-	args := ordersToCheckArgs(numbered)
-	args["host"] = time.Now()
-	p.addTotals(args, orders)
-	scan := func(row pgx.CollectableRow) (o previewedOrder, err error) {
-		err = row.Scan(&o.index, &o.hold.Reasons, &o.hold.DuplicateOf,
-			&o.accountKey, &o.payeeKey, &o.paymentKey, &o.isKnownPair, &o.total)
-		return o, err
-	}
-	return collect(ctx, p.db, scan, `
-		with given as (
-			`+selectOrdersToCheck+`
-			union all
-			select (-1, null, null, null, 0, payer, '', currency, total::numeric)::settlement.order_to_check
-			from unnest(@total_payers::text[], @total_currencies::text[], @totals::text[]) t (payer, currency, total))
-		select n, coalesce(hold.held_for, 0), coalesce(hold.duplicate_of, ''), account_key, payee_key, payment_key,
-		       (select true from settlement.known_accounts k
-		        where (k.account_key, k.payee_key) = (o.account_key, o.payee_key) limit 1) is not null,
-		       total::text
-		from (select (o).*, sum((o).amount) over (partition by (o).payer, (o).currency) as total from given) o
-		-- A full join is never a nested loop, which would take quadratic time.
-		full join (
-			select * from settlement.judge_orders(array(table given), settlement.book_time(@host), false, null)
-			where n >= 0) hold using (n)
-		where coalesce(n, 0) >= 0
-		order by n`, args)
-}
-
-// addTotals adds the parameters for the earlier totals of the orders' payers and currencies.
-func (p *HoldPreview) addTotals(args Args, orders []settlement.Order) {
-	var payers, currencies, totals []string
+// compare puts each total of the earlier parts before the orders, as one more order that is held already.
+func (p *HoldPreview) compare(ctx context.Context, orders []NewOrder, now time.Time) ([]settlement.Hold, error) {
+	var standIns []*NewOrder
+	var amounts []string
 	added := map[payerCurrency]bool{}
-	for i := range orders {
-		key := payerCurrency{orders[i].Payer, orders[i].Amount.Currency}
+	for _, n := range orders {
+		key := payerCurrency{n.Order.Payer, n.Order.Amount.Currency}
 		if total, has := p.totals[key]; has && !added[key] {
 			added[key] = true
-			payers = append(payers, key.payer)
-			currencies = append(currencies, key.currency)
-			totals = append(totals, total)
+			held := settlement.Hold{Reasons: settlement.HeldForReview}
+			standIns = append(standIns, &NewOrder{Order: n.Order, Hold: held, keys: &controlKeys{}})
+			amounts = append(amounts, fmt.Sprintf("%se-%d", total, n.Order.Amount.Digits()))
 		}
 	}
-	args["total_payers"] = payers
-	args["total_currencies"] = currencies
-	args["totals"] = totals
+	args := examinedArgs(slices.Concat(standIns, column(orders, func(n *NewOrder) *NewOrder { return n })))
+	args["amounts"] = append(amounts, column(orders, func(n *NewOrder) string { return n.Order.Amount.Decimal() })...)
+	args["at"] = now
+	var found foundHolds
+	err := p.db.QueryRow(ctx,
+		"select held_fors, duplicate_ofs from settlement.compare_orders("+examinedOrders+", @at, replaces => null)",
+		args).Scan(&found.reasons, &found.duplicateOfs)
+	if err != nil {
+		return nil, err
+	}
+	holds := make([]settlement.Hold, len(orders))
+	for i := range holds {
+		holds[i] = found.at(len(standIns) + i)
+	}
+	return holds, nil
 }
 
-// withEarlierParts adds the reasons that the file's earlier orders give, and remembers this one.
-func (p *HoldPreview) withEarlierParts(order *settlement.Order, judged previewedOrder) settlement.Hold {
-	hold := judged.hold
-	rules := p.controls.For(order.Payer)
-	p.totals[payerCurrency{order.Payer, order.Amount.Currency}] = judged.total
-	if rules.DuplicatesWithin > 0 {
-		if first, isRepeated := p.payments[judged.paymentKey]; !isRepeated {
-			p.payments[judged.paymentKey] = order.ID
-		} else if !hold.Reasons.Has(settlement.HeldAsDuplicate) {
-			hold.Reasons |= settlement.HeldAsDuplicate
-			hold.DuplicateOf = first
-		}
+func (p *HoldPreview) remember(n *NewOrder, hold settlement.Hold) {
+	key := payerCurrency{n.Order.Payer, n.Order.Amount.Currency}
+	if p.totals[key] == nil {
+		p.totals[key] = new(big.Int)
 	}
-	if rules.ChangedAccounts && !judged.isKnownPair {
-		account, isKnownPayee := p.accounts[judged.payeeKey]
-		switch {
-		case isKnownPayee && account != judged.accountKey:
-			hold.Reasons |= settlement.HeldAsChangedAccount
-		case isKnownPayee:
-			// Its own part may have taken another of its accounts for the first.
-			hold.Reasons &^= settlement.HeldAsChangedAccount
-		case hold.Reasons == 0:
-			p.accounts[judged.payeeKey] = judged.accountKey
-		}
+	p.totals[key].Add(p.totals[key], big.NewInt(n.Order.Amount.Minor))
+
+	rules := p.controls.For(n.Order.Payer)
+	if _, has := p.payments[n.keys.payment]; !has && rules.DuplicatesWithin > 0 {
+		p.payments[n.keys.payment] = n.Order.ID
 	}
-	return hold
+	if rules.ChangedAccounts && hold.Reasons == 0 && !n.keys.knownAt.Valid {
+		p.accounts[n.keys.payee] = n.keys.account
+	}
 }

@@ -23,6 +23,8 @@ type NewOrder struct {
 	// Hold has a reason if the order is to be stored as held. Only then is Sender stored.
 	Hold   settlement.Hold
 	Sender string
+	// keys are set by ExamineOrders.
+	keys *controlKeys
 }
 
 // withdrawn and heldSender give "" for null.

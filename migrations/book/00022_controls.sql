@@ -2,9 +2,14 @@
 set local lock_timeout = '200ms';
 
 -- The controls decide which new orders are stored as HELD. They are in SQL because the first release's intake knows
--- nothing of them, and must be judged by the same rules. Today's intake asks check_orders before it stores its orders;
--- for the first release a trigger asks afterwards. The same trigger keeps the MEMORY that three controls need: totals,
--- recent payments and known accounts. So the memory has exactly the orders that were stored, and rolls back with them.
+-- nothing of them, and must be judged by the same rules. Three of them need a MEMORY of earlier orders: totals, recent
+-- payments and known accounts. There are two steps:
+--
+--   examine_orders finds the reasons that no concurrent order can change. It waits for nobody.
+--   count_orders takes the payers' turns, finds the other reasons, and adds the orders to the memory.
+--
+-- Today's intake stores its orders between the two, so that most are written once, and outside the turn. For the first
+-- release a trigger takes both steps afterwards. The functions take orders as arrays, one for each column.
 
 -- The rules have a table of their own, since the first release drops keys that it doesn't know from the settings.
 create table settlement.controls (
@@ -104,7 +109,7 @@ end
 $$;
 -- +goose StatementEnd
 
--- Today's intake calls this first. If it gives true, intake must ask check_orders about every order that it stores.
+-- Today's intake calls this first. If it gives true, intake must take both steps for every order that it stores.
 -- +goose StatementBegin
 create function settlement.begin_intake() returns boolean language plpgsql as $$
 declare
@@ -167,167 +172,251 @@ create function settlement.slot_of(received_at timestamptz) returns timestamptz 
     return date_bin('15 minutes', received_at, timestamptz 'epoch');
 
 --
--- The judgement
+-- The judgement. Its numbers are the bits of settlement.HoldReasons.
+--
+-- The planner takes an array for ten rows, and would join it to itself in quadratic time. So nested loops are off, and
+-- each look-up in a table is a subquery of its own.
 --
 
--- What the controls need of a new order.
-create type settlement.order_to_check as (
-    -- Orders count in the order of this number.
-    n           bigint,
-    account_key bigint,
-    payee_key   bigint,
-    payment_key bigint,
-    -- The reasons that it is held for already.
-    held_for    smallint,
-    payer       text collate "C",
-    id          text collate "C",
-    currency    text collate "C",
-    amount      numeric
-);
-
--- A held order, with the bits of settlement.HoldReasons.
-create type settlement.order_hold as (n bigint, payer text, id text, held_for smallint, duplicate_of text);
-
--- Says which of some orders, received together at a time, are to be held. It changes nothing.
---
--- With may_repeat it passes over orders whose ids the book has. "replaces" is null, or the order that they replace.
--- The planner takes an array for ten rows, and would join it to itself in quadratic time if it could.
+-- What a payer may still send in a currency on the day of a time. It is null if there is no limit.
 -- +goose StatementBegin
-create function settlement.judge_orders(
-    orders settlement.order_to_check[], at timestamptz, may_repeat boolean, replaces text
-) returns setof settlement.order_hold language plpgsql
-set enable_nestloop = off set enable_mergejoin = off set enable_hashjoin = on set enable_sort = on
-set enable_seqscan = off set enable_bitmapscan = off set jit = off set work_mem = '32MB'
-set plan_cache_mode = force_generic_plan
-as $$
+create function settlement.left_of_daily_total(
+    controls settlement.controls, of_payer text, in_currency text, at timestamptz
+) returns numeric language plpgsql stable as $$
 declare
-    controls   settlement.controls := settlement.current_controls();
-    book_rules jsonb := controls.rules;
-    day_start  timestamptz := date_trunc('day', at, controls.day_zone);
-    day_end    timestamptz := date_trunc('day', day_start + interval '36 hours', controls.day_zone);
+    most      numeric := settlement.limit_in(settlement.rules_for(controls.rules, of_payer) -> 'daily_total', in_currency);
+    day_start timestamptz := date_trunc('day', at, controls.day_zone);
+    day_end   timestamptz := date_trunc('day', day_start + interval '36 hours', controls.day_zone);
 begin
-    return query
-    with new_order as materialized (
-        select * from unnest(orders) o
-        where not may_repeat or (
-            select true from settlement.order_records r
-            where (r.payer, r.id, r.attempt) = (o.payer, o.id, 1)) is null),
-
-    -- The rules of each payer and currency.
-    rule as materialized (
-        select payer, currency, sum_of_orders,
-               settlement.limit_in(rules -> 'hold_above', currency) as hold_above,
-               -- What is left of the day's total, or null if there is no limit.
-               settlement.limit_in(rules -> 'daily_total', currency) - (
-                   select coalesce(sum(amount), 0) from settlement.intake_totals t
-                   where (t.payer, t.currency) = (g.payer, g.currency) and slot >= day_start and slot < day_end
-               ) as allowance,
-               -- The period is in nanoseconds.
-               at - (rules ->> 'duplicates_within')::bigint / 1000 * interval '1 microsecond' as duplicates_since,
-               rules ? 'new_accounts' as new_accounts,
-               rules ? 'changed_accounts' as changed_accounts,
-               rules ? 'hold_all' as hold_all
-        from (
-            select payer, currency, sum(amount) as sum_of_orders, settlement.rules_for(book_rules, payer) as rules
-            from new_order group by payer, currency) g),
-
-    -- The first order that takes the day's total above the limit. Held orders count, so all later ones do too.
-    first_above as (
-        select payer, currency, min(n) as n
-        from (
-            select payer, currency, n, allowance, sum(amount) over (partition by payer, currency order by n) as running
-            from new_order join rule using (payer, currency)
-            where sum_of_orders > allowance) o
-        where running > allowance
-        group by payer, currency),
-
-    compared as materialized (
-        select n, payer, id, currency, amount, held_for, account_key, payee_key,
-               hold_above, new_accounts, changed_accounts, hold_all,
-               coalesce(
-                   -- An earlier one of these orders, or else one in the book.
-                   case when duplicates_since is not null then nullif(first_value(id) over same_payment, id) end,
-                   case when duplicates_since is not null then (
-                       select p.id from settlement.recent_payments p
-                       where p.payment_key = o.payment_key and p.received_at > duplicates_since
-                         and settlement.can_be_repeated(o.payer, p.id, replaces)
-                       limit 1) end) as duplicate_of,
-               (new_accounts or changed_accounts) and (
-                   select true from settlement.known_accounts k
-                   where (k.account_key, k.payee_key) = (o.account_key, o.payee_key) limit 1) is null as is_new_pair
-        from new_order o join rule using (payer, currency)
-        window same_payment as (partition by payment_key order by n rows unbounded preceding)),
-
-    judged as materialized (
-        select o.n, payer, id, duplicate_of, account_key, payee_key, changed_accounts and is_new_pair as may_be_changed,
-               held_for
-               | case when amount > hold_above then 2 else 0 end
-               | case when o.n >= first_above.n then 4 else 0 end
-               | case when duplicate_of is not null then 8 else 0 end
-               | case when new_accounts and is_new_pair and (
-                     select true from settlement.known_accounts k where k.account_key = o.account_key limit 1) is null
-                 then 16 else 0 end
-               | case when changed_accounts and is_new_pair and (
-                     select true from settlement.known_accounts k where k.payee_key = o.payee_key limit 1)
-                 then 32 else 0 end
-               | case when hold_all then 64 else 0 end as reasons
-        from compared o left join first_above using (payer, currency)),
-
-    -- A payee's first order that gets past the controls makes the payee known to the orders after it.
-    first_of_payee as (
-        select distinct on (payee_key) payee_key, account_key, n
-        from judged where may_be_changed and reasons = 0
-        order by payee_key, n)
-
-    select n, payer, id, reasons::smallint, duplicate_of
-    from (
-        select o.n, payer, id, duplicate_of,
-               reasons | case when o.n > f.n and o.account_key <> f.account_key then 32 else 0 end as reasons
-        from judged o left join first_of_payee f using (payee_key)) o
-    where reasons <> 0;
+    if most is null then
+        return null;
+    end if;
+    return most - (
+        select coalesce(sum(amount), 0) from settlement.intake_totals
+        where (payer, currency) = (of_payer, in_currency) and slot >= day_start and slot < day_end);
 end
 $$;
 
--- Whether another order like this one is a duplicate. It is not if this one is cancelled, nor if the other is paid in
--- its place, as a replacement.
-create function settlement.can_be_repeated(order_payer text, order_id text, replaces text) returns boolean
-language plpgsql stable as $$
+create type settlement.examined_order as (
+    -- Its place in the arrays, from 1.
+    n           integer,
+    held_for    smallint,
+    account_key bigint,
+    payee_key   bigint,
+    payment_key bigint,
+    -- When its payee was last known at its account, or null.
+    known_at    timestamptz
+);
+
+-- The first step. It changes nothing, and gives a row for each order. Amounts are in major units.
+create function settlement.examine_orders(
+    payers text[], currencies text[], amounts numeric[], payees text[], accounts text[], agents text[],
+    texts_for_payee text[], creditor_references text[], at timestamptz
+) returns setof settlement.examined_order language plpgsql
+set enable_nestloop = off set enable_mergejoin = off set enable_hashjoin = on set enable_seqscan = off
+set enable_bitmapscan = off set jit = off set work_mem = '32MB' set plan_cache_mode = force_generic_plan
+as $$
+declare
+    controls settlement.controls := settlement.current_controls();
+    seed     bigint := controls.seed;
 begin
-    if order_id = replaces or replaces is not null and exists (
-        select from settlement.order_endings where (payer, id) = (order_payer, order_id) and kind = 'REPLACED')
+    return query
+    with rule as materialized (
+        select payer, currency,
+               settlement.limit_in(rules -> 'hold_above', currency) as hold_above,
+               -- Once the day's total is used up, every order is above it.
+               case when settlement.left_of_daily_total(controls, payer, currency, at) <= 0 then 4 else 0 end
+                   | case when rules ? 'hold_all' then 64 else 0 end as reasons_of_all,
+               rules ? 'new_accounts' as new_accounts,
+               rules ? 'changed_accounts' as changed_accounts
+        from (select distinct unnest(payers) as payer, unnest(currencies) as currency) given,
+        lateral (select settlement.rules_for(controls.rules, payer) as rules) own),
+
+    given as (
+        select generate_series(1, cardinality(payers)) as n, unnest(payers) as payer, unnest(currencies) as currency,
+               unnest(amounts) as amount, unnest(payees) as payee, unnest(accounts) as account, unnest(agents) as agent,
+               unnest(texts_for_payee) as reference, unnest(creditor_references) as creditor_reference),
+
+    -- "offset 0" keeps a column from being worked out again for each of its uses.
+    keyed as (
+        select n, payer, currency, amount, reference, creditor_reference,
+               settlement.account_key(seed, payer, payee, account, agent) as account_key,
+               settlement.payee_key(seed, payer, payee) as payee_key
+        from given offset 0),
+
+    looked_up as (
+        select *, case when controls.accounts_kept is not null then (
+            select known_at from settlement.known_accounts k
+            where (k.account_key, k.payee_key) = (o.account_key, o.payee_key)
+            order by known_at desc limit 1) end as known_at
+        from keyed o offset 0)
+
+    select n,
+           (reasons_of_all
+            | case when amount > hold_above then 2 else 0 end
+            | case when new_accounts and known_at is null and (
+                  select true from settlement.known_accounts k where k.account_key = o.account_key limit 1) is null
+              then 16 else 0 end
+            | case when changed_accounts and known_at is null and (
+                  select true from settlement.known_accounts k where k.payee_key = o.payee_key limit 1)
+              then 32 else 0 end)::smallint,
+           account_key, payee_key,
+           settlement.payment_key(account_key, currency, amount, reference, creditor_reference),
+           known_at
+    from looked_up o left join rule using (payer, currency);
+end
+$$;
+
+-- The places of the orders that take the day's total above its limit. Held orders count too.
+create function settlement.above_daily_total(
+    controls settlement.controls, payers text[], currencies text[], amounts numeric[], at timestamptz
+) returns setof integer language plpgsql stable as $$
+declare
+    above record;
+begin
+    select array_agg(payer) as payers, array_agg(currency) as currencies, array_agg(allowed) as allowed
+    into above from (
+        select payer, currency, sum(amount), settlement.left_of_daily_total(controls, payer, currency, at) as allowed
+        from (select unnest(payers) as payer, unnest(currencies) as currency, unnest(amounts) as amount) given
+        group by payer, currency offset 0) sums
+    where sum > allowed;
+    if above.payers is null then
+        return; -- Few calls go above a limit, and only those are added up order by order.
+    end if;
+    return query
+    select n::integer
+    from (
+        select n, allowed, sum(amount) over (partition by payer, currency order by n) as running
+        from unnest(payers, currencies, amounts) with ordinality given (payer, currency, amount, n)
+        join unnest(above.payers, above.currencies, above.allowed) limited (payer, currency, allowed)
+        using (payer, currency)) o
+    where running > allowed;
+end
+$$;
+
+-- Whether an earlier order makes another like it a duplicate. It doesn't if it is too old or cancelled, nor if the
+-- other is paid in its place, as a replacement.
+create function settlement.can_be_repeated(
+    controls settlement.controls, of_payer text, earlier settlement.recent_payments, at timestamptz, replaces text
+) returns boolean language plpgsql stable as $$
+declare
+    nanoseconds bigint := settlement.rules_for(controls.rules, of_payer) ->> 'duplicates_within';
+begin
+    if nanoseconds is null or earlier.received_at <= at - nanoseconds / 1000 * interval '1 microsecond' then
+        return false;
+    end if;
+    if earlier.id = replaces or replaces is not null and exists (
+        select from settlement.order_endings where (payer, id) = (of_payer, earlier.id) and kind = 'REPLACED')
     then
         return false;
     end if;
     return (
         select withdrawn is distinct from 'CANCELLED' from settlement.order_records
-        where (payer, id) = (order_payer, order_id)
+        where (payer, id) = (of_payer, earlier.id)
         order by attempt desc limit 1);
 end
 $$;
 
--- Waits for the turn of each payer whose rules have a memory, and keeps it until the transaction ends. Turns are taken
--- in order of payer, so transactions that ask once can't deadlock.
-create function settlement.take_turns(payers text[]) returns void language plpgsql as $$
+-- The places of the duplicates, each with the id that it repeats: of an earlier one of these orders, or else of one
+-- in the book. "replaces" is null, or the id of the order that they replace.
+create function settlement.duplicates_among(
+    controls settlement.controls, payers text[], ids text[], payment_keys bigint[], at timestamptz, replaces text
+) returns table (place integer, duplicate_of text) language plpgsql stable as $$
 declare
-    filling    boolean := settlement.memory_is_being_filled();
-    book_rules jsonb := (settlement.current_controls()).rules;
+    -- Few keys match another, and one pass through the index finds those at half the cost of a look-up for each.
+    matching bigint[] := array(
+        select payment_key from settlement.recent_payments where payment_key = any (payment_keys)
+        union
+        select payment_key from (select unnest(payment_keys) as payment_key) given
+        group by payment_key having count(*) > 1);
 begin
-    insert into settlement.control_turns as taken (payer)
-    select payer from (select distinct unnest(payers) collate "C" as payer) p
-    where filling or settlement.rules_for(book_rules, payer)
-        ?| '{daily_total, duplicates_within, new_accounts, changed_accounts}'
-    order by payer
-    on conflict (payer) do update set turns = taken.turns + 1;
+    if matching = '{}' then
+        return;
+    end if;
+    return query
+    select * from (
+        select n, case
+            when first_id = id then (
+                select p.id from settlement.recent_payments p
+                where p.payment_key = o.payment_key and settlement.can_be_repeated(controls, payer, p, at, replaces)
+                limit 1)
+            when settlement.rules_for(controls.rules, payer) ? 'duplicates_within' then first_id
+        end as repeats
+        from (
+            select *, first_value(id) over (partition by payment_key order by n rows unbounded preceding) as first_id
+            from (
+                select generate_series(1, cardinality(ids)) as n, unnest(payment_keys) as payment_key,
+                       unnest(payers) as payer, unnest(ids) as id) given
+            where payment_key in (select unnest(matching))) o
+        offset 0) found
+    where repeats is not null;
 end
 $$;
 
--- Is judge_orders for orders that are being stored. Their keys are worked out before the wait, and not in the turn.
-create function settlement.check_orders(
-    payers text[], orders settlement.order_to_check[], at timestamptz, may_repeat boolean, replaces text
-) returns setof settlement.order_hold language plpgsql as $$
+-- The places of the orders whose payee has become known at another account since examine_orders: through one of these
+-- orders that gets past the controls, or through a concurrent one.
+create function settlement.changed_accounts_among(
+    controls settlement.controls, payers text[], account_keys bigint[], payee_keys bigint[], known_ats timestamptz[],
+    held_fors smallint[]
+) returns setof integer language plpgsql stable as $$
 begin
-    perform settlement.take_turns(payers);
-    return query select * from settlement.judge_orders(orders, at, may_repeat, replaces);
+    return query
+    with unknown as materialized (
+        select * from (
+            select generate_series(1, cardinality(payers)) as n, unnest(payers) as payer,
+                   unnest(account_keys) as account_key, unnest(payee_keys) as payee_key,
+                   unnest(known_ats) as known_at, unnest(held_fors) as held_for) given
+        where known_at is null and settlement.rules_for(controls.rules, payer) ? 'changed_accounts'),
+    first_to_pass as materialized (
+        select *, (select true from settlement.known_accounts k where k.payee_key = f.payee_key limit 1) as is_known
+        from (
+            select distinct on (payee_key) payee_key, account_key, n from unknown where held_for = 0
+            order by payee_key, n) f)
+    select o.n from unknown o join first_to_pass f using (payee_key)
+    where case
+        when f.is_known then (
+            select true from settlement.known_accounts k
+            where (k.account_key, k.payee_key) = (o.account_key, o.payee_key) limit 1) is null
+        else o.n > f.n and o.account_key <> f.account_key end;
+end
+$$;
+
+-- Adds to held_fors the reasons that depend on other new orders. It changes nothing.
+create function settlement.compare_orders(
+    payers text[], ids text[], currencies text[], amounts numeric[], account_keys bigint[], payee_keys bigint[],
+    payment_keys bigint[], known_ats timestamptz[], inout held_fors smallint[], at timestamptz, replaces text,
+    out duplicate_ofs text[]
+) language plpgsql
+set enable_nestloop = off set enable_mergejoin = off set enable_hashjoin = on set enable_seqscan = off
+set enable_bitmapscan = off set enable_sort = on set jit = off set work_mem = '32MB'
+set plan_cache_mode = force_generic_plan
+as $$
+declare
+    controls settlement.controls := settlement.current_controls();
+    n        integer;
+    repeated text;
+begin
+    duplicate_ofs := array_fill(''::text, array[cardinality(ids)]);
+    if controls.day_zone is not null then
+        for n in select settlement.above_daily_total(controls, payers, currencies, amounts, at) loop
+            held_fors[n] := held_fors[n] | 4;
+        end loop;
+    end if;
+    if controls.payments_kept is not null then
+        for n, repeated in
+            select * from settlement.duplicates_among(controls, payers, ids, payment_keys, at, replaces)
+        loop
+            held_fors[n] := held_fors[n] | 8;
+            duplicate_ofs[n] := repeated;
+        end loop;
+    end if;
+    if controls.accounts_kept is not null and 0 = any (held_fors) then
+        for n in
+            select settlement.changed_accounts_among(controls, payers, account_keys, payee_keys, known_ats, held_fors)
+        loop
+            held_fors[n] := held_fors[n] | 32;
+        end loop;
+    end if;
 end
 $$;
 
@@ -336,8 +425,7 @@ $$;
 --
 
 -- Adds amounts to their slots. It merges each with those rows of its slot that nobody else is merging.
-create function settlement.add_to_totals(changes settlement.intake_totals[]) returns void language plpgsql
-set enable_seqscan = off set enable_bitmapscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
+create function settlement.add_to_totals(changes settlement.intake_totals[]) returns void language plpgsql as $$
 begin
     with merged as (
         delete from settlement.intake_totals where ctid = any (array(
@@ -353,93 +441,172 @@ begin
 end
 $$;
 
--- Makes accounts known. One that is known already gets a later row once a month, so that it is not forgotten.
-create function settlement.add_known_accounts(accounts settlement.known_accounts[]) returns void language plpgsql
-set enable_seqscan = off set enable_bitmapscan = off set jit = off set plan_cache_mode = force_generic_plan as $$
+-- A known account gets a later row once a month, so that it is not forgotten while it is in use.
+create function settlement.is_noted_lately(known_at timestamptz, at timestamptz) returns boolean language sql stable
+    return known_at > at - interval '720 hours';
+
+create function settlement.add_known_accounts(accounts settlement.known_accounts[]) returns void language plpgsql as $$
 begin
     insert into settlement.known_accounts
-    select * from (
-        select account_key, payee_key, max(known_at) as known_at from unnest(accounts)
-        group by account_key, payee_key offset 0) a
+    select * from (select distinct * from unnest(accounts) offset 0) a
     where (
         select true from settlement.known_accounts k
         where (k.account_key, k.payee_key) = (a.account_key, a.payee_key)
-          and k.known_at > a.known_at - interval '30 days'
+          and settlement.is_noted_lately(k.known_at, a.known_at)
         limit 1) is null;
 end
 $$;
 
--- The trigger functions run with their owner's rights, since a role that was set up for the first release has none
--- on these tables.
-create function settlement.control_added_orders() returns trigger language plpgsql
-security definer set search_path = pg_catalog, pg_temp
-set enable_seqscan = off set enable_mergejoin = off set enable_hashjoin = off set jit = off set work_mem = '32MB'
+-- Adds stored orders to each memory that is kept.
+create function settlement.remember_orders(
+    payers text[], ids text[], currencies text[], amounts numeric[], account_keys bigint[], payee_keys bigint[],
+    payment_keys bigint[], known_ats timestamptz[], held_fors smallint[], at timestamptz
+) returns void language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set enable_sort = on set jit = off
+set plan_cache_mode = force_generic_plan
 as $$
 declare
-    filling   boolean := settlement.memory_is_being_filled();
-    controls  settlement.controls := settlement.current_controls();
-    seed      bigint := controls.seed;
-    -- Orders that a restore takes back have been paid, so it is too late to hold them.
-    unchecked boolean := current_setting('settlement.intake', true) is distinct from 'checked'
-        and current_setting('settlement.taking_back', true) is distinct from 'on';
+    filling  boolean := settlement.memory_is_being_filled();
+    controls settlement.controls := settlement.current_controls();
+begin
+    if filling or controls.day_zone is not null then
+        perform settlement.add_to_totals(array(
+            select (payer, currency, settlement.slot_of(at), sum(amount))::settlement.intake_totals
+            from (select unnest(payers) as payer, unnest(currencies) as currency, unnest(amounts) as amount) given
+            group by payer, currency));
+    end if;
+    if filling or controls.payments_kept is not null then
+        -- In order of key, each page of the index is visited once.
+        insert into settlement.recent_payments select unnest(payment_keys), at, unnest(ids) order by 1;
+    end if;
+    if (filling or controls.accounts_kept is not null) and 0 = any (held_fors) then
+        perform settlement.add_known_accounts(array(
+            select (account_key, payee_key, at)::settlement.known_accounts
+            from (
+                select unnest(account_keys) as account_key, unnest(payee_keys) as payee_key,
+                       unnest(known_ats) as known_at, unnest(held_fors) as held_for) given
+            where held_for = 0 and settlement.is_noted_lately(known_at, at) is not true));
+    end if;
+end
+$$;
+
+--
+-- The second step
+--
+
+-- Waits for the turn of each payer whose rules have a memory, and keeps it until the transaction ends. Turns are taken
+-- in order of payer, so transactions that ask once can't deadlock.
+create function settlement.take_turns(payers text[]) returns void language plpgsql as $$
+declare
+    filling  boolean := settlement.memory_is_being_filled();
+    controls settlement.controls := settlement.current_controls();
+begin
+    insert into settlement.control_turns as taken (payer)
+    select payer from (select distinct unnest(payers) collate "C" as payer offset 0) given
+    where filling or settlement.rules_for(controls.rules, payer)
+        ?| '{daily_total, duplicates_within, new_accounts, changed_accounts}'
+    order by payer
+    on conflict (payer) do update set turns = taken.turns + 1;
+end
+$$;
+
+-- Is take_turns for a transaction that would rather give way. It waits well under PostgreSQL's deadlock_timeout.
+create function settlement.take_turns_soon(payers text[]) returns void language sql set lock_timeout = '250ms'
+    return settlement.take_turns(payers);
+
+-- Counts orders that have just been stored. The caller must hold those whose held_fors it has added to.
+create function settlement.count_orders(
+    payers text[], ids text[], currencies text[], amounts numeric[], account_keys bigint[], payee_keys bigint[],
+    payment_keys bigint[], known_ats timestamptz[], inout held_fors smallint[], at timestamptz, replaces text,
+    may_give_way boolean, out duplicate_ofs text[]
+) language plpgsql as $$
+begin
+    if may_give_way then
+        perform settlement.take_turns_soon(payers);
+    else
+        perform settlement.take_turns(payers);
+    end if;
+    select * into held_fors, duplicate_ofs from settlement.compare_orders(
+        payers, ids, currencies, amounts, account_keys, payee_keys, payment_keys, known_ats, held_fors, at, replaces);
+    perform settlement.remember_orders(
+        payers, ids, currencies, amounts, account_keys, payee_keys, payment_keys, known_ats, held_fors, at);
+end
+$$;
+
+-- Holds those of some orders, which the transaction has just stored, that have a reason.
+create function settlement.hold_stored_orders(
+    payers text[], ids text[], held_fors smallint[], duplicate_ofs text[], senders text[]
+) returns void language plpgsql
+set enable_seqscan = off set enable_bitmapscan = off set enable_mergejoin = off set enable_hashjoin = off set jit = off
+as $$
+begin
+    update settlement.order_records o
+    set withdrawn = 'HELD', held_for = hold.held_for, duplicate_of = nullif(hold.duplicate_of, ''),
+        sender = nullif(hold.sender, '')
+    from unnest(payers, ids, held_fors, duplicate_ofs, senders) hold (payer, id, held_for, duplicate_of, sender)
+    where (o.payer, o.id, o.attempt) = (hold.payer, hold.id, 1) and hold.held_for <> 0;
+end
+$$;
+
+--
+-- The triggers. They run with their owner's rights, since a role that was set up for the first release has none on
+-- these tables.
+--
+
+-- Follows what today's intake has not checked: the first release's orders, requeues, and what a restore takes back.
+create function settlement.control_added_orders() returns trigger language plpgsql
+security definer set search_path = pg_catalog, pg_temp set jit = off
+as $$
+declare
+    filling    boolean := settlement.memory_is_being_filled();
+    controls   settlement.controls := settlement.current_controls();
+    is_checked boolean := current_setting('settlement.intake', true) is not distinct from 'checked';
+    o          record;
+    examined   record;
+    counted    record;
 begin
     if controls.rules = '{}' and not filling then
         return null;
     end if;
-
-    if unchecked then
-        update settlement.order_records o
-        set withdrawn = 'HELD', held_for = hold.held_for, duplicate_of = hold.duplicate_of
-        from settlement.check_orders(
-            array(select distinct payer from added where attempt = 1),
-            array(
-                select (seq, account_key, settlement.payee_key(seed, payer, payee),
-                        settlement.payment_key(account_key, currency, amount, reference, creditor_reference),
-                        0, payer, id, currency, amount)::settlement.order_to_check
-                from (
-                    select *, settlement.account_key(seed, payer, payee, payee_account, payee_agent) as account_key,
-                           settlement.major_units(amount_minor, digits) as amount,
-                           details ->> 'creditor_reference' as creditor_reference
-                    from added where attempt = 1 offset 0) a),
-            (select max(received_at) from added), may_repeat => false, replaces => null) hold
-        where (o.payer, o.id, o.attempt) = (hold.payer, hold.id, 1);
+    select array_agg(payer) as payers, array_agg(id) as ids, array_agg(currency) as currencies,
+           -- A requeue pays an order that has been counted, so it adds nothing to the day's total.
+           array_agg(case when attempt = 1 then settlement.major_units(amount_minor, digits) else 0 end) as to_count,
+           array_agg(settlement.major_units(amount_minor, digits)) as amounts,
+           array_agg(payee) as payees, array_agg(payee_account) as accounts, array_agg(payee_agent) as agents,
+           array_agg(reference) as texts, array_agg(details ->> 'creditor_reference') as creditor_references,
+           max(received_at) as at,
+           -- Orders that a restore takes back have been paid, so it is too late to hold them.
+           min(attempt) = 1 and current_setting('settlement.taking_back', true) is distinct from 'on' as is_intake
+    into o from (select * from added where attempt > 1 or not is_checked order by seq) unchecked;
+    if o.ids is null then
+        return null;
     end if;
+    select array_agg(held_for) as held_fors, array_agg(account_key) as account_keys, array_agg(payee_key) as payee_keys,
+           array_agg(payment_key) as payment_keys, array_agg(known_at) as known_ats
+    into examined from (
+        select * from settlement.examine_orders(
+            o.payers, o.currencies, o.amounts, o.payees, o.accounts, o.agents, o.texts, o.creditor_references, o.at)
+        order by n) in_order;
 
-    -- A requeue pays an order that has been counted, so only first attempts are.
-    if filling or controls.day_zone is not null then
-        perform settlement.add_to_totals(array(
-            select (payer, currency, settlement.slot_of(received_at),
-                    settlement.major_units(sum(amount_minor), digits))::settlement.intake_totals
-            from added where attempt = 1
-            group by payer, currency, received_at, digits));
+    if not o.is_intake then
+        perform settlement.remember_orders(
+            o.payers, o.ids, o.currencies, o.to_count, examined.account_keys, examined.payee_keys,
+            examined.payment_keys, examined.known_ats, array_fill(0::smallint, array[cardinality(o.ids)]), o.at);
+        return null;
     end if;
-
-    if filling or controls.payments_kept is not null then
-        insert into settlement.recent_payments
-        select settlement.payment_key(
-                   settlement.account_key(seed, payer, payee, payee_account, payee_agent),
-                   currency, settlement.major_units(amount_minor, digits), reference, details ->> 'creditor_reference'),
-               received_at, id
-        from added;
-    end if;
-
-    if filling or controls.accounts_kept is not null then
-        perform settlement.add_known_accounts(array(
-            select (settlement.account_key(seed, payer, payee, payee_account, payee_agent),
-                    settlement.payee_key(seed, payer, payee), received_at)::settlement.known_accounts
-            from added a
-            -- "added" doesn't show what was held above.
-            where withdrawn is null and (not unchecked or (
-                select withdrawn is null from settlement.order_records o
-                where (o.payer, o.id, o.attempt) = (a.payer, a.id, a.attempt)))));
-    end if;
+    select * into counted from settlement.count_orders(
+        o.payers, o.ids, o.currencies, o.to_count, examined.account_keys, examined.payee_keys,
+        examined.payment_keys, examined.known_ats, examined.held_fors, o.at, replaces => null, may_give_way => false);
+    perform settlement.hold_stored_orders(o.payers, o.ids, counted.held_fors, counted.duplicate_ofs, senders => null);
     return null;
 end
 $$;
 
 -- Follows cancels and releases, by any release, and the orders that a restore or a rewind moves.
 create function settlement.control_changed_orders() returns trigger language plpgsql
-security definer set search_path = pg_catalog, pg_temp set jit = off as $$
+security definer set search_path = pg_catalog, pg_temp
+set enable_seqscan = off set enable_bitmapscan = off set jit = off set plan_cache_mode = force_generic_plan
+as $$
 declare
     filling  boolean := settlement.memory_is_being_filled();
     controls settlement.controls := settlement.current_controls();
@@ -478,3 +645,8 @@ create trigger added_orders_are_controlled after insert on settlement.order_reco
 create trigger changed_orders_are_controlled after update on settlement.order_records
     referencing old table as as_before new table as as_after
     for each statement execute function settlement.control_changed_orders();
+
+-- A hold at intake has no event, whether it was known before the order was written or only just after.
+create or replace trigger order_withdrawal_is_recorded after update of withdrawn, attempt on settlement.order_records
+    for each row when (new.withdrawn is distinct from 'PRUNED' and new.held_for is not distinct from old.held_for)
+    execute function settlement.record_withdrawal();

@@ -30,6 +30,8 @@ type Tx struct {
 	afterCommit []func(context.Context)
 	// sawRepeat is set once an order turns out to be in the book already.
 	sawRepeat bool
+	// isImpatient is true if it fails rather than wait long for a lock.
+	isImpatient bool
 }
 
 // InTx runs fn in a transaction, and then the hooks that fn registered. They run
@@ -40,7 +42,7 @@ func (b *Book) InTx(ctx context.Context, fn func(*Tx) error) error {
 }
 
 func (b *Book) inTx(ctx context.Context, begin postgres.Beginning, fn func(*Tx) error) error {
-	var tx Tx
+	tx := Tx{isImpatient: begin != postgres.DefaultTx}
 	err := begin.InTx(ctx, b.pool, func(pg pgx.Tx) error {
 		tx.pg = pg
 		return fn(&tx)

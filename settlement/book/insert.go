@@ -13,7 +13,7 @@ import (
 // minCopyOrders is where COPY makes up for its extra round trips.
 const minCopyOrders = 200
 
-// insert stores the orders whose keys are new, and counts them. It gives each order its hold.
+// insert stores the orders whose keys are new, and counts them.
 //
 // Repeats are rare, and looking for them costs as much as the insert. So a large call tries COPY first, and looks
 // for repeats only if the key's constraint refuses that.
@@ -29,16 +29,10 @@ func (s *submission) insert(ctx context.Context, tx *Tx, orders []store.NewOrder
 		return cmp.Or(strings.Compare(a.Order.ID, b.Order.ID), cmp.Compare(a.Seq, b.Seq))
 	})
 	if len(orders) >= minCopyOrders && !tx.sawRepeat {
-		if err := s.applyControls(ctx, tx, orders, assumeNew); err != nil {
-			return 0, err
-		}
 		err := store.CopyOrders(ctx, tx.pg, orders, s.stamp.Now)
 		if !postgres.Is(err, postgres.UniqueViolation) {
 			return len(orders), err
 		}
-	}
-	if err := s.applyControls(ctx, tx, orders, lookForRepeats); err != nil {
-		return 0, err
 	}
 	inserted, err = store.AddNewOrders(ctx, tx.pg, orders, s.stamp.Now)
 	tx.sawRepeat = inserted < len(orders)

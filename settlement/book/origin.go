@@ -1,7 +1,5 @@
 package book
 
-import "example.com/settlebatch/settlement"
-
 // Origin says where orders come from. The zero value is a program that names no sender.
 type Origin struct {
 	// Sender is the person who sends the orders, or "" if that isn't known. They can't approve the orders' release.
@@ -12,14 +10,6 @@ type Origin struct {
 	Hold bool
 	// replaces is the id of the rejected order that a replacement is paid instead of.
 	replaces string
-}
-
-// askedHold is an order's hold before the controls have added their reasons.
-func (o Origin) askedHold() settlement.Hold {
-	if o.Hold {
-		return settlement.Hold{Reasons: settlement.HeldForReview}
-	}
-	return settlement.Hold{}
 }
 
 // sameOrigin is for a submission whose orders all come from one place.

@@ -90,7 +90,7 @@ func (s *submission) save(ctx context.Context, tx *Tx) error {
 			return err
 		}
 	}
-	inserted, err := s.insert(ctx, tx, admitted)
+	inserted, err := s.insertUnderControls(ctx, tx, admitted)
 	if err != nil {
 		return err
 	}
@@ -129,7 +129,9 @@ func (s *submission) admitNew(index int) (store.NewOrder, error) {
 	origin := s.originOf(index)
 	admitted.Run = origin.Run
 	admitted.Sender = origin.Sender
-	admitted.Hold = origin.askedHold()
+	if origin.Hold {
+		admitted.Hold.Reasons = settlement.HeldForReview
+	}
 	return admitted, err
 }
 
