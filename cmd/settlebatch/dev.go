@@ -102,7 +102,7 @@ func (d *devRun) prepareAll(ctx context.Context) error {
 
 func (d *devRun) prepareBook(ctx context.Context) error {
 	a := d.app
-	_, err := new(migrateCmd).migrate(ctx, a)
+	_, err := (&migrateCmd{ignoreWeaker: true}).migrate(ctx, a)
 	if errors.Is(err, scheduler.ErrOpenOrders) {
 		return fmt.Errorf("%w; for that, first start dev with the settings that it had", err)
 	}

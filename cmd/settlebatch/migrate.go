@@ -13,7 +13,10 @@ type migrateCmd struct {
 	InboxOnly  bool   `help:"Create only the consumer's tables, in a database that has no order book."`
 	TablesOnly bool   `help:"Leave the book's settings and the topics alone."`
 	Confirm    bool   `help:"Accept the consequences of the settings file, which migrate shows without this flag."`
-	Reason     string `placeholder:"TEXT" help:"Why they are accepted, for the audit record."`
+	Reason     string `placeholder:"TEXT" help:"Why they are accepted, or a control is weakened, for the audit record."`
+
+	// ignoreWeaker is for dev, whose start must neither ask for a change nor approve one.
+	ignoreWeaker bool
 }
 
 func (c *migrateCmd) Run(ctx context.Context, a *app) error {
@@ -50,15 +53,13 @@ func (c *migrateCmd) Run(ctx context.Context, a *app) error {
 }
 
 func (c *migrateCmd) migrate(ctx context.Context, a *app) (ops.Migrated, error) {
-	if c.Reason != "" && !c.Confirm {
-		return ops.Migrated{}, usagef("--reason goes with --confirm")
-	}
 	migration := ops.Migration{
-		InboxOnly:  c.InboxOnly,
-		TablesOnly: c.TablesOnly,
-		SkipTopics: c.InboxOnly || c.TablesOnly || a.KafkaBrokers == "",
-		Confirm:    c.Confirm,
-		Reason:     c.Reason,
+		InboxOnly:    c.InboxOnly,
+		TablesOnly:   c.TablesOnly,
+		SkipTopics:   c.InboxOnly || c.TablesOnly || a.KafkaBrokers == "",
+		IgnoreWeaker: c.ignoreWeaker,
+		Confirm:      c.Confirm,
+		Reason:       c.Reason,
 	}
 	if !migration.SkipTopics {
 		// Bad settings are refused before anything connects.

@@ -20,7 +20,8 @@ type participantsCmd struct {
 type participantsLoadCmd struct {
 	File string `arg:"" help:"CSV or XLSX file with code, and name, account, agent, status, an address or company_id."`
 	savingFlags
-	DryRun bool `help:"Show what the file says, and store nothing. Needs no services."`
+	DryRun bool   `help:"Show what the file says, and store nothing. Needs no services."`
+	Reason string `placeholder:"TEXT" help:"Why, for the audit record and for whoever approves a change of account."`
 }
 
 func (c *participantsLoadCmd) Run(ctx context.Context, a *app) error {
@@ -40,7 +41,7 @@ func (c *participantsLoadCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	loaded, err := service.LoadParticipants(ctx, a.user, file)
+	loaded, err := service.LoadParticipantsWithReason(ctx, a.user, file, c.Reason)
 	if err != nil {
 		return err
 	}

@@ -13,6 +13,7 @@ import (
 
 	"example.com/settlebatch/internal/delivery/gateway"
 	"example.com/settlebatch/internal/infra/secure"
+	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/scheduler"
 )
 
@@ -40,6 +41,7 @@ type Config struct {
 	RedisTLS  secure.TLS
 	Signing   Signing
 	FourEyes  FourEyes
+	Controls  Controls
 	OIDC      OIDC
 	Retention Retention
 	// ShutdownTimeout is how long work in flight may take once the process is told to stop.
@@ -117,6 +119,8 @@ type Signing struct {
 type FourEyes struct {
 	Enabled      bool
 	ReleaseAbove string
+	// ReleaseAboveByCurrency is nil unless the file gives amounts by currency. ReleaseAbove is then the lowest of them.
+	ReleaseAboveByCurrency store.Limits
 }
 
 // OIDC signs people in to the console. Each role lists the values of the claim that give it.

@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/goccy/go-yaml/ast"
-	"github.com/goccy/go-yaml/token"
 
 	"example.com/settlebatch/internal/format/duration"
 )
@@ -70,34 +69,15 @@ func named[T any](target *map[string]T, limit int, names format, setterOf func(*
 		if v.node == nil {
 			return nil
 		}
-		mapping, ok := v.node.(*ast.MappingNode)
-		if !ok {
-			return v.errorf(`must hold entries written as "name: value"`)
-		}
-		if len(mapping.Values) > limit {
-			return v.errorf("has %d entries; the limit is %d", len(mapping.Values), limit)
-		}
 		*target = map[string]T{}
-		for _, entry := range mapping.Values {
-			key := entry.Key.GetToken()
-			v.line = key.Position.Line
-			// YAML also allows an alias, a tag or "<<" as a key.
-			_, isScalar := entry.Key.(ast.ScalarNode)
-			isPlain := isScalar && !entry.Key.IsMergeKey() && key.Indicator != token.NodePropertyIndicator
-			if !isPlain || !names.matches(key.Value) {
-				return v.errorf("%.80q must be %s", key.Value, names.words)
-			}
-			child, err := v.document.value(v.at(key.Value).path, v.line, entry.Value)
-			if err != nil {
-				return err
-			}
+		return v.eachEntry(limit, names, func(name string, entry value) error {
 			var item T
-			if err := setterOf(&item)(child); err != nil {
+			if err := setterOf(&item)(entry); err != nil {
 				return err
 			}
-			(*target)[key.Value] = item
-		}
-		return nil
+			(*target)[name] = item
+			return nil
+		})
 	}
 }
 

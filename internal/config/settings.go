@@ -37,6 +37,7 @@ func (c *Config) settings() setter {
 		"redis":            section(fields{"tls": tlsSettings(&c.RedisTLS)}),
 		"signing":          c.Signing.settings(),
 		"four_eyes":        c.FourEyes.settings(),
+		"controls":         c.Controls.settings(),
 		"oidc":             c.OIDC.settings(),
 		"retention":        c.Retention.settings(),
 		"shutdown_timeout": timeSpan(&c.ShutdownTimeout, time.Millisecond, time.Hour),
@@ -135,8 +136,20 @@ func (s *Signing) settings() setter {
 func (f *FourEyes) settings() setter {
 	return section(fields{
 		"enabled":       boolean(&f.Enabled),
-		"release_above": optionalAmount(&f.ReleaseAbove),
+		"release_above": f.releaseAbove,
 	})
+}
+
+// releaseAbove reads one amount for any currency, or amounts by currency.
+func (f *FourEyes) releaseAbove(v value) (err error) {
+	if !v.isMapping() {
+		return optionalAmount(&f.ReleaseAbove)(v)
+	}
+	if f.ReleaseAboveByCurrency, err = readByCurrency(v, readAmount); err != nil {
+		return err
+	}
+	f.ReleaseAbove = store.ReleaseThresholds(f.ReleaseAboveByCurrency).Lowest()
+	return nil
 }
 
 func (o *OIDC) settings() setter {

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/goccy/go-yaml/ast"
+	"github.com/goccy/go-yaml/token"
 )
 
 // value is what the file says for one setting. Settings are read from the syntax tree because
@@ -51,6 +52,41 @@ func (v value) eachItem(limit int, set setter) error {
 		}
 	}
 	return nil
+}
+
+// eachEntry calls set for each of up to limit entries whose names the user chooses.
+func (v value) eachEntry(limit int, names format, set func(name string, entry value) error) error {
+	mapping, ok := v.node.(*ast.MappingNode)
+	if !ok {
+		return v.errorf(`must hold entries written as "name: value"`)
+	}
+	if len(mapping.Values) > limit {
+		return v.errorf("has %d entries; the limit is %d", len(mapping.Values), limit)
+	}
+	for _, entry := range mapping.Values {
+		key := entry.Key.GetToken()
+		v.line = key.Position.Line
+		// YAML also allows an alias, a tag or "<<" as a key.
+		_, isScalar := entry.Key.(ast.ScalarNode)
+		isPlain := isScalar && !entry.Key.IsMergeKey() && key.Indicator != token.NodePropertyIndicator
+		if !isPlain || !names.matches(key.Value) {
+			return v.errorf("%.80q must be %s", key.Value, names.words)
+		}
+		child, err := v.document.value(v.at(key.Value).path, v.line, entry.Value)
+		if err != nil {
+			return err
+		}
+		if err := set(key.Value, child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// isMapping reports whether the value holds entries written as "name: value".
+func (v value) isMapping() bool {
+	_, ok := v.node.(*ast.MappingNode)
+	return ok
 }
 
 // scalar returns the value as it was written, whatever type YAML would give it.

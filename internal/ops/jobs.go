@@ -42,7 +42,8 @@ func (jobs Jobs) Run(ctx context.Context) {
 }
 
 // PrepareToServe stores the file's settings and schedules, and returns the jobs to run under them. It ignores
-// a file that the book has superseded, and refuses one whose consequences a person must confirm.
+// a file that the book has superseded or that needs two people, and refuses one whose consequences a person must
+// confirm.
 //
 // A start that is refused must change no setting. So this checks everything before it stores anything, and the
 // caller must have made its own checks already.
@@ -64,13 +65,13 @@ func (s *Service) PrepareToServe(ctx context.Context, caller Caller, serving Ser
 		return nil, err
 	}
 
-	result, err := s.configureAfterReceipts(ctx, configuring{caller: caller, ignoreSuperseded: true})
+	how := configuring{caller: caller, ignoreSuperseded: true, ignoreWeaker: true}
+	result, err := s.configureAfterReceipts(ctx, how)
 	if err != nil {
 		return nil, err
 	}
-	if result.superseded {
-		s.log.Warn("the book has superseded this settings file, so the book's settings and schedules are used; " +
-			"give this replica the current file, or run `settlebatch migrate` with this one to go back to it")
+	if result.ignoredFile() {
+		s.warnOfIgnoredFile(result)
 	} else if err := s.registerGateways(ctx); err != nil {
 		return nil, err
 	}
@@ -82,7 +83,7 @@ func (s *Service) PrepareToServe(ctx context.Context, caller Caller, serving Ser
 	if err != nil {
 		return nil, err
 	}
-	jobs := Jobs{e.scheduler.Run, e.reconciler.Run}
+	jobs := Jobs{e.scheduler.Run, e.reconciler.Run, s.runLapses}
 	if serving.Webhook.URL != "" {
 		jobs = append(jobs, func(ctx context.Context) { s.runWebhook(ctx, serving.Webhook) })
 	}
@@ -90,6 +91,17 @@ func (s *Service) PrepareToServe(ctx context.Context, caller Caller, serving Ser
 		jobs = append(jobs, s.runRetention)
 	}
 	return jobs, nil
+}
+
+func (s *Service) warnOfIgnoredFile(result configured) {
+	if result.superseded {
+		s.log.Warn("the book has superseded this settings file, so the book's settings and schedules are used; " +
+			"give this replica the current file, or run `settlebatch migrate` with this one to go back to it")
+		return
+	}
+	s.log.Warn("this settings file weakens a control, which takes two people, so the book's settings and schedules "+
+		"are used; run `settlebatch migrate` with this file to ask for the change",
+		"weakens", nameSome(result.weakens))
 }
 
 // RunReconcileJob runs only the job that reads receipts and re-publishes stuck batches, until ctx ends.

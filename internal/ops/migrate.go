@@ -27,9 +27,12 @@ type Migration struct {
 	SkipTopics bool
 	// TablesOnly leaves the settings and the topics alone.
 	TablesOnly bool
-	// Confirm accepts the consequences of the file's settings. Reason is optional, and goes into the audit record.
+	// IgnoreWeaker leaves the settings alone if the file would need two people, instead of asking for the second.
+	IgnoreWeaker bool
+	// Confirm accepts the consequences of the file's settings.
 	Confirm bool
-	Reason  string
+	// Reason is optional. It goes into the audit record, with a confirmation or a request for a second person.
+	Reason string
 }
 
 // Migrated is what Migrate did beside the tables.
@@ -38,7 +41,7 @@ type Migrated struct {
 	TopicsCreated []string `json:"topics_created"`
 	// Consequences are those that were confirmed.
 	Consequences []Consequence `json:"consequences,omitempty"`
-	// Warnings are what is still to be done at the consumers, now that the schedules have other groups.
+	// Warnings are what is still to be done at the consumers or in the directory of participants.
 	Warnings []Consequence `json:"warnings,omitempty"`
 	// Missed has a problem for each required group that has missed batches while it was off the list.
 	Missed []lookup.Problem `json:"missed,omitempty"`
@@ -46,7 +49,8 @@ type Migrated struct {
 
 // Migrate brings the tables up to date, creates the missing topics, and stores the file's settings and schedules.
 // If it fails, a book that had settings keeps all of them, and its schedules. Unless it is told to confirm
-// them, it refuses settings that have consequences, with an *UnconfirmedError.
+// them, it refuses settings that have consequences, with an *UnconfirmedError. Under the four-eyes rule, a file that
+// weakens a control waits for a second person.
 func (s *Service) Migrate(ctx context.Context, caller Caller, m Migration) (Migrated, error) {
 	if err := caller.Check(keys.Manage); err != nil {
 		return Migrated{}, err
@@ -68,7 +72,7 @@ func (s *Service) Migrate(ctx context.Context, caller Caller, m Migration) (Migr
 		return done, err
 	}
 
-	how := configuring{caller: caller, confirmed: m.Confirm, reason: reason}
+	how := configuring{caller: caller, ignoreWeaker: m.IgnoreWeaker, confirmed: m.Confirm, reason: reason}
 	var result configured
 	var created []string
 	if m.SkipTopics {
@@ -79,8 +83,10 @@ func (s *Service) Migrate(ctx context.Context, caller Caller, m Migration) (Migr
 	if err != nil {
 		return done, err
 	}
-	if err := s.registerGateways(ctx); err != nil {
-		return done, err
+	if !result.ignoredFile() {
+		if err := s.registerGateways(ctx); err != nil {
+			return done, err
+		}
 	}
 	done.TopicsChecked = !m.SkipTopics
 	done.TopicsCreated = append(done.TopicsCreated, created...)

@@ -64,9 +64,9 @@ func (r *rig) expectRefusalToChangeNothing(cause string, attempt func() error) {
 func TestChangeOfSchedulesOrSettingsIsAuditedOnce(t *testing.T) {
 	for name, configure := range waysToConfigure {
 		t.Run(name, func(t *testing.T) {
-			r := newRig(t, fourEyes)
+			r := newRig(t)
 			for range 2 {
-				r.Must(configure(r, r.serviceWith(fourEyesOff+nightlyToo)))
+				r.Must(configure(r, r.serviceWith("four_eyes: {enabled: true}\n"+nightlyToo)))
 			}
 			r.Expect("sam schedules.change, sam settings.change",
 				"select actor, action from settlement.audit order by id")

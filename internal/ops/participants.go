@@ -20,34 +20,6 @@ func (s *Service) Participants(ctx context.Context, caller Caller) ([]participan
 	return store.ListParticipants(ctx, s.pool)
 }
 
-// LoadParticipants adds and updates the file's participants.
-func (s *Service) LoadParticipants(
-	ctx context.Context, caller Caller, file participants.File,
-) (participants.Loaded, error) {
-	if err := caller.Check(keys.Manage); err != nil {
-		return participants.Loaded{}, err
-	}
-	var loaded participants.Loaded
-	err := s.commit(ctx, caller, "", func(tx pgx.Tx, record *record) (err error) {
-		var changes []participants.Change
-		loaded, changes, err = file.Load(ctx, tx)
-		if err != nil {
-			return err
-		}
-		// A participant's account is where money comes from, so each change of one can be traced.
-		for _, c := range changes {
-			subject := "participant:" + c.After.Code
-			record.audit("participant.change", subject, detail{"before": c.Before, "after": c.After})
-		}
-		if loaded.Added+loaded.Changed > 0 {
-			counts := detail{"added": loaded.Added, "changed": loaded.Changed}
-			record.audit("participants.load", "file:"+file.Name, counts)
-		}
-		return nil
-	})
-	return loaded, err
-}
-
 // Suspension asks to stop or to resume the intake of a participant's orders.
 type Suspension struct {
 	Payer string

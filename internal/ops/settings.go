@@ -9,6 +9,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/settlebatch/internal/access/approval"
 	"example.com/settlebatch/internal/bank"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/internal/upkeep/reconfigure"
@@ -37,10 +38,13 @@ type configuring struct {
 	caller Caller
 	// ignoreSuperseded leaves the book alone if it has superseded the file.
 	ignoreSuperseded bool
-	// confirmed accepts the consequences, for the reason given.
+	// ignoreWeaker leaves the book alone if the file would need two people, instead of asking for the second.
+	ignoreWeaker bool
+	// confirmed accepts the consequences.
 	confirmed bool
-	reason    string
-	// rehearsal rolls back in place of the commit.
+	// reason goes with the confirmation, and with the request for a second person.
+	reason string
+	// rehearsal rolls back in place of the commit, and asks nobody for approval.
 	rehearsal bool
 }
 
@@ -48,25 +52,44 @@ type configuring struct {
 type configured struct {
 	settings book.Settings
 	// isNewBook is true if the book had no settings before.
-	isNewBook    bool
-	superseded   bool
+	isNewBook  bool
+	superseded bool
+	// weakens names the settings for which the file was ignored, since they need two people.
+	weakens      []string
 	consequences []Consequence
 	warnings     []Consequence
 }
 
+func (c configured) ignoredFile() bool { return c.superseded || len(c.weakens) > 0 }
+
+// proposal is what a settings file would do to the book. It has all that is needed to do that without the file.
+type proposal struct {
+	Change reconfigure.Change `json:"change"`
+	// Schedules is empty if the file states none.
+	Schedules  []scheduler.Definition `json:"schedules"`
+	FileDigest string                 `json:"file_digest"`
+}
+
 // configure stores the file's settings and schedules in one transaction, so that a refusal changes neither.
 func (s *Service) configure(ctx context.Context, how configuring) (result configured, err error) {
-	err = scheduler.Reconfigure(ctx, s.pool, func(tx pgx.Tx) (err error) {
-		result, err = s.configureTx(ctx, tx, how)
-		if err == nil && how.rehearsal {
-			return errRollBack
-		}
-		return err
+	err = s.withKeyIfNeeded(ctx, how.caller, func(caller Caller) error {
+		how.caller = caller
+		return approval.Committing(ctx, s.reconfigure, func(tx pgx.Tx) (err error) {
+			result, err = s.configureTx(ctx, tx, how)
+			if err == nil && how.rehearsal {
+				return errRollBack
+			}
+			return err
+		})
 	})
 	if errors.Is(err, errRollBack) {
 		return result, nil
 	}
 	return result, err
+}
+
+func (s *Service) reconfigure(ctx context.Context, change func(pgx.Tx) error) error {
+	return scheduler.Reconfigure(ctx, s.pool, change)
 }
 
 // configureAfterReceipts is configure for a caller that has Kafka. A batch may seem to be in flight only because no
@@ -100,27 +123,41 @@ func (s *Service) configureTx(ctx context.Context, tx pgx.Tx, how configuring) (
 		return configured{settings: before.Settings, superseded: true}, nil
 	}
 
-	change := reconfigure.Change{
-		Before:                   before,
-		After:                    file.Over(before),
-		ConsumersCheckSignatures: len(s.file.Signing.TrustedKeyFiles) > 0,
+	p := proposal{
+		Change: reconfigure.Change{
+			Before:                   before,
+			After:                    file.Over(before),
+			ConsumersCheckSignatures: len(s.file.Signing.TrustedKeyFiles) > 0,
+		},
+		Schedules:  s.file.Schedules,
+		FileDigest: file.Digest(),
 	}
-	consequences, err := change.Consequences(ctx, tx)
+	if p.Change.NeedsTwoPeople() {
+		return how.storeWeaker(ctx, tx, history, p)
+	}
+	return how.store(ctx, tx, history, p)
+}
+
+// store makes the change, unless it has consequences that are not confirmed.
+func (how configuring) store(
+	ctx context.Context, tx pgx.Tx, history reconfigure.History, p proposal,
+) (configured, error) {
+	consequences, err := p.Change.Consequences(ctx, tx)
 	if err != nil {
 		return configured{}, err
 	}
 	// This comes before the confirmation, so that nobody is asked to confirm what the book would refuse anyway.
-	if err := s.storeChange(ctx, tx, how.caller, change); err != nil {
+	if err := how.storeChange(ctx, tx, p); err != nil {
 		return configured{}, err
 	}
-	result := configured{settings: change.After.Settings, consequences: consequences}
+	result := configured{settings: p.Change.After.Settings, consequences: consequences}
 	if err := how.accept(ctx, tx, consequences); err != nil {
 		return result, err
 	}
-	if result.warnings, err = change.Warnings(ctx, tx); err != nil {
+	if result.warnings, err = p.Change.Warnings(ctx, tx); err != nil {
 		return configured{}, err
 	}
-	return result, history.Record(ctx, tx, file)
+	return result, history.Record(ctx, tx, p.FileDigest)
 }
 
 // configureNewBook audits nothing, since a book's first settings are no change.
@@ -136,7 +173,10 @@ func (s *Service) configureNewBook(ctx context.Context, tx pgx.Tx, caller Caller
 	if err := store.SaveBankSettings(ctx, tx, first.Bank); err != nil {
 		return configured{}, err
 	}
-	return configured{settings: first.Settings, isNewBook: true}, reconfigure.History{}.Record(ctx, tx, file)
+	if err := saveControls(ctx, tx, reconfigure.Change{After: first}); err != nil {
+		return configured{}, err
+	}
+	return configured{settings: first.Settings, isNewBook: true}, reconfigure.History{}.Record(ctx, tx, file.Digest())
 }
 
 // accept refuses consequences that are not confirmed, and audits those that are.
@@ -149,6 +189,7 @@ func (how configuring) accept(ctx context.Context, tx pgx.Tx, consequences []Con
 	}
 	return store.RecordAudit(ctx, tx, store.AuditEntry{
 		Actor:   how.caller.name,
+		Person:  how.caller.person,
 		Action:  "settings.confirm",
 		Subject: "book",
 		Reason:  how.reason,
@@ -156,15 +197,24 @@ func (how configuring) accept(ctx context.Context, tx pgx.Tx, consequences []Con
 	})
 }
 
-// storeChange audits each of the three parts that it changes.
-func (s *Service) storeChange(ctx context.Context, tx pgx.Tx, caller Caller, change reconfigure.Change) error {
-	if err := scheduler.RecordTx(ctx, tx, s.file.Schedules, caller.name); err != nil {
+// storeChange audits each of the four parts that it changes.
+func (how configuring) storeChange(ctx context.Context, tx pgx.Tx, p proposal) error {
+	caller, before, after := how.caller, p.Change.Before, p.Change.After
+	if how.rehearsal {
+		// Turning a control on makes intake wait while past orders are counted, which is too much for a rehearsal.
+		p.Change.After.Controls = before.Controls
+	}
+	if err := scheduler.RecordTx(ctx, tx, p.Schedules, caller.name); err != nil {
 		return err
 	}
-	if err := book.ConfigureTx(ctx, tx, change.After.Settings, caller.name); err != nil {
+	// The controls come before the settings, whose release_above the database checks against those by currency.
+	if err := storeControls(ctx, tx, caller, p.Change); err != nil {
 		return err
 	}
-	return storeBankSettings(ctx, tx, caller, change.Before.Bank, change.After.Bank)
+	if err := book.ConfigureTx(ctx, tx, after.Settings, caller.name); err != nil {
+		return err
+	}
+	return storeBankSettings(ctx, tx, caller, before.Bank, after.Bank)
 }
 
 func storeBankSettings(ctx context.Context, tx pgx.Tx, caller Caller, before, after store.BankSettings) error {
@@ -182,6 +232,7 @@ func storeBankSettings(ctx context.Context, tx pgx.Tx, caller Caller, before, af
 	}
 	return store.RecordAudit(ctx, tx, store.AuditEntry{
 		Actor:   caller.name,
+		Person:  caller.person,
 		Action:  "bank_settings.change",
 		Subject: "book",
 		Detail:  detail{"before": before, "after": after},

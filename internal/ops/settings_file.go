@@ -8,6 +8,7 @@ import (
 
 	"example.com/settlebatch/internal/config"
 	"example.com/settlebatch/internal/rail"
+	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/internal/upkeep/reconfigure"
 	"example.com/settlebatch/scheduler"
 	"example.com/settlebatch/settlement/book"
@@ -54,8 +55,9 @@ func (f settingsFile) Digest() string {
 }
 
 func (f settingsFile) FirstReleaseCouldRead() bool {
-	statesLaterSection := f.States("bank") || f.States("banks")
-	return !statesLaterSection && !slices.ContainsFunc(f.Schedules, hasRailSettings)
+	statesLaterSection := f.States("bank") || f.States("banks") || f.States("controls")
+	hasThresholdsByCurrency := f.FourEyes.ReleaseAboveByCurrency != nil
+	return !statesLaterSection && !hasThresholdsByCurrency && !slices.ContainsFunc(f.Schedules, hasRailSettings)
 }
 
 func hasRailSettings(schedule scheduler.Definition) bool {
@@ -85,7 +87,31 @@ func (f settingsFile) copyTo(state *reconfigure.State) map[string]any {
 		state.Schedules = f.Schedules
 		c.stated["schedules"] = f.Schedules
 	}
+	f.copyControls(c, state)
 	return c.stated
+}
+
+// copyControls adds nothing to the digest of a file that states none of this.
+func (f settingsFile) copyControls(c copier, state *reconfigure.State) {
+	if f.States("four_eyes.release_above") {
+		state.ReleaseAboveByCurrency = f.FourEyes.ReleaseAboveByCurrency
+	}
+	if byCurrency := f.FourEyes.ReleaseAboveByCurrency; len(byCurrency) > 0 {
+		c.stated["four_eyes.release_above"] = byCurrency
+	}
+
+	statesRules := f.Controls.StatedRules != store.StatedRules{}
+	statesPayers := f.Controls.Payers != nil
+	if statesRules {
+		c.stated["controls"] = f.Controls.StatedRules
+	}
+	if statesPayers {
+		state.PayerEntries = f.Controls.Payers
+		c.stated["controls.payers"] = f.Controls.Payers
+	}
+	if statesRules || statesPayers {
+		state.Controls = state.PayerEntries.Controls(f.Controls.Replacing(state.Controls.ControlRules))
+	}
 }
 
 type copier struct {

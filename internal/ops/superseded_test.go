@@ -8,21 +8,25 @@ import (
 )
 
 const (
-	fourEyesOn = "four_eyes: {enabled: true}\n"
+	noLimit    = "batch: {max_total: ''}\n"
+	oneLimit   = "batch: {max_total: 5000}\n"
 	noHoliday  = "schedules: [{name: default, timezone: UTC, cutoffs: ['0 0 29 2 *']}]\n"
 	oneHoliday = "schedules: [{name: default, timezone: UTC, cutoffs: ['0 0 29 2 *'], holidays: [2099-12-31]}]\n"
-	oldFile    = fourEyesOff + noHoliday
-	newFile    = fourEyesOn + oneHoliday
+	oldFile    = noLimit + noHoliday
+	newFile    = oneLimit + oneHoliday
 
-	fourEyesAndHoliday = `
-		select settings -> 'four_eyes' as four_eyes, definition #>> '{holidays,0}' as holiday
+	limitAndHoliday = `
+		select to_jsonb(settings ->> 'max_batch_total' <> '') as has_limit, definition #>> '{holidays,0}' as holiday
 		from settlement.settings, settlement.schedules`
 )
 
 // storeAsFirstRelease changes the book as that release does. It keeps no history, and audits only the settings.
-func (r *rig) storeAsFirstRelease(fourEyes bool, holidays ...string) {
+func (r *rig) storeAsFirstRelease(hasLimit bool, holidays ...string) {
 	r.t.Helper()
-	r.Settings.FourEyes = fourEyes
+	r.Settings.MaxBatchTotal = ""
+	if hasLimit {
+		r.Settings.MaxBatchTotal = "5000"
+	}
 	r.Must(r.Book.Configure(r.ctx, r.Settings))
 	definition := booktest.Rare("default")
 	definition.Holidays = holidays
@@ -37,20 +41,20 @@ func TestServeIgnoresASupersededFileAndMigrateRollsBackToIt(t *testing.T) {
 	r.Must(r.serve(r.serviceWith(newFile)))
 	for _, file := range []string{oldFile, "# the same, but for the process's own\nshutdown_timeout: 9s\n" + oldFile} {
 		r.Must(r.serve(r.serviceWith(file)))
-		r.Expect("true 2099-12-31", fourEyesAndHoliday)
+		r.Expect("true 2099-12-31", limitAndHoliday)
 	}
 
 	r.Must(r.migrateWithoutTopics(r.serviceWith(oldFile)))
-	r.Expect("false null", fourEyesAndHoliday)
+	r.Expect("false null", limitAndHoliday)
 	r.Must(r.serve(r.serviceWith(newFile)))
-	r.Expect("false null", fourEyesAndHoliday)
+	r.Expect("false null", limitAndHoliday)
 }
 
 func TestServeAppliesANewFileThatGoesBackToAnEarlierValue(t *testing.T) {
 	r := newRig(t)
 	r.Must(r.serve(r.serviceWith(newFile)))
-	r.Must(r.serve(r.serviceWith(fourEyesOff + oneHoliday)))
-	r.Expect("false 2099-12-31", fourEyesAndHoliday)
+	r.Must(r.serve(r.serviceWith(noLimit + oneHoliday)))
+	r.Expect("false 2099-12-31", limitAndHoliday)
 }
 
 func TestServeIgnoresAFileThatTheFirstReleaseSuperseded(t *testing.T) {
@@ -58,16 +62,16 @@ func TestServeIgnoresAFileThatTheFirstReleaseSuperseded(t *testing.T) {
 	r.storeAsFirstRelease(true, "2099-12-31")
 	r.Must(r.migrateWithoutTopics(r.serviceWith("")))
 	otherCutoff := "schedules: [{name: default, timezone: UTC, cutoffs: ['0 5 29 2 *']}]\n"
-	for _, file := range []string{oldFile, fourEyesOff + otherCutoff, fourEyesOn + noHoliday} {
+	for _, file := range []string{oldFile, noLimit + otherCutoff, oneLimit + noHoliday} {
 		r.Must(r.serve(r.serviceWith(file)))
-		r.Expect("true 2099-12-31", fourEyesAndHoliday)
+		r.Expect("true 2099-12-31", limitAndHoliday)
 	}
 
 	// The release's last file is known by what it left in the book.
-	r.Must(r.serve(r.serviceWith(fourEyesOn + otherCutoff)))
-	r.Expect("true null", fourEyesAndHoliday)
+	r.Must(r.serve(r.serviceWith(oneLimit + otherCutoff)))
+	r.Expect("true null", limitAndHoliday)
 	r.Must(r.serve(r.serviceWith(newFile)))
-	r.Expect("true null", fourEyesAndHoliday)
+	r.Expect("true null", limitAndHoliday)
 }
 
 func TestServeRestoresTheLatestFileAfterTheFirstReleasePutAnOldOneBack(t *testing.T) {
@@ -76,21 +80,21 @@ func TestServeRestoresTheLatestFileAfterTheFirstReleasePutAnOldOneBack(t *testin
 	r.storeAsFirstRelease(false)
 	r.Must(r.serve(r.serviceWith(oldFile)))
 	r.Must(r.serve(r.serviceWith(newFile)))
-	r.Expect("true 2099-12-31", fourEyesAndHoliday)
+	r.Expect("true 2099-12-31", limitAndHoliday)
 
 	// Settings that the book never had are no old file's.
 	r.storeAsFirstRelease(true, "2099-01-01")
 	r.Must(r.serve(r.serviceWith(newFile)))
-	r.Expect("true 2099-01-01", fourEyesAndHoliday)
+	r.Expect("true 2099-01-01", limitAndHoliday)
 }
 
 func TestServeRestoresTheLatestFileAfterTheFirstReleasePutBackOneFromBeforeTheUpgrade(t *testing.T) {
 	r := newRig(t)
 	r.storeAsFirstRelease(true, "2099-12-31")
 	r.Must(r.serve(r.serviceWith(newFile)))
-	for _, oldFourEyes := range []bool{false, true} {
-		r.storeAsFirstRelease(oldFourEyes)
+	for _, hadLimit := range []bool{false, true} {
+		r.storeAsFirstRelease(hadLimit)
 		r.Must(r.serve(r.serviceWith(newFile)))
-		r.Expect("true 2099-12-31", fourEyesAndHoliday)
+		r.Expect("true 2099-12-31", limitAndHoliday)
 	}
 }

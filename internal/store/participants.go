@@ -51,6 +51,33 @@ func QueuePayerDetails(batch *pgx.Batch, payer string, p *settlement.Party) {
 	).QueryRow(scanInto(&p.Name, &p.Account, &p.Agent, &p.Street, &p.Postcode, &p.Town, &p.Country, &p.CompanyID))
 }
 
+// PayersNotInDirectory gives those of the codes that the directory lacks, in order, and none if there is no directory.
+func PayersNotInDirectory(ctx context.Context, db postgres.DB, codes []string) ([]string, error) {
+	return collect(ctx, db, pgx.RowTo[string], `
+		select payer from unnest(@codes::text[]) payer
+		where exists (table settlement.participants)
+		  and not exists (select from settlement.participants where code = payer)
+		order by payer`,
+		Args{"codes": codes})
+}
+
+// SharedAccount is a new payer whose account ends like that of one in the directory.
+type SharedAccount struct{ Payer, With string }
+
+// FindSharedAccounts looks for the accounts of payers that are yet to be added, as the trigger on the table does.
+func FindSharedAccounts(ctx context.Context, db postgres.DB, added []Participant) ([]SharedAccount, error) {
+	return collect(ctx, db, pgx.RowToStructByPos[SharedAccount], `
+		with known as (
+			select settlement.account_ending(account) as ending, min(code) as code
+			from settlement.participants
+			group by 1)
+		select added.code, known.code
+		from json_populate_recordset(null::settlement.participants, @added) added
+		join known on known.ending = settlement.account_ending(added.account)
+		order by added.code`,
+		Args{"added": added})
+}
+
 // LockParticipants keeps others from changing the directory until the transaction ends. They can still read it.
 func LockParticipants(ctx context.Context, tx pgx.Tx) error {
 	_, err := tx.Exec(ctx, "lock settlement.participants in share row exclusive mode")

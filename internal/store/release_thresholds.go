@@ -28,6 +28,20 @@ func NewReleaseThresholds(forAny string, byCurrency Limits) ReleaseThresholds {
 // In gives a currency's threshold as a decimal in major units. It is "0" for a currency that has none.
 func (t ReleaseThresholds) In(currency string) string { return cmp.Or(Limits(t).In(currency), "0") }
 
+// Lowest gives the lowest threshold of any currency, or "" if that is zero.
+func (t ReleaseThresholds) Lowest() string {
+	lowest := t.In(OtherCurrencies)
+	for _, threshold := range t {
+		if tally.CompareLimits(threshold, lowest) < 0 {
+			lowest = threshold
+		}
+	}
+	if tally.CompareLimits(lowest, "0") == 0 {
+		return ""
+	}
+	return lowest
+}
+
 // IsAbove reports whether an amount is above its currency's threshold.
 func (t ReleaseThresholds) IsAbove(amount settlement.Money) (bool, error) {
 	threshold, err := tally.LimitIn(t.In(amount.Currency), amount.Digits())

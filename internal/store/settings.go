@@ -43,6 +43,13 @@ func LockConfiguration(ctx context.Context, tx pgx.Tx) error {
 	return err
 }
 
+// PermitWeakening lets the rest of the transaction make the changes that need two people under the four-eyes rule,
+// which the database refuses to all others. Whoever calls it must get the second person's approval before the commit.
+func PermitWeakening(ctx context.Context, tx postgres.DB) error {
+	_, err := tx.Exec(ctx, "select set_config('settlement.weakening_permitted', pg_current_xact_id()::text, true)")
+	return err
+}
+
 // SaveSettings stores a book.Settings.
 func SaveSettings(ctx context.Context, db postgres.DB, settings any) error {
 	_, err := db.Exec(ctx, `

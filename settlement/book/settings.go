@@ -40,6 +40,7 @@ type Settings struct {
 	Signed bool `json:"signed"`
 	// FourEyes makes a requeue, a delivery by hand, the resolution of a break, and the release of an
 	// order above ReleaseAbove wait for a second identity. That is a decimal in major units, or "" for zero.
+	// Where the settings file gives it by currency, ReleaseAbove is the lowest of those, and Configure can't change it.
 	FourEyes     bool   `json:"four_eyes"`
 	ReleaseAbove string `json:"release_above"`
 }
@@ -67,7 +68,8 @@ func (b *Book) Settings(ctx context.Context) (s Settings, err error) {
 }
 
 // Configure stores the book's settings. A change goes into the audit record, under the running program's name.
-// Unlike `settlebatch migrate`, it doesn't ask for a change's consequences to be confirmed.
+// Unlike `settlebatch migrate`, it doesn't ask for a change's consequences to be confirmed. Nor can it ask for a
+// second person, so while FourEyes is on, it is refused settings that turn that off or raise ReleaseAbove.
 func (b *Book) Configure(ctx context.Context, s Settings) error {
 	return postgres.InTx(ctx, b.pool, func(tx pgx.Tx) error { return ConfigureTx(ctx, tx, s, store.ProgramActor()) })
 }

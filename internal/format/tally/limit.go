@@ -28,3 +28,20 @@ func LimitIn(decimal string, digits int) (int64, error) {
 	}
 	return min(minor.Int64(), settlement.MaxMinorUnits), nil
 }
+
+// CompareLimits gives -1, 0 or +1 as the first limit is lower than, the same as or higher than the second. No limit
+// is higher than any, and so is a text that is no decimal.
+func CompareLimits(a, b string) int {
+	first, hasFirst := new(big.Rat).SetString(a)
+	second, hasSecond := new(big.Rat).SetString(b)
+	switch {
+	case hasFirst && hasSecond:
+		return first.Cmp(second)
+	case hasFirst:
+		return -1
+	case hasSecond:
+		return +1
+	default:
+		return 0
+	}
+}

@@ -2,8 +2,10 @@
 package participants
 
 import (
+	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -22,41 +24,33 @@ type Loaded struct {
 	Unchanged int `json:"unchanged"`
 }
 
-// Change is a known participant whose details a file has changed.
-type Change struct{ Before, After Participant }
-
-// Load adds and updates the file's participants. It leaves alone the others, and any detail that the file has no
-// column for, so loading a published list again resumes nobody.
-func (f File) Load(ctx context.Context, tx pgx.Tx) (Loaded, []Change, error) {
+// Plan locks the directory, and works out how to add and update the file's participants. It leaves alone the others,
+// and any detail that the file has no column for, so loading a published list again resumes nobody.
+func (f File) Plan(ctx context.Context, tx pgx.Tx) (Plan, error) {
 	if err := f.checkNothingNeededIsLeftOut(ctx, tx); err != nil {
-		return Loaded{}, nil, err
+		return Plan{}, err
 	}
 	known, err := lockDirectory(ctx, tx)
 	if err != nil {
-		return Loaded{}, nil, err
+		return Plan{}, err
 	}
-	var loaded Loaded
-	var changes []Change
-	var toSave []Participant
+	plan := Plan{File: f.Name}
 	for _, listed := range f.Participants {
 		before, isKnown := known[listed.Code]
 		after := f.merge(before, listed)
 		switch {
 		case !isKnown:
-			loaded.Added++
-			toSave = append(toSave, after)
+			plan.Added = append(plan.Added, after)
 		case after != before:
-			loaded.Changed++
-			toSave = append(toSave, after)
-			changes = append(changes, Change{Before: before, After: after})
+			plan.Changed = append(plan.Changed, Change{Before: before, After: after})
 		default:
-			loaded.Unchanged++
+			plan.Unchanged++
 		}
 	}
-	if len(toSave) == 0 {
-		return loaded, nil, nil
-	}
-	return loaded, changes, store.SaveParticipants(ctx, tx, toSave)
+	// The order of the file's rows makes no difference to what is asked for.
+	slices.SortFunc(plan.Added, func(a, b Participant) int { return cmp.Compare(a.Code, b.Code) })
+	slices.SortFunc(plan.Changed, func(a, b Change) int { return cmp.Compare(a.After.Code, b.After.Code) })
+	return plan, nil
 }
 
 // checkNothingNeededIsLeftOut refuses a fault in the columns of the rails, if the book has a rail that uses them.

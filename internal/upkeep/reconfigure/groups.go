@@ -62,15 +62,15 @@ func readAwaited(ctx context.Context, tx pgx.Tx, assignments []store.Assignment)
 	return groups, nil
 }
 
-// readAwaitedAfter stores the new settings under a savepoint, to which it then rolls back.
+// readAwaitedAfter stores the new groups and schedules under a savepoint, to which it then rolls back.
 func (s *survey) readAwaitedAfter(ctx context.Context, assignments []store.Assignment) (groups awaited, err error) {
 	trial, err := s.tx.Begin(ctx)
 	if err != nil {
 		return nil, err
 	}
 	defer func() { err = errors.Join(err, trial.Rollback(ctx)) }()
-	settings := s.After.Settings
-	settings.RequiredGroups = append([]string{}, settings.RequiredGroups...)
+	settings := s.Before.Settings
+	settings.RequiredGroups = append([]string{}, s.After.Settings.RequiredGroups...)
 	if err := store.SaveSettings(ctx, trial, settings); err != nil {
 		return nil, err
 	}

@@ -90,8 +90,8 @@ func readEarlier(ctx context.Context, tx pgx.Tx) ([]book.Settings, error) {
 
 func (h History) endsWith(s State) bool { return len(h.periods) > 0 && h.periods[0].state.equal(s) }
 
-// Record notes that the file has been stored, whether or not that changed anything.
-func (h History) Record(ctx context.Context, tx pgx.Tx, file File) error {
+// Record notes that a file has been stored, whether or not that changed anything.
+func (h History) Record(ctx context.Context, tx pgx.Tx, fileDigest string) error {
 	present, err := ReadState(ctx, tx)
 	if err != nil {
 		return err
@@ -101,7 +101,7 @@ func (h History) Record(ctx context.Context, tx pgx.Tx, file File) error {
 			return fmt.Errorf("add to the history of the settings: %w", err)
 		}
 	}
-	if err := store.AddSettingsFile(ctx, tx, file.Digest()); err != nil {
+	if err := store.AddSettingsFile(ctx, tx, fileDigest); err != nil {
 		return fmt.Errorf("add to the history of the settings: %w", err)
 	}
 	return nil

@@ -7,12 +7,12 @@ package reconfigure
 import (
 	"bytes"
 	"context"
+	"crypto/sha256"
 	"encoding/json"
 	"fmt"
 	"slices"
 
-	"github.com/jackc/pgx/v5"
-
+	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/scheduler"
 	"example.com/settlebatch/settlement/book"
@@ -23,14 +23,28 @@ type State struct {
 	Settings  book.Settings          `json:"settings"`
 	Bank      store.BankSettings     `json:"bank"`
 	Schedules []scheduler.Definition `json:"schedules"`
+
+	Controls     store.Controls     `json:"controls"`
+	PayerEntries store.PayerEntries `json:"payer_entries,omitempty"`
+	// ReleaseAboveByCurrency is empty if Settings.ReleaseAbove applies to all currencies.
+	ReleaseAboveByCurrency store.Limits `json:"release_above_by_currency,omitempty"`
 }
 
 // ReadState returns book.ErrNotConfigured for a new book.
-func ReadState(ctx context.Context, tx pgx.Tx) (s State, err error) {
+func ReadState(ctx context.Context, tx postgres.DB) (s State, err error) {
 	if err := store.ReadSettings(ctx, tx, &s.Settings); err != nil {
 		return State{}, err
 	}
 	if s.Bank, err = store.ReadBankSettings(ctx, tx); err != nil {
+		return State{}, err
+	}
+	if s.Controls, err = store.ReadControls(ctx, tx); err != nil {
+		return State{}, err
+	}
+	if s.PayerEntries, err = store.ReadPayerEntries(ctx, tx); err != nil {
+		return State{}, err
+	}
+	if s.ReleaseAboveByCurrency, err = store.ReadThresholdsByCurrency(ctx, tx); err != nil {
 		return State{}, err
 	}
 	rows, _, err := store.ListSchedules(ctx, tx)
@@ -48,6 +62,9 @@ func ReadState(ctx context.Context, tx pgx.Tx) (s State, err error) {
 
 // equal takes an empty list to be the same as none.
 func (s State) equal(other State) bool { return bytes.Equal(s.encode(), other.encode()) }
+
+// Digest is the same for states that are equal.
+func (s State) Digest() string { return fmt.Sprintf("%x", sha256.Sum256(s.encode())) }
 
 func (s State) encode() json.RawMessage {
 	s.Settings.RequiredGroups = append([]string{}, s.Settings.RequiredGroups...)

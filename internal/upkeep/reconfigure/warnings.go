@@ -3,6 +3,7 @@ package reconfigure
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -14,6 +15,8 @@ import (
 
 // Warnings gives what is still to be done at the consumers, for the schedules whose groups have changed. Ask once the
 // change is stored. They need no confirmation, since a consumer can be started for a schedule only after that.
+//
+// It also warns of rules for a payer that the directory lacks, which may be misspelt or yet to be loaded.
 func (c Change) Warnings(ctx context.Context, tx pgx.Tx) ([]Consequence, error) {
 	s := survey{Change: c, tx: tx}
 	for _, schedule := range c.After.Schedules {
@@ -24,7 +27,23 @@ func (c Change) Warnings(ctx context.Context, tx pgx.Tx) ([]Consequence, error) 
 			return nil, fmt.Errorf("look at the consumers of schedule %s: %w", schedule.Name, err)
 		}
 	}
+	if err := s.unknownPayers(ctx); err != nil {
+		return nil, fmt.Errorf("look for the payers of controls.payers: %w", err)
+	}
 	return s.found, nil
+}
+
+func (s *survey) unknownPayers(ctx context.Context) error {
+	if len(s.After.Controls.Payers) == 0 {
+		return nil
+	}
+	unknown, err := store.PayersNotInDirectory(ctx, s.tx, slices.Collect(maps.Keys(s.After.Controls.Payers)))
+	for _, payer := range unknown {
+		s.add("controls.payers."+payer,
+			fmt.Sprintf("controls.payers has rules for %s, which is not in the directory of participants.", payer),
+			"Check its spelling, since a payer whose code is misspelt there has only the rules for all payers.")
+	}
+	return err
 }
 
 func (s *survey) consumersOf(ctx context.Context, schedule scheduler.Definition) error {
