@@ -86,7 +86,11 @@ func tryWithTwoPeople(tr trial) {
 		tr.expectRefusal(trialPerson{}, badInput{kind: ops.UnknownKey, says: "set SETTLEBATCH_API_KEY"})
 	}
 	if tr.front.takesLimitedKeys {
-		tr.expectRefusal(tr.person("outsider", keys.Operator, "OTHER"), badInput{kind: ops.Forbidden})
+		refusal := badInput{kind: ops.Forbidden}
+		if tr.row.hiddenFromOthers {
+			refusal.kind = ops.NotFound
+		}
+		tr.expectRefusal(tr.person("outsider", keys.Operator, "OTHER"), refusal)
 	}
 	for _, bad := range tr.row.bad {
 		tr.expectRefusal(ana, bad)

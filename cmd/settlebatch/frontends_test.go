@@ -26,6 +26,8 @@ type operationRow struct {
 
 	// needsApproval is true if the four-eyes rule applies. Only then may the command ask for a key.
 	needsApproval bool
+	// hiddenFromOthers is true if a key of other payers is told that the subject doesn't exist.
+	hiddenFromOthers bool
 	// otherTerms are valid changes to the good input. None of them may count as approving it.
 	otherTerms []rowInput
 	needsKafka bool
