@@ -305,6 +305,8 @@ func TestCommandsWithoutARowNeedNoKeyUnderFourEyes(t *testing.T) {
 		{"breaks list", 0, "1 break"},
 		{"report", 0, "BRL"},
 		{"verify", 0, "0 differences"},
+		{"controls", 0, "Four eyes are on"},
+		{"approvals list", 0, "0 requests waiting"},
 		{"audit", 0, "window.close"},
 		{"participants load {file}", 0, "Added 1"},
 		{"participants suspend A --reason=r", 0, ""},

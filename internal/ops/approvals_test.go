@@ -281,7 +281,16 @@ func TestRowsOfTheFirstReleaseAreRequests(t *testing.T) {
 	r.Must(r.approveByID(ben, ask("break.resolve", "break:1", "", "key:ana")))
 	r.Expect("key:ben", "select resolved_by from settlement.breaks")
 
-	// That release knows a sign-in only by its address, which could be ben's.
-	r.expectKind(ops.Forbidden, r.approveByID(ben, ask("order.release", "order:A/2", "BRL 1.00, attempt 1", "oidc:b@x")))
+	// That release knows a sign-in only by its address. It could be anybody's, but a key with no owner is nobody's.
+	id := ask("order.release", "order:A/2", "BRL 1.00, attempt 1", "oidc:a@example.com")
+	r.expectKind(ops.Forbidden, r.approveByID(r.keyOf("Cy Young", "cy"), id))
+	_, err := r.Pool.Exec(r.ctx, `
+		insert into settlement.audit (actor, action, subject, reason, detail)
+		values ('oidc:b@example.com', 'approval.give', 'order:A/2', 'why',
+		        '{"action": "order.release", "terms": "BRL 1.00, attempt 1", "asked_by": "oidc:a@example.com"}')`)
+	if err == nil || !strings.Contains(err.Error(), "can't tell whether you are a second person") {
+		t.Fatalf("its approval by another address gives %v", err)
+	}
 	r.Expect("1 PENDING, 2 HELD", "select id, status from settlement.orders order by id")
+	r.Must(r.approveByID(ben, id))
 }

@@ -273,7 +273,18 @@ end
 $$;
 -- +goose StatementEnd
 
--- Says what keeps a person from approving a request: 'asker', 'sender' or 'unknown asker'. Otherwise it gives null.
+-- A key with no owner is an identity of its own, so it is a second person even to somebody whom we don't know.
+-- +goose StatementBegin
+create function settlement.is_key_without_owner(person text) returns boolean language plpgsql stable as $$
+begin
+    return exists (
+        select from settlement.api_keys where person like 'key:%' and name = substr(person, 5) and owner is null);
+end
+$$;
+-- +goose StatementEnd
+
+-- Says what keeps somebody from approving a request: 'asker', 'sender' or 'unknown'. Otherwise it gives null. Their
+-- person is null if it isn't known.
 -- +goose StatementBegin
 create function settlement.approval_bar(r settlement.approval_requests, actor text, person text) returns text
 language plpgsql stable as $$
@@ -285,8 +296,10 @@ begin
         where settlement.same_person(sender ->> 'person', approval_bar.person))
     then
         return 'sender';
-    elsif r.person = '' then
-        return 'unknown asker';
+    elsif r.person = '' and not settlement.is_key_without_owner(person) then
+        return 'unknown';
+    elsif person is null and not (settlement.is_key_without_owner(r.person) and r.senders = '[]') then
+        return 'unknown';
     end if;
     return null;
 end
@@ -330,7 +343,7 @@ select settlement.adopt_approval(a, a.actor) from (select * from settlement.appr
 create function settlement.adopt_new_approval() returns trigger language plpgsql as $$
 begin
     if not exists (select from settlement.approval_requests where id = new.request) then
-        perform settlement.adopt_approval(new, case when new.actor like 'key:%' then new.actor else '' end);
+        perform settlement.adopt_approval(new, coalesce(settlement.person_of(new.actor), ''));
     end if;
     return null;
 end
@@ -344,20 +357,23 @@ create trigger approval_has_a_request after insert on settlement.approvals
 -- +goose StatementBegin
 create function settlement.check_first_release_approval() returns trigger language plpgsql as $$
 declare
-    r   settlement.approval_requests;
-    why text;
+    r        settlement.approval_requests;
+    approver text := settlement.person_of(new.actor);
+    bar      text;
+    why      text;
 begin
     select * into r from settlement.approval_requests
     where (subject, action, terms, actor, status)
         = (new.subject, new.detail ->> 'action', new.detail ->> 'terms', new.detail ->> 'asked_by', 'WAITING')
     order by number desc limit 1
     for update;
+    bar := settlement.approval_bar(r, new.actor, approver);
 
-    if not found then
+    if r.id is null then
         why := 'the request has ended';
-    elsif settlement.approval_bar(r, new.actor, new.actor) in ('asker', 'sender') then
+    elsif bar in ('asker', 'sender') then
         why := 'whoever asked for this, or sent its order, can''t approve it';
-    elsif (r.person = '' or new.actor not like 'key:%') and (not r.by_first_release or r.holds <> '[]') then
+    elsif bar is not null then
         why := 'this release can''t tell whether you are a second person';
     elsif r.action = 'break.resolve'
         and r.facts <> settlement.breaks_version(string_to_array(substr(r.subject, 7), ' ')::bigint[])
@@ -374,7 +390,7 @@ begin
 
     update settlement.approval_requests
     set status = 'APPROVED', ended_at = clock_timestamp(), ended_by = new.actor, end_reason = new.reason,
-        ended_by_person = case when new.actor like 'key:%' then new.actor else '' end
+        ended_by_person = coalesce(approver, '')
     where number = r.number;
     return new;
 end
