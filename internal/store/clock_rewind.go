@@ -172,6 +172,9 @@ var datedColumns = []struct{ table, column string }{
 	{"resolutions", "at"},
 	{"pauses", "paused_at"},
 	{"pauses", "lifted_at"},
+	// A trigger moves the totals of the controls along with the orders.
+	{"recent_payments", "received_at"},
+	{"known_accounts", "known_at"},
 }
 
 // RewindDates dates now whatever is said to have happened later. Now is the nearest time that is known not to be

@@ -7,13 +7,14 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/store/locks"
 )
 
-// The tables intake_totals, recent_payments and known_accounts are the MEMORY of the controls. Triggers keep each of
-// them while some payer's rules need it. This file fills one when it is turned on, and forgets what is too old.
+// The tables intake_totals, recent_payments and known_accounts are the MEMORY of the controls. Each is kept
+// while some payer's rules need it. This file fills one when it is turned on, and forgets what is too old.
 
 const (
 	// accountsKept is how long an account stays known after its latest order. It has a month to spare beyond two
@@ -143,7 +144,14 @@ func fillMemory(ctx context.Context, tx pgx.Tx, kept, needed memory) error {
 }
 
 // ForgetOldOrders removes from the memory what no control will ask for.
-func ForgetOldOrders(ctx context.Context, tx pgx.Tx) error {
+func ForgetOldOrders(ctx context.Context, pool *pgxpool.Pool) error {
+	if err := postgres.InTx(ctx, pool, func(tx pgx.Tx) error { return forgetOldOrders(ctx, tx) }); err != nil {
+		return fmt.Errorf("remove old orders from the memory of the controls: %w", err)
+	}
+	return nil
+}
+
+func forgetOldOrders(ctx context.Context, tx pgx.Tx) error {
 	// A clock that has jumped ahead must not empty the memory.
 	if err := TellHostTime(ctx, tx); err != nil {
 		return err

@@ -62,7 +62,7 @@ func raceSubmitters(t *testing.T, f *booktest.Fixture, name string, submit func(
 
 func TestConcurrentSubmittersPassNoLimitAndNoDuplicate(t *testing.T) {
 	t.Parallel()
-	f := booktest.New(t)
+	f := newBookAtNoon(t)
 	raceSubmitters(t, f, "SHARED", func(orders ...settlement.Order) error {
 		for _, order := range orders {
 			if _, err := f.Book.Submit(t.Context(), order); err != nil {
@@ -90,7 +90,7 @@ func TestConcurrentSubmittersPassNoLimitAndNoDuplicate(t *testing.T) {
 
 func TestOpenTransactionDelaysOnlyItsPayersIntake(t *testing.T) {
 	t.Parallel()
-	a := controlledPayer{booktest.New(t), t, "A"}
+	a := controlledPayer{newBookAtNoon(t), t, "A"}
 	a.SetControls(store.Controls{ControlRules: rulesWithMemory})
 	a.submits("new_account new_account", bill{id: "1", reference: "1"}, bill{id: "2", reference: "2"})
 	open := a.Begin(pgx.ReadCommitted)
@@ -105,4 +105,27 @@ func TestOpenTransactionDelaysOnlyItsPayersIntake(t *testing.T) {
 	}
 	a.Must(open.Commit(t.Context()))
 	a.submits("- above_daily_total", bill{id: "4", cents: 300}, bill{id: "5", cents: 1})
+}
+
+func TestWhoeverHasTheTurnCanStoreAnOrderThatAWaitingCallHasToo(t *testing.T) {
+	t.Parallel()
+	ctx := t.Context()
+	p := controlledPayer{newBookAtNoon(t), t, "A"}
+	p.SetControls(store.Controls{ControlRules: store.ControlRules{DailyTotal: store.Limits{"EUR": "3"}}})
+	first := p.Begin(pgx.ReadCommitted)
+	_, err := book.SubmitTx(ctx, first, bill{id: "1"}.of("A"))
+	p.Must(err)
+
+	var second errgroup.Group
+	second.Go(func() error {
+		_, err := p.Book.Submit(ctx, p.orders([]bill{{id: "2"}, {id: "3"}, {id: "4"}})...)
+		return err
+	})
+	p.Await("1", `
+		select count(*) from pg_stat_activity where datname = current_database() and wait_event = 'transactionid'`)
+	_, err = book.SubmitTx(ctx, first, bill{id: "2"}.of("A"))
+	p.Must(err)
+	p.Must(first.Commit(ctx))
+	p.Must(second.Wait())
+	p.Expect("1 PENDING, 2 PENDING, 3 PENDING, 4 HELD", "select id, status from settlement.orders order by id")
 }

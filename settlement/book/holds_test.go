@@ -2,19 +2,13 @@ package book_test
 
 import (
 	"cmp"
-	"errors"
-	"fmt"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"example.com/settlebatch/internal/dev/booktest"
-	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/store"
-	"example.com/settlebatch/scheduler"
 	"example.com/settlebatch/settlement"
 	"example.com/settlebatch/settlement/book"
 )
@@ -24,6 +18,13 @@ const (
 	ibanOfAna = "NL91ABNA0417164300"
 	ibanOfBen = "DE89370400440532013000"
 )
+
+// newBookAtNoon makes a book in which no day ends during the test.
+func newBookAtNoon(t *testing.T) *booktest.Fixture {
+	f := booktest.New(t)
+	f.AtNoon()
+	return f
+}
 
 // bill is an order of a test. It is to Ana and in EUR, unless it says otherwise.
 type bill struct {
@@ -214,7 +215,7 @@ func (p controlledPayer) storedHolds(orders []settlement.Order, answers []book.R
 
 func TestEveryWayInGetsTheSameJudgement(t *testing.T) {
 	t.Parallel()
-	f := booktest.New(t)
+	f := newBookAtNoon(t)
 	payerOf := func(judgement, way string) string { return strings.ToUpper(judgement + "-" + way) }
 	controls := store.Controls{ControlRules: store.ControlRules{HoldAll: true}, Payers: map[string]store.ControlRules{}}
 	for _, j := range judgements {
@@ -236,231 +237,4 @@ func TestEveryWayInGetsTheSameJudgement(t *testing.T) {
 		}
 	}
 	controlledPayer{f, t, "UNNAMED"}.submits("screening", bill{id: "1"})
-}
-
-// memories has some rules, and how a payer's later orders must be judged by what became of its earlier ones.
-var memories = map[string]struct {
-	rules store.ControlRules
-	test  func(controlledPayer)
-}{
-	"REPEATS": {
-		store.ControlRules{DailyTotal: store.Limits{"EUR": "3"}, DuplicatesWithin: month}, repeatCountsForNothing,
-	},
-	"LARGE":     {store.ControlRules{DailyTotal: store.Limits{"EUR": "300"}}, repeatsInALargeCallCountOnce},
-	"TOTAL":     {store.ControlRules{DailyTotal: store.Limits{"EUR": "10"}}, totalHasHeldOrdersButNotCancelledOnes},
-	"DUPLICATE": {store.ControlRules{DuplicatesWithin: time.Hour}, duplicateNeedsARecentOrderThatStands},
-	"ACCOUNTS":  {store.ControlRules{NewAccounts: true, ChangedAccounts: true}, accountIsKnownOnceReleased},
-}
-
-func TestControlsFollowWhatBecomesOfOrders(t *testing.T) {
-	t.Parallel()
-	f := booktest.New(t)
-	controls := store.Controls{Payers: map[string]store.ControlRules{}}
-	for payer, m := range memories {
-		controls.Payers[payer] = m.rules
-	}
-	f.SetControls(controls)
-	for payer, m := range memories {
-		m.test(controlledPayer{f, t, payer})
-	}
-}
-
-func repeatCountsForNothing(p controlledPayer) {
-	first, second := bill{id: "1", reference: "a"}, bill{id: "2", reference: "a"}
-	p.submits("- - duplicate=1", first, first, second)
-	p.submits("- duplicate=1", first, second)
-
-	third := bill{id: "3", reference: "b"}
-	conflict := bill{id: "1", reference: "c"}
-	if _, err := p.Book.Submit(p.t.Context(), p.orders([]bill{third, conflict})...); err == nil {
-		p.t.Error("a conflict was accepted")
-	}
-	tx := p.Begin(pgx.ReadCommitted)
-	_, err := book.SubmitTx(p.t.Context(), tx, third.of(p.code))
-	p.Must(err)
-	p.Must(tx.Rollback(p.t.Context()))
-
-	p.submits("- - above_daily_total", first, bill{id: "4", reference: "b"}, bill{id: "5", reference: "c"})
-}
-
-func repeatsInALargeCallCountOnce(p controlledPayer) {
-	var bills []bill
-	for i := range 301 {
-		bills = append(bills, bill{id: fmt.Sprint(i)})
-	}
-	p.submits(strings.Repeat("- ", 249)+"-", bills[:250]...)
-	p.submits(strings.Repeat("- ", 300)+"above_daily_total", bills...)
-	p.Expect("300", "select id from settlement.orders where payer = $1 and status = 'HELD'", p.code)
-}
-
-func totalHasHeldOrdersButNotCancelledOnes(p controlledPayer) {
-	p.submits("- above_daily_total", bill{id: "1", cents: 600}, bill{id: "2", cents: 500})
-	p.submits("above_daily_total", bill{id: "3", cents: 1})
-	p.does(book.Cancel, "2")
-	p.does(book.Release, "3")
-	p.submits("- above_daily_total", bill{id: "4", cents: 399}, bill{id: "5", cents: 1})
-
-	// Yesterday's orders are not today's, and cancelling one gives today nothing.
-	p.Exec("update settlement.order_records set received_at = received_at - interval '24 h' where payer = $1", p.code)
-	p.does(book.Cancel, "1")
-	p.submits("- above_daily_total", bill{id: "6", cents: 1000}, bill{id: "7", cents: 1})
-}
-
-func duplicateNeedsARecentOrderThatStands(p controlledPayer) {
-	p.submits("- duplicate=d1", bill{id: "d1"}, bill{id: "d2"})
-	p.does(book.Cancel, "d1")
-	p.submits("duplicate=d2", bill{id: "d3"})
-	p.does(book.Cancel, "d2")
-	p.does(book.Cancel, "d3")
-	p.submits("-", bill{id: "d4"})
-	p.Exec("update settlement.recent_payments set received_at = now() - interval '61 min' where id = 'd4'")
-	p.submits("-", bill{id: "d5"})
-}
-
-func accountIsKnownOnceReleased(p controlledPayer) {
-	p.submits("new_account", bill{id: "1", account: ibanOfAna})
-	p.does(book.Cancel, "1")
-	p.submits("new_account", bill{id: "2", account: ibanOfAna})
-	p.does(book.Release, "2")
-	p.submits("- -", bill{id: "3", account: ibanOfAna}, bill{id: "4", account: ibanOfAna, payee: "Ana's firm"})
-
-	p.submits("new_account+changed_account", bill{id: "5", account: ibanOfBen})
-	p.does(book.Cancel, "5")
-	p.submits("new_account+changed_account", bill{id: "6", account: ibanOfBen})
-	p.submits("new_account", bill{id: "7", account: ibanOfBen, payee: "Ben"})
-	p.does(book.Release, "7")
-	p.submits("changed_account", bill{id: "8", account: ibanOfBen})
-	p.does(book.Release, "8")
-	p.submits("- -", bill{id: "9", account: ibanOfBen}, bill{id: "10", account: ibanOfAna})
-}
-
-var rulesWithMemory = store.ControlRules{
-	DailyTotal: store.Limits{"EUR": "5"}, DuplicatesWithin: month, NewAccounts: true, ChangedAccounts: true,
-}
-
-func TestControlThatIsTurnedOnKnowsOfEarlierOrders(t *testing.T) {
-	t.Parallel()
-	ctx := t.Context()
-	p := controlledPayer{booktest.New(t), t, "A"}
-	toAna := func(id, reference string) bill { return bill{id: id, account: ibanOfAna, reference: reference} }
-	p.submits("- - -", toAna("before", "a"), toAna("cancelled", "b"), bill{id: "held", account: ibanOfBen})
-	p.does(book.Cancel, "cancelled")
-	p.does(book.Hold, "held")
-	stale := p.Begin(pgx.RepeatableRead)
-	_, err := stale.Exec(ctx, "select 1")
-	p.Must(err)
-
-	// One transaction is open when the change begins, and another begins during it and outlasts it.
-	open := p.Begin(pgx.ReadCommitted)
-	_, err = book.SubmitTx(ctx, open, toAna("open", "c").of("A"))
-	p.Must(err)
-	change := p.BeginOurs()
-	saved := make(chan error)
-	go func() { saved <- store.SaveControls(ctx, change, store.Controls{ControlRules: rulesWithMemory}) }()
-	p.Await("1", `
-		select count(*) from pg_locks
-		where not granted and database = (select oid from pg_database where datname = current_database())`)
-	p.submits("-", toAna("during", "d"))
-	late := p.Begin(pgx.ReadCommitted)
-	_, err = book.SubmitTx(ctx, late, toAna("late", "e").of("A"))
-	p.Must(err)
-	p.Must(open.Commit(ctx))
-	p.Must(<-saved)
-	p.Must(change.Commit(ctx))
-	p.Must(late.Commit(ctx))
-
-	p.Expect("5.00", "select sum(amount) from settlement.intake_totals")
-	p.submits("above_daily_total+duplicate=before above_daily_total above_daily_total+duplicate=open "+
-		"above_daily_total+duplicate=during above_daily_total+duplicate=late "+
-		"above_daily_total+duplicate+new_account+changed_account=held",
-		toAna("1", "a"), toAna("2", "b"), toAna("3", "c"), toAna("4", "d"), toAna("5", "e"),
-		bill{id: "6", account: ibanOfBen})
-	if _, err := book.SubmitTx(ctx, stale, toAna("stale", "f").of("B")); !postgres.Is(err, serializationFailure) {
-		t.Errorf("a snapshot from before the controls got %v", err)
-	}
-
-	// A memory that was off for a while is put right, and not added to.
-	p.SetControls(store.Controls{})
-	p.does(book.Cancel, "1")
-	p.SetControls(store.Controls{ControlRules: rulesWithMemory})
-	p.Expect("10.00 12", "select sum(amount), (select count(*) from settlement.recent_payments) "+
-		"from settlement.intake_totals")
-}
-
-func TestChangeOfControlsThatFailsChangesNothing(t *testing.T) {
-	t.Parallel()
-	ctx := t.Context()
-	p := controlledPayer{booktest.New(t), t, "A"}
-	open := p.Begin(pgx.RepeatableRead)
-	_, err := book.SubmitTx(ctx, open, bill{id: "1"}.of("A"))
-	p.Must(err)
-	err = postgres.Begin(time.Millisecond).InTx(ctx, p.Pool, func(tx pgx.Tx) error {
-		return store.SaveControls(ctx, tx, store.Controls{ControlRules: rulesWithMemory})
-	})
-	if !errors.Is(err, store.ErrIntakeOpen) {
-		t.Errorf("with a transaction open, got %v", err)
-	}
-
-	// A control with no memory waits for nobody. Until it is committed it troubles nobody either.
-	change := p.BeginOurs()
-	p.Must(store.SaveControls(ctx, change, store.Controls{ControlRules: store.ControlRules{HoldAll: true}}))
-	_, err = book.SubmitTx(ctx, open, bill{id: "2"}.of("A"))
-	p.Must(err)
-	p.Must(change.Rollback(ctx))
-	_, err = book.SubmitTx(ctx, open, bill{id: "3"}.of("A"))
-	p.Must(err)
-	p.SetControls(store.Controls{ControlRules: store.ControlRules{HoldAll: true}})
-	if _, err := book.SubmitTx(ctx, open, bill{id: "4"}.of("A")); !postgres.Is(err, serializationFailure) {
-		t.Errorf("a snapshot from before the controls got %v", err)
-	}
-	p.Must(open.Commit(ctx))
-	p.Expect("1 PENDING, 2 PENDING, 3 PENDING", "select id, status from settlement.orders order by id")
-}
-
-func TestNoScheduleGivesASecondAllowance(t *testing.T) {
-	t.Parallel()
-	p := controlledPayer{booktest.New(t), t, "A"}
-	inZones := func(first, second string) {
-		schedules := []scheduler.Definition{booktest.Rare("default"), booktest.Rare("other")}
-		schedules[0].Timezone, schedules[1].Timezone = first, second
-		p.Must(scheduler.Record(t.Context(), p.Pool, schedules))
-	}
-	// The clocks of these two zones are 25 hours apart, so they never have the same date.
-	inZones("Pacific/Kiritimati", "Pacific/Pago_Pago")
-	p.SetControls(store.Controls{ControlRules: store.ControlRules{DailyTotal: store.Limits{"EUR": "2"}}})
-	p.submits("- -", bill{id: "yesterday"}, bill{id: "today"})
-	p.Exec(`
-		update settlement.order_records set received_at = date_trunc('day', now(), 'Pacific/Kiritimati')
-			- case id when 'yesterday' then interval '1 microsecond' else '0' end`)
-
-	inZones("Pacific/Pago_Pago", "Asia/Kathmandu")
-	p.SetControls(store.Controls{ControlRules: store.ControlRules{DailyTotal: store.Limits{"EUR": "2", "USD": "1"}}})
-	later := bill{id: "later"}.of("A")
-	later.Schedule, later.SettleOn = "other", "2099-01-01"
-	if hold := p.Submit(later)[0].Hold; hold.Reasons != 0 {
-		t.Errorf("the day's second order was held because %s", hold)
-	}
-	p.submits("above_daily_total", bill{id: "third", cents: 1})
-}
-
-func TestMemoryKeepsOnlyWhatAControlWillAskFor(t *testing.T) {
-	t.Parallel()
-	p := controlledPayer{booktest.New(t), t, "A"}
-	p.submits("-", bill{id: "1", account: ibanOfAna})
-	p.SetControls(store.Controls{ControlRules: rulesWithMemory})
-	expectAfter := func(age, want string) {
-		t.Helper()
-		p.Exec("update settlement.intake_totals set slot = now() - $1::text::interval", age)
-		p.Exec("update settlement.recent_payments set received_at = now() - $1::text::interval", age)
-		p.Exec("update settlement.known_accounts set known_at = now() - $1::text::interval", age)
-		p.Must(postgres.InTx(t.Context(), p.Pool, func(tx pgx.Tx) error { return store.ForgetOldOrders(t.Context(), tx) }))
-		p.Expect(want, `
-			select (select count(*) from settlement.intake_totals) as totals,
-			       (select count(*) from settlement.recent_payments) as payments,
-			       (select count(*) from settlement.known_accounts) as accounts`)
-	}
-	expectAfter("25 hours", "1 1 1")
-	expectAfter("29 days", "0 1 1")
-	expectAfter("730 days", "0 0 1")
-	expectAfter("800 days", "0 0 0")
 }

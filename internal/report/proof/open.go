@@ -46,12 +46,13 @@ const selectOpen = `
 		where withdrawn = 'CANCELLED'),
 
 	candidate as (
-		select payer, id, attempt, currency, amount_minor, digits, received_at, 'PENDING' as status
+		select payer, id, attempt, currency, amount_minor, digits, received_at, held_for, 'PENDING' as status
 		from unbatched
 
 		union all
 		-- The orders of each batch that the bank had not fully answered, with the status that the batch had.
-		select o.payer, o.id, o.attempt, o.currency, o.amount_minor, o.digits, o.received_at, ` + statusOfBatchThen + `
+		select o.payer, o.id, o.attempt, o.currency, o.amount_minor, o.digits, o.received_at, o.held_for,
+		       ` + statusOfBatchThen + `
 		from settlement.batch_states s
 		join settlement.batch_records b using (id),
 		settlement.orders_in(b) o
@@ -59,7 +60,8 @@ const selectOpen = `
 
 		union all
 		-- The same for batches that have been pruned since. No range finds their orders, but the answers do.
-		select o.payer, o.id, o.attempt, o.currency, o.amount_minor, o.digits, o.received_at, ` + statusOfBatchThen + `
+		select o.payer, o.id, o.attempt, o.currency, o.amount_minor, o.digits, o.received_at, o.held_for,
+		       ` + statusOfBatchThen + `
 		from (
 			select distinct payer, id, attempt from settlement.order_events
 			where at >= @at
@@ -70,9 +72,11 @@ const selectOpen = `
 		where o.withdrawn = 'PRUNED' and s.answered_at >= @at),
 
 	open as (
-		-- An order's last event before that time says whether it was held then, or had ended.
+		-- An order's last event before that time says whether it was held then, or had ended. With no event, it
+		-- was as intake stored it.
 		select c.payer, c.currency, settlement.major_units(c.amount_minor, c.digits) as amount,
-		       case when last_event.status = 'HELD' then 'HELD' else c.status end as status,
+		       case when last_event.status = 'HELD' or last_event.status is null and c.held_for is not null
+		            then 'HELD' else c.status end as status,
 		       width_bucket(@aged_at::timestamptz - c.received_at, '{1 day, 3 days, 8 days}'::interval[]) as age
 		from candidate c
 		left join lateral (

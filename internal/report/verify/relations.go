@@ -76,8 +76,8 @@ const selectDifferingHistories = `
 		order by payer, id, attempt, n desc) e
 	full join settlement.order_records o using (payer, id, attempt)
 	where case
-		-- Nothing takes an attempt out of its lane without an event.
-		when e.n is null then o.withdrawn is not null
+		-- Without an event it is as intake stored it: held if it has a reason, and otherwise in its lane.
+		when e.n is null then o.withdrawn is distinct from (case when o.held_for is not null then 'HELD' end)
 		-- The event's attempt is gone.
 		when o.seq is null then true
 		-- It is held or cancelled exactly if the event says so.

@@ -72,6 +72,9 @@ func (p Policy) Prune(ctx context.Context, pool *pgxpool.Pool) (Result, error) {
 			done.add(batch)
 		}
 	}
+	if err := store.ForgetOldOrders(ctx, pool); err != nil {
+		return done, err
+	}
 	deleted, err := pool.Exec(ctx, "delete"+fromOldJobs, store.Args{"horizon": horizon})
 	done.Jobs = deleted.RowsAffected()
 	return done, err
