@@ -126,7 +126,7 @@ type breaksResolveCmd struct {
 	DryRun  bool   `help:"Show what would change, and store nothing."`
 	Reason  reason `placeholder:"TEXT" help:"What you found. Required, except for a dry run."`
 
-	IfVersion []seenVersion `placeholder:"VERSION" help:"Refuse if the break has changed since; one for each id."`
+	IfVersion []seenVersion `sep:"none" placeholder:"VERSION" help:"Refuse if it has changed; repeat for each id."`
 }
 
 // Help is shown under the command's summary.

@@ -55,6 +55,7 @@ func describeOrder(p *render.Page, o lookup.Story) {
 	p.Facts(
 		"Why", o.ReasonText,
 		"Held at intake", whyHeldAtIntake(o.Order),
+		"Screened by", o.ScreenedBy,
 		"Decision", decision(o.Order),
 		"Can't pay now", o.WhyNotPay,
 		"Replaces", o.Replaces,
