@@ -77,6 +77,8 @@ func New(pool *pgxpool.Pool, p *publisher.Publisher, config Config) (*Reconciler
 type Options struct {
 	// Actor is who runs it, for the audit record.
 	Actor string
+	// Person is who stands behind Actor. It may be empty.
+	Person string
 	// OlderThan, when set, replaces both thresholds.
 	OlderThan *time.Duration
 	// BatchIDs re-sends just these batches, whatever their status or their count of re-sends.
@@ -99,6 +101,7 @@ func (r *Reconciler) Once(ctx context.Context, options Options) (Report, error) 
 	}
 	err := store.RecordAudit(ctx, r.pool, store.AuditEntry{
 		Actor:   options.Actor,
+		Person:  options.Person,
 		Action:  "reconcile.run",
 		Subject: "book",
 		Reason:  options.Reason,

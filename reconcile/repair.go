@@ -84,8 +84,13 @@ func (p *pass) recordRepublished(ctx context.Context, c *candidate) error {
 		if err := countResend(ctx, tx, c); err != nil {
 			return err
 		}
-		entry := store.AuditEntry{Actor: p.Actor, Action: "batch.republish", Subject: "batch:" + c.ID, Reason: c.Why}
-		return store.RecordAudit(ctx, tx, entry)
+		return store.RecordAudit(ctx, tx, store.AuditEntry{
+			Actor:   p.Actor,
+			Person:  p.Person,
+			Action:  "batch.republish",
+			Subject: "batch:" + c.ID,
+			Reason:  c.Why,
+		})
 	})
 }
 

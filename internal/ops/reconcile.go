@@ -47,6 +47,7 @@ func (s *Service) Reconcile(ctx context.Context, caller Caller, run ReconcileRun
 	// Once audits and changes.
 	return e.reconciler.Once(ctx, reconcile.Options{
 		Actor:     caller.name,
+		Person:    caller.person,
 		OlderThan: run.OlderThan,
 		BatchIDs:  normalBatchIDs(run.BatchIDs),
 		DryRun:    run.DryRun,

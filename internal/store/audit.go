@@ -37,6 +37,9 @@ func RecordAudit(ctx context.Context, db postgres.DB, e AuditEntry) error {
 	if e.Detail == nil {
 		e.Detail = map[string]any{}
 	}
+	if e.Person == "" && strings.HasPrefix(e.Actor, "key:") {
+		e.Person = e.Actor // A key's name stands for its person too.
+	}
 	_, err := db.Exec(ctx, `
 		insert into settlement.audit (actor, person, action, subject, reason, detail)
 		values (@actor, nullif(@person, ''), @action, @subject, @reason, @detail)`,

@@ -90,10 +90,3 @@ begin
         (select b collate "default" union select settlement.people_named(owner_of_b)));
 end $$;
 -- +goose StatementEnd
-
--- The person behind an actor of the first release, which stores no other name. It is null if that can't be told: an
--- address may be that of two people, and a sign-in link that of anyone.
--- +goose StatementBegin
-create function settlement.person_of(actor text) returns text language sql immutable strict parallel safe
-    return case when actor like 'key:%' then actor end;
--- +goose StatementEnd

@@ -96,7 +96,7 @@ func TestProvidersTokenGivesTheNameAndTheRole(t *testing.T) {
 		r.expect(200, c.want, "GET /", "", "Cookie", cookies(signedIn))
 	}
 	query, cookie := r.visitProvider(issuer, claims{"email": "new@example.com", "name": "Ana Sá"})
-	r.comeBack(303, query, cookie)
+	r.expect(200, issuer+"#7", "GET /audit", "", "Cookie", cookies(r.comeBack(303, query, cookie)))
 	r.Expect("oidc:"+issuer+"#7", "select distinct person from settlement.audit where action = 'console.sign_in'")
 	r.Expect("7, ana sa, new@example.com, ops@example.com", "select folded from settlement.person_names order by 1")
 }
