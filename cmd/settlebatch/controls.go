@@ -47,7 +47,11 @@ func describeControls(p *render.Page, c ops.ControlsInForce) {
 		return
 	}
 	p.Linef("Four eyes are on. It takes two people to weaken these rules, or to release what they hold.")
-	p.Linef("Any other release takes two above %s.", describeLimits(c.ReleaseAbove))
+	if maps.Equal(c.ReleaseAbove, map[string]string{ops.OtherCurrencies: "0"}) {
+		p.Linef("So does any other release.")
+	} else {
+		p.Linef("So does any other release above %s.", describeLimits(c.ReleaseAbove))
+	}
 }
 
 func describeControlRules(p *render.Page, whose string, r ops.ControlRules) {

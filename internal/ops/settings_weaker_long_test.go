@@ -30,6 +30,7 @@ func TestLongEachWayOfWeakeningNeedsTwoPeopleAndUndoingItNeedsOne(t *testing.T) 
 		{"controls: {hold_all: off}", "controls.hold_all on off"},
 		{"controls: {payers: {}}", "controls.payers.A.hold_above.EUR EUR 10.00 EUR 1,000.00"},
 		{"controls: {payers: {A: {hold_above: {EUR: 10}}, B: off}}", "controls.payers.B.hold_all on off"},
+		{"controls: {payers: {B: {hold_all: off}}}", "controls.payers.A hold_above: {EUR: 10.00} none"},
 		{"controls: off", "controls.duplicates_within 30d off"},
 		{"four_eyes: {release_above: {EUR: 101, other: 200}}", "four_eyes.release_above.EUR EUR 100.00 EUR 101.00"},
 		{"four_eyes: {release_above: {EUR: 100, other: 201}}", "four_eyes.release_above.other 200.00 201.00"},

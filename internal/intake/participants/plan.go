@@ -81,7 +81,7 @@ func (p Plan) AccountChanges(ctx context.Context, db postgres.DB) ([]string, err
 	var changes []string
 	for _, c := range p.Changed {
 		if c.changesAccount() {
-			changes = append(changes, "the account of "+c.After.Code)
+			changes = append(changes, "a change to the account of "+c.After.Code)
 		}
 	}
 	if len(p.Added) == 0 {

@@ -1,6 +1,8 @@
 package reconfigure
 
 import (
+	"cmp"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -52,6 +54,51 @@ func (c Change) inControls() []Difference {
 	return differences
 }
 
+// inPayerEntries shows which rules a payer stops or starts inheriting. That may change nothing for it today, as when it
+// is left out of a rule that all others get.
+func (c Change) inPayerEntries() []Difference {
+	before, after := c.Before.PayerEntries, c.After.PayerEntries
+	var differences []Difference
+	for _, payer := range keysOfBoth(before, after) {
+		differences = append(differences, Difference{
+			Setting: "controls.payers." + payer,
+			Before:  describeEntry(before[payer]),
+			After:   describeEntry(after[payer]),
+		})
+	}
+	return differences
+}
+
+// describeEntry gives "daily_total: {EUR: 900.00}, new_accounts: off".
+func describeEntry(entry store.StatedRules) string {
+	stated := slices.Concat(
+		describeIfStated("hold_above", entry.HoldAbove, describeOwnLimits),
+		describeIfStated("daily_total", entry.DailyTotal, describeOwnLimits),
+		describeIfStated("duplicates_within", entry.DuplicatesWithin, describeLookBack),
+		describeIfStated("new_accounts", entry.NewAccounts, onOrOff),
+		describeIfStated("changed_accounts", entry.ChangedAccounts, onOrOff),
+		describeIfStated("hold_all", entry.HoldAll, onOrOff))
+	return cmp.Or(strings.Join(stated, ", "), none)
+}
+
+func describeIfStated[T any](setting string, value *T, describe func(T) string) []string {
+	if value == nil {
+		return nil
+	}
+	return []string{setting + ": " + describe(*value)}
+}
+
+func describeOwnLimits(limits store.Limits) string {
+	if len(limits) == 0 {
+		return off
+	}
+	var amounts []string
+	for _, currency := range slices.Sorted(maps.Keys(limits)) {
+		amounts = append(amounts, currency+": "+cmp.Or(limits[currency], off))
+	}
+	return "{" + strings.Join(amounts, ", ") + "}"
+}
+
 func inRules(before, after store.ControlRules) []Difference {
 	return slices.Concat(
 		inLimits("hold_above", before.HoldAbove, after.HoldAbove),
@@ -94,13 +141,19 @@ func DescribeLimit(limit, currency string) string {
 }
 
 func inLookBack(setting string, before, after time.Duration) Difference {
-	describe := func(length time.Duration) string {
-		if length == 0 {
-			return off
-		}
-		return duration.Format(length)
+	return Difference{
+		Setting: setting,
+		Before:  describeLookBack(before),
+		After:   describeLookBack(after),
+		Weakens: after < before,
 	}
-	return Difference{Setting: setting, Before: describe(before), After: describe(after), Weakens: after < before}
+}
+
+func describeLookBack(length time.Duration) string {
+	if length == 0 {
+		return off
+	}
+	return duration.Format(length)
 }
 
 func inSwitch(setting string, before, after bool) Difference {

@@ -24,7 +24,8 @@ const none = "none"
 
 // Differences gives all that the change does, with what weakens a control first.
 func (c Change) Differences() []Difference {
-	all := slices.Concat(c.inFourEyes(), c.inControls(), c.inTrafficRules(), c.inOtherSettings(), c.inSchedules())
+	all := slices.Concat(
+		c.inFourEyes(), c.inControls(), c.inPayerEntries(), c.inTrafficRules(), c.inOtherSettings(), c.inSchedules())
 	var weakening, others []Difference
 	for _, d := range all {
 		switch {
