@@ -133,7 +133,9 @@ func TestOnePersonCannotBeBothOfFourEyes(t *testing.T) {
 	}
 	link, err := r.service.CreateSignInLink(r.ctx, r.shell)
 	r.Must(err)
-	ofFirstRelease := keys.Session{Name: "oidc:ana.sa@example.com", Role: keys.Operator}
+	// The first release stores no person in its sessions.
+	oldSignIn := keys.Session{Name: "oidc:ana.sa@example.com", Role: keys.Operator}
+	oldWithKey := keys.Session{Name: "key:laptop", Role: keys.Operator, KeyName: new("laptop")}
 	for _, c := range []struct {
 		caller ops.Caller
 		want   ops.Kind
@@ -143,7 +145,8 @@ func TestOnePersonCannotBeBothOfFourEyes(t *testing.T) {
 		{r.callerOfKey(r.ownedKey("script", "7")), ops.NeedsApproval},
 		{r.callerOfSession(r.service.SignInWithKey(r.ctx, byAddress.Secret)), ops.NeedsApproval},
 		{r.callerOfSession(r.service.SignInWithLink(r.ctx, link)), ops.Forbidden},
-		{r.callerOfSession(keys.SignIn(r.ctx, r.Pool, ofFirstRelease)), ops.Forbidden},
+		{r.callerOfSession(keys.SignIn(r.ctx, r.Pool, oldSignIn)), ops.Forbidden},
+		{r.callerOfSession(keys.SignIn(r.ctx, r.Pool, oldWithKey)), ops.NeedsApproval},
 	} {
 		r.expectKind(c.want, r.change(c.caller, book.Release))
 	}

@@ -40,7 +40,7 @@ func (s *server) listScreening(
 
 type screeningDecision struct {
 	Explanation
-	Orders []ops.ScreenedOrder `json:"orders" nullable:"false" minItems:"1" maxItems:"10000"`
+	Orders []ops.ScreenedOrder `json:"orders" nullable:"false" doc:"From 1 to 10,000, each once."`
 }
 
 type screeningCall struct{ Body screeningDecision }
