@@ -21,8 +21,7 @@ func (r importResult) describeEarlierRuns(p *render.Page) {
 	if r.Stored && r.New == 0 && r.Run != "" {
 		p.Linef("The file repeats run %s.", r.Run)
 	}
-	// With one run that has all of the file's rows, that says it all.
-	if r.New > 0 || len(r.EarlierRuns) != 1 || r.EarlierRuns[0].Duplicates != r.Duplicates {
+	if !r.repeatsOneRun() {
 		for _, earlier := range r.EarlierRuns {
 			p.Linef("  %s in run %s", render.Count(earlier.Duplicates, "is", "are"), earlier.Run)
 		}
@@ -42,16 +41,30 @@ func (r importResult) describeHeld(p *render.Page) {
 	} else {
 		p.Linef("%s would be held, %s in all.", countOrders(r.Held), r.HeldTotals)
 	}
-	// The rows are of no interest if the sender asked for them all, or if describeUnpaid has listed them.
+	// The rows are of no interest if only the sender's wish held them, or if describeUnpaid has listed them.
 	if r.New > 0 && slices.ContainsFunc(r.HeldFor, isHeldByControl) {
 		r.describeHeldRows(p)
 	}
-	if r.Stored && r.Run != "" && len(r.EarlierRuns) <= 1 {
+	switch {
+	case r.Stored && r.runHasHeldOrders():
 		adviseOnHeld(p, r.Run)
+	case r.Stored:
+		p.Linef("To see the held orders: settlebatch orders list --status held")
 	}
-	if len(r.HeldRows) < int(r.Held) || r.holdAsked {
+	// A list that is cut may miss a whole reason.
+	if len(r.HeldRows) < int(r.Held) {
 		describeHoldReasons(p, r.HeldFor)
 	}
+}
+
+// runHasHeldOrders is false if the held orders may all be repeats of orders that came in another way.
+func (r importResult) runHasHeldOrders() bool {
+	return int(r.Held) > r.Unpaid || r.repeatsOneRun()
+}
+
+// repeatsOneRun reports whether every valid row is in one earlier run.
+func (r importResult) repeatsOneRun() bool {
+	return len(r.EarlierRuns) == 1 && r.EarlierRuns[0].Duplicates == r.Orders
 }
 
 func isHeldByControl(group holds.SameHold) bool {

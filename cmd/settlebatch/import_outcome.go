@@ -41,8 +41,11 @@ func (r importResult) describe(p *render.Page) {
 		r.describeWarnings(p)
 	}
 	if r.SameRowsAs != "" && r.New > 0 {
-		p.Linef("Take care: the very same rows were imported under --id-prefix %s. Both sets will be paid.",
-			r.SameRowsAs)
+		outcome := "Both sets will be paid."
+		if r.Held > 0 {
+			outcome = "Both sets will be paid if the held orders are released."
+		}
+		p.Linef("Take care: the very same rows were imported under --id-prefix %s. %s", r.SameRowsAs, outcome)
 	}
 	if r.Invalid > 0 {
 		r.describeInvalid(p)

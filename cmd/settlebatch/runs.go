@@ -24,16 +24,16 @@ type runsCmd struct {
 }
 
 type runsListCmd struct {
-	Payer  string `placeholder:"CODE" help:"Only those with an order of this payer."`
-	Actor  string `placeholder:"NAME" help:"Only those that this name sent, such as key:ana."`
-	Kind   string `help:"Only those of this kind: import or bulk."`
-	File   string `placeholder:"TEXT" help:"Only those whose file's name has this text."`
-	From   string `placeholder:"DATE" help:"Only those from this day on, in the book's time zone."`
-	To     string `placeholder:"DATE" help:"Only those up to and including this day."`
-	Month  string `placeholder:"YYYY-MM" help:"Only those of this month."`
-	Held   bool   `help:"Only those that have a held order."`
-	Cursor string `help:"Go on from an earlier page."`
-	Limit  int    `default:"50" help:"How many, up to 1,000."`
+	Payer  payerFlag `placeholder:"CODE" help:"Only those with an order of this payer."`
+	Actor  string    `placeholder:"NAME" help:"Only those that this name sent, such as key:ana."`
+	Kind   string    `help:"Only those of this kind: import or bulk."`
+	File   string    `placeholder:"TEXT" help:"Only those whose file's name has this text."`
+	From   string    `placeholder:"DATE" help:"Only those from this day on, in the book's time zone."`
+	To     string    `placeholder:"DATE" help:"Only those up to and including this day."`
+	Month  string    `placeholder:"YYYY-MM" help:"Only those of this month."`
+	Held   bool      `help:"Only those that have a held order."`
+	Cursor string    `help:"Go on from an earlier page."`
+	Limit  int       `default:"50" help:"How many, up to 1,000."`
 }
 
 func (c *runsListCmd) Run(ctx context.Context, a *app) error {
@@ -41,7 +41,18 @@ func (c *runsListCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	page, err := service.Runs(ctx, a.user, ops.RunFilter(*c))
+	page, err := service.Runs(ctx, a.user, ops.RunFilter{
+		Payer:  string(c.Payer),
+		Actor:  c.Actor,
+		Kind:   c.Kind,
+		File:   c.File,
+		From:   c.From,
+		To:     c.To,
+		Month:  c.Month,
+		Held:   c.Held,
+		Cursor: c.Cursor,
+		Limit:  c.Limit,
+	})
 	if err != nil {
 		return asFlagError(err)
 	}

@@ -14,6 +14,7 @@ import (
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/internal/upkeep/retention"
 	"example.com/settlebatch/internal/upkeep/rewind"
+	"example.com/settlebatch/settlement"
 	"example.com/settlebatch/settlement/book"
 )
 
@@ -125,6 +126,18 @@ func TestOrderThatWasPaidAfterAllCountsAsSettledInItsRun(t *testing.T) {
 	r.Must(err)
 	r.Expect("2 HELD", "select attempt, status from settlement.orders where attempt = 2")
 	r.expectProgress(run, "SETTLED 5.00 1")
+
+	// But a restore may find that what was paid under an order's id was another payment, and set the order aside.
+	run = r.importRows(r.shell, "B,1,5").Run
+	other := booktest.Order("B", "1", 700)
+	lane := store.Lane{Payer: "B", Schedule: "default", Currency: "BRL"}
+	paid := []settlement.Line{{ID: "1", Attempt: 1, Amount: other.Amount}}
+	_, err = store.SetAsideDiffering(r.ctx, r.Pool, lane, paid)
+	r.Must(err)
+	r.Submit(other)
+	r.CloseAndDeliver()
+	r.ReadFromBank("batch_id,order_id,status\nB-1,1,ACSC")
+	r.expectProgress(run, "HELD 5.00 1")
 }
 
 func TestRunKeepsItsOrdersWhenTheClockIsRewound(t *testing.T) {
@@ -194,5 +207,44 @@ func TestRunsIDIsReadAsPeopleTypeIt(t *testing.T) {
 		if number, ok := store.ParseRunID(bad); ok {
 			t.Errorf("%q is read as %d", bad, number)
 		}
+	}
+}
+
+func TestRunAndItsOrdersTellOfARequestAndItsApproval(t *testing.T) {
+	r := newRig(t, fourEyes)
+	ana, ben := r.key("ana", keys.Operator), r.key("ben", keys.Operator)
+	file := r.orderFile("A,1,5", "A,2,6")
+	file.Hold = true
+	summary, err := r.service.ImportOrders(r.ctx, ana, file)
+	r.Must(err)
+	release := func(caller ops.Caller) error {
+		_, err := r.service.ChangeRun(r.ctx, caller, summary.Run, ops.SetChange{Action: book.Release, Reason: "why"})
+		return err
+	}
+	waiting := func() (askers []string) {
+		run, err := r.service.ShowRun(r.ctx, ben, summary.Run)
+		r.Must(err)
+		for _, request := range run.Approvals {
+			askers = append(askers, request.AskedBy)
+		}
+		return askers
+	}
+	r.expectKind(ops.NeedsApproval, release(ana))
+	before := waiting()
+	r.Must(release(ben))
+	if after := waiting(); fmt.Sprint(before, after) != "[key:ana] []" {
+		t.Errorf("before the approval the requests were those of %v, and after it of %v", before, after)
+	}
+
+	story, err := r.service.Order(r.ctx, ben, "A", "2")
+	r.Must(err)
+	var told []string
+	for _, event := range story.Events {
+		told = append(told, strings.TrimSpace(event.What+" "+event.Actor))
+	}
+	const want = "received key:ana; held at intake; asked a second person for orders.release key:ana; " +
+		"request approved key:ben; released key:ben"
+	if got := strings.Join(told, "; "); got != want || story.Events[4].Origin != "run "+summary.Run {
+		t.Errorf("the story is %s, of which the last is in %s", got, story.Events[len(told)-1].Origin)
 	}
 }

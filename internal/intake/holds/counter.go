@@ -14,7 +14,7 @@ const maxListed = 100
 
 // Sum is the part of an answer that adds up its held orders.
 type Sum struct {
-	Held       int64        `json:"held" doc:"The orders that intake has held, and that nobody has released yet."`
+	Held       int64        `json:"held" required:"false" doc:"The orders that intake held, and that still are."`
 	HeldTotals tally.Totals `json:"held_totals,omitzero" required:"false"`
 	HeldFor    []SameHold   `json:"held_for,omitempty" doc:"The same orders, by their reasons."`
 }

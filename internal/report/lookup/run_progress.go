@@ -19,8 +19,8 @@ import (
 	"example.com/settlebatch/settlement"
 )
 
-// runTimeout bounds a reading of all of a run's orders, of which there may be millions.
-const runTimeout = 10 * time.Minute
+// RunTimeout bounds a reading of all of a run's orders, of which there may be millions.
+const RunTimeout = 10 * time.Minute
 
 // RunStatuses are where a run's order can stand, from intake to its end. REPLACED and CLOSED are rejected
 // orders that a person has ended.
@@ -35,8 +35,9 @@ var RunStatuses = []settlement.Status{
 const standingOfStored = `
 	cross join lateral (
 		select * from settlement.order_records a
-		where (payer, id) = (stored.payer, stored.id)
-		-- That is the latest, unless an earlier one turned out to be paid after all.
+		-- After a restore, an attempt before the stored one is another order that was paid under the same id.
+		where (payer, id) = (stored.payer, stored.id) and attempt >= stored.attempt
+		-- It is the latest, unless an earlier one turned out to be paid after all.
 		order by exists (select from settlement.outcome(a.payer, a.id, a.attempt) where status = 'SETTLED') desc,
 		         attempt desc
 		limit 1) o
@@ -89,7 +90,7 @@ type RunStage struct {
 
 // FollowRun looks at each of a run's orders, all at one moment.
 func FollowRun(ctx context.Context, pool *pgxpool.Pool, run store.Run) (RunDetail, error) {
-	ctx, cancel := context.WithTimeout(ctx, runTimeout)
+	ctx, cancel := context.WithTimeout(ctx, RunTimeout)
 	defer cancel()
 	detail := RunDetail{Run: describeRun(run), Approvals: []RunApproval{}}
 	err := postgres.InTx(ctx, pool, func(tx pgx.Tx) (err error) {
@@ -171,12 +172,12 @@ func OrdersOfRun(ctx context.Context, pool *pgxpool.Pool, run store.Run, q RunOr
 	if err != nil {
 		return RunOrderPage{}, err
 	}
-	ctx, cancel := context.WithTimeout(ctx, runTimeout)
+	ctx, cancel := context.WithTimeout(ctx, RunTimeout)
 	defer cancel()
 	// The keys are sorted first, so that only as many orders are looked at as it takes to fill the page.
 	orders, err := describeOrders(ctx, pool, `
 		select o.* from (
-			select payer, id from settlement.stored_by_run(@run)
+			select payer, id, attempt from settlement.stored_by_run(@run)
 			where (payer, id) > (@payer, @id)
 			order by payer, id
 			offset 0) stored`+standingOfStored+`

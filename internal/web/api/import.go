@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"net/http"
 	"strings"
+	"time"
 
 	"github.com/danielgtaylor/huma/v2"
 
@@ -15,12 +16,16 @@ import (
 	"example.com/settlebatch/internal/ops"
 )
 
+// importPatience is how long the answer to a large file may take.
+const importPatience = 10 * time.Minute
+
 func (s *server) addImportRoute() {
 	addRoute(s, route{
 		id:        "import-run",
 		pattern:   "POST /v1/runs",
 		summary:   "Store the orders of a CSV, XLSX or pain.001 file as a run",
 		takesFile: true,
+		patience:  importPatience,
 	}, s.importRun)
 	responses := s.huma.OpenAPI().Paths["/v1/runs"].Post.Responses
 	responses["200"].Description = "No order was new, or it was a dry run"

@@ -15,14 +15,16 @@ func (s *server) addRunRoutes() {
 		summary: "List runs, the newest first",
 	}, s.listRuns)
 	addRoute(s, route{
-		id:      "get-run",
-		pattern: "GET /v1/runs/{id}",
-		summary: "Look up a run, and how far its orders have come",
+		id:       "get-run",
+		pattern:  "GET /v1/runs/{id}",
+		summary:  "Look up a run, and how far its orders have come",
+		patience: lookup.RunTimeout,
 	}, s.getRun)
 	addRoute(s, route{
-		id:      "list-run-orders",
-		pattern: "GET /v1/runs/{id}/orders",
-		summary: "List a run's orders",
+		id:       "list-run-orders",
+		pattern:  "GET /v1/runs/{id}/orders",
+		summary:  "List a run's orders",
+		patience: lookup.RunTimeout,
 	}, s.listRunOrders)
 }
 

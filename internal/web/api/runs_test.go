@@ -66,6 +66,17 @@ func TestBulkIsARunThatItsRepeatNames(t *testing.T) {
 	r.expect(409, "", bulk, orders(order("A", "3", "1.00"), order("A", "1", "9.00")))
 	r.expectRuns("", secondRun, run)
 
+	// A bulk that draws a used id draws again.
+	r.Exec(`
+		create sequence draws;
+		create function collide_once() returns trigger language plpgsql as $$
+		begin
+			if nextval('draws') = 1 then new.number := (select min(number) from settlement.runs); end if;
+			return new;
+		end $$;
+		create trigger collide before insert on settlement.runs for each row execute function collide_once()`)
+	r.expect(200, `"id":"4"`, "GET /v1/runs/"+r.runOf(201, bulk, orders(order("A", "4", "1.00")))+"/orders", "")
+
 	// A run that can't be stored takes its orders with it.
 	r.Exec("alter table settlement.runs add constraint refuse check (false) not valid")
 	r.expect(503, "", bulk, orders(order("A", "3", "1.00")))
