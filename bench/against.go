@@ -24,12 +24,12 @@ func findBinary(name string) (string, error) {
 	return filepath.Abs(path)
 }
 
-// withOtherBinary gives one run's trials, with a twin beside each close that uses the other binary.
+// withOtherBinary gives one run's trials, with a twin beside each compared one that uses the other binary.
 // The twin goes first in every second run, so that neither binary always follows the other.
 func withOtherBinary(chosen []trial, binary string, run int) []trial {
 	var all []trial
 	for _, t := range chosen {
-		if binary == "" || !t.productClose {
+		if binary == "" || !t.compared {
 			all = append(all, t)
 			continue
 		}
@@ -45,16 +45,21 @@ func withOtherBinary(chosen []trial, binary string, run int) []trial {
 	return all
 }
 
-// againstGoals has a row of the report for each close and its twin. A ratio above 1 means that this checkout is slower.
+// asFast is the least ratio of two rates that counts as a tie on a noisy machine.
+const asFast = 0.9
+
+// againstGoals has a row of the report for each compared trial and its twin. A ratio below 1 means that this checkout
+// is slower.
 func againstGoals(chosen []trial) []goal {
 	var rows []goal
 	for _, t := range chosen {
-		if t.productClose {
+		if t.compared {
 			rows = append(rows, goal{
-				work:   "`" + t.name + "`",
-				ours:   t.name + " s",
-				beside: "the other binary",
-				theirs: t.name + againstSuffix + " s",
+				work:    "`" + t.name + "`",
+				ours:    t.name + " orders/s",
+				beside:  "the other binary",
+				theirs:  t.name + againstSuffix + " orders/s",
+				atLeast: asFast,
 			})
 		}
 	}

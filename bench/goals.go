@@ -44,6 +44,20 @@ var goals = []goal{
 		atLeast: 0.7,
 	},
 	{
+		work:    "bulk intake, all controls set",
+		ours:    "controls/all orders/s",
+		beside:  "no controls",
+		theirs:  "controls/none orders/s",
+		atLeast: 0.5,
+	},
+	{
+		work:    "the same but for hold_all, so that no order is held",
+		ours:    "controls/passing orders/s",
+		beside:  "no controls",
+		theirs:  "controls/none orders/s",
+		atLeast: 0.5,
+	},
+	{
 		work:    "single POSTs, 64 clients",
 		ours:    "single orders/s",
 		beside:  "pgbench",

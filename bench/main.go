@@ -33,7 +33,7 @@ func main() {
 
 func parseOptions() (o options, err error) {
 	only := flag.String("only", "", "run the trials whose names match this regular expression")
-	against := flag.String("against", "", "also run each chosen close with this other settlebatch `binary`")
+	against := flag.String("against", "", "also run each chosen close and intake with this other settlebatch `binary`")
 	flag.IntVar(&o.runs, "runs", 3, "runs of each trial; the median is reported")
 	flag.IntVar(&o.orders, "orders", 1_000_000,
 		"orders in a trial, a multiple of 20,000; the growth trials use ten times as many")
@@ -65,7 +65,7 @@ func run(ctx context.Context) (err error) {
 	}
 	chosen := slices.DeleteFunc(trials(o.orders), func(t trial) bool { return !o.only.MatchString(t.name) })
 	if o.against != "" && len(againstGoals(chosen)) == 0 {
-		return errors.New("--against compares closes, and --only chooses none; try --only '^close$'")
+		return errors.New("--against compares closes and intake, and --only chooses none; try --only '^(close|bulk)$'")
 	}
 
 	r := &rig{templates: map[templateKey]*site{}}

@@ -20,6 +20,8 @@ type order struct {
 	Payee     string `json:"payee"`
 	Reference string `json:"reference"`
 	Cents     int64  `json:"cents"`
+	// Account is set only in the trials of the controls.
+	Account string `json:"account,omitempty"`
 }
 
 // payerOf has the payers take turns, so one payer's rows lie scattered as they do in life.
@@ -56,10 +58,12 @@ func (o order) appendJSON(dst []byte) []byte {
 		`","payee":"`, o.Payee,
 		`","reference":"`, o.Reference,
 		`","currency":"BRL","amount":"`, amount.Decimal(),
-		`"}`,
 	}
 	for _, part := range parts {
 		dst = append(dst, part...)
 	}
-	return dst
+	if o.Account != "" {
+		dst = append(append(dst, `","payee_account":"`...), o.Account...)
+	}
+	return append(dst, `"}`...)
 }

@@ -14,8 +14,8 @@ type trial struct {
 	run  measure
 	// from is what the site's database starts with.
 	from seed
-	// productClose marks the trials that time settlebatch's own close. --against repeats these.
-	productClose bool
+	// compared marks the trials of settlebatch's own close and intake, with no controls. --against repeats these.
+	compared bool
 	// otherBinary does all of settlebatch's work in this trial. If it is empty, this checkout's build does.
 	otherBinary string
 }
@@ -29,9 +29,12 @@ func trials(n int) []trial {
 		{name: "close/textbook", run: textbookClose(n, usualPayers), from: textbookOrders(n, usualPayers)},
 		closeTrial("close/1-payer", n, 1),
 		closeTrial("close/10000-payers", n, 10_000),
-		{name: "bulk", run: bulkIntake(n), from: emptyBook},
+		{name: "bulk", run: bulkIntake(n), from: emptyBook, compared: true},
 		{name: "bulk/copy", run: plainCopy(n), from: emptyBook},
-		{name: "single", run: singlePosts, from: emptyBook},
+		{name: "controls/none", run: bulkUnderControls(n, noControls, 0), from: knownAccounts},
+		{name: "controls/all", run: bulkUnderControls(n, allControls, n), from: knownAccounts},
+		{name: "controls/passing", run: bulkUnderControls(n, selectiveControls, 0), from: knownAccounts},
+		{name: "single", run: singlePosts, from: emptyBook, compared: true},
 		{name: "single/pgbench", run: pgbench, from: emptyBook},
 		{name: "flow", run: ourFlow(n), from: emptyBook},
 		{name: "flow/river", run: riverFlow(n / 2), from: emptyBook},
@@ -46,5 +49,5 @@ func trials(n int) []trial {
 }
 
 func closeTrial(name string, n, payers int) trial {
-	return trial{name: name, run: timeClose(n), from: pendingOrders(n, payers), productClose: true}
+	return trial{name: name, run: timeClose(n), from: pendingOrders(n, payers), compared: true}
 }

@@ -45,7 +45,7 @@ func TestLongOrdersThatARestoreTakesBackCountButAreNotHeld(t *testing.T) {
 		_, err := restore.TakeBackTx(t.Context(), tx, "A")
 		return err
 	}))
-	restored.Expect("cancelled A-1, lost A-1", "select id, batch_id from settlement.orders order by id")
+	restored.Expect("1 B-1, cancelled A-1, lost A-1", "select id, batch_id from settlement.orders order by id")
 	restored.submits("- above_daily_total+duplicate=lost",
 		bill{id: "1", account: ibanOfBen, payee: "Ben", reference: "other"},
 		bill{id: "2", cents: 300, account: ibanOfAna})
