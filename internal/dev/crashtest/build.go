@@ -59,6 +59,13 @@ var sabotages = map[string][]edit{
 		text:     "p.cluster.TopicID(ctx, p.topic)",
 	}},
 
+	// A close that has begun ignores a pause, so its batch commits after the pause was answered.
+	"pause-ignored": {{
+		file:     "migrations/book/00028_pauses.sql",
+		replaces: "if found then",
+		text:     "if false then",
+	}},
+
 	// A cancel doesn't wait for the payer's close, so it succeeds for an order that an open transaction has batched.
 	"cancel-unlocked": {{
 		file:     "settlement/book/control.go",
@@ -103,7 +110,7 @@ func (w *world) writeOverlay() (string, error) {
 	replace := map[string]string{}
 	for i, e := range edits {
 		original := filepath.Join(w.Root, e.file)
-		edited := filepath.Join(w.Dir, "sabotage"+strconv.Itoa(i)+".go")
+		edited := filepath.Join(w.Dir, "sabotage"+strconv.Itoa(i)+filepath.Ext(e.file))
 		if err := e.apply(original, edited); err != nil {
 			return "", fmt.Errorf("sabotage %s: %w", w.Sabotage, err)
 		}

@@ -222,36 +222,45 @@ func (c *clients) send(ctx context.Context, r *rand.Rand, orders []order, insist
 
 // request posts to either serve, as send does.
 func (c *clients) request(ctx context.Context, r *rand.Rand, key, path string, body any, insist bool) int {
+	return c.exchange(ctx, r, key, path, body, insist).status
+}
+
+// response is a definite answer, or else has noStatus.
+type response struct {
+	status int
+	body   []byte
+}
+
+// exchange is request for a caller that reads the answer.
+func (c *clients) exchange(ctx context.Context, r *rand.Rand, key, path string, body any, insist bool) response {
 	for ctx.Err() == nil {
 		url := "http://" + pick(r, c.serves).listen + path
-		status, err := c.post(ctx, key, url, body)
-		if err == nil && status != http.StatusServiceUnavailable {
-			return status
+		reply, err := c.post(ctx, key, url, body)
+		if err == nil && reply.status != http.StatusServiceUnavailable {
+			return reply
 		}
 		if !insist {
 			break
 		}
 		sleep(ctx, 50*time.Millisecond)
 	}
-	return noStatus
+	return response{status: noStatus}
 }
 
-func (c *clients) post(ctx context.Context, key, url string, body any) (status int, err error) {
+func (c *clients) post(ctx context.Context, key, url string, body any) (response, error) {
 	encoded, err := json.Marshal(body)
 	if err != nil {
-		return 0, err
+		return response{}, err
 	}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, url, bytes.NewReader(encoded))
 	if err != nil {
-		return 0, err
+		return response{}, err
 	}
 	request.Header.Set("Authorization", "Bearer "+key)
-	response, err := c.http.Do(request)
+	reply, err := c.http.Do(request)
 	if err != nil {
-		return 0, err
+		return response{}, err
 	}
-	if _, err := io.Copy(io.Discard, response.Body); err != nil {
-		return 0, errors.Join(err, response.Body.Close())
-	}
-	return response.StatusCode, response.Body.Close()
+	content, err := io.ReadAll(reply.Body)
+	return response{status: reply.StatusCode, body: content}, errors.Join(err, reply.Body.Close())
 }

@@ -37,6 +37,7 @@ func TestPromiseHoldsThroughEachKindOfFault(t *testing.T) {
 		cfg.UpgradeFrom = ""
 	}
 	report := run(t, cfg)
+	t.Log(report.Work)
 	// A few of the accepted orders are cancelled.
 	if report.Findings.String() != "" || report.Orders+report.Work["cancel done"] < 20_000 {
 		t.Fatalf("%d orders, with findings", report.Orders)
@@ -58,6 +59,7 @@ func TestCheckerSeesEachSabotage(t *testing.T) {
 		"no-inbox":        {"SIGKILL at effect-finished", 4, Doubled},
 		"publish-first":   {"rollback at batch-written", 4, InventedBatch},
 		"no-guard":        {"serve before take-back", 1, Doubled},
+		"pause-ignored":   {"pause during a close", 1, BatchedAnyway},
 		"cancel-unlocked": {"cancel during a close", 8, PaidAnyway},
 	} {
 		t.Run(sabotage, func(t *testing.T) {

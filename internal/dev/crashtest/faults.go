@@ -34,7 +34,7 @@ type fault struct {
 
 // faults lists every kind of fault.
 func (w *world) faults() []fault {
-	return slices.Concat(w.machineFaults(), w.clockFaults(), w.operatorFaults(), w.restoreFaults())
+	return slices.Concat(w.machineFaults(), w.clockFaults(), w.operatorFaults(), w.treasurerFaults(), w.restoreFaults())
 }
 
 // machineFaults strike processes, services, connections and disks. Every release must withstand them.

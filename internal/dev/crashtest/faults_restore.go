@@ -81,6 +81,9 @@ func (w *world) restore(ctx context.Context, r *rand.Rand, mistake func(context.
 		}
 	}
 
+	if err := w.treasurer.liftStrayPauses(ctx); err != nil {
+		return err
+	}
 	if mistake != nil {
 		if err := mistake(ctx); err != nil {
 			return err

@@ -15,6 +15,11 @@ func (w *world) releasedBinary() string { return filepath.Join(w.Dir, "settlebat
 // isUpgraded reports whether the book has today's schema.
 func (w *world) isUpgraded() bool { return w.UpgradeFrom == "" || w.migrated.Load() }
 
+// servesAreUpgraded reports whether every serve is today's.
+func (w *world) servesAreUpgraded() bool {
+	return w.UpgradeFrom == "" || int(w.servesReplaced.Load()) == len(w.serves)
+}
+
 // installed is the binary that commands run, and that the processes begin with.
 func (w *world) installed() string {
 	if w.isUpgraded() {
@@ -96,6 +101,10 @@ func (w *world) replace(part string, index int) harm {
 	return func(ctx context.Context, _ *rand.Rand) error {
 		p := w.processes(part)[index]
 		p.change(func() { p.binary = w.binary() })
-		return w.terminate(ctx, p)
+		err := w.terminate(ctx, p)
+		if part == partServe {
+			w.servesReplaced.Add(1)
+		}
+		return err
 	}
 }

@@ -18,6 +18,8 @@ const (
 	Invented      Kind = "orders invented or altered"
 	CreditedTwice Kind = "orders that the bank credited twice"
 	PaidAnyway    Kind = "orders paid although cancelled or held"
+	BatchedAnyway Kind = "batches made during a pause"
+	FalseAnswer   Kind = "answers about a run that were not true"
 	WrongOutcome  Kind = "outcomes that differ from the bank's ledger"
 	BookUnsound   Kind = "failures of verify or the proof"
 	InventedBatch Kind = "batches invented"
@@ -26,6 +28,7 @@ const (
 	OutOfOrder    Kind = "batches first sent out of order"
 	DeadLettered  Kind = "dead letters"
 	Stalled       Kind = "stalls"
+	Untested      Kind = "kinds of work that never succeeded"
 	Misbehaved    Kind = "other misbehaviour"
 )
 

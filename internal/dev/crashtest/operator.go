@@ -1,14 +1,13 @@
 package crashtest
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"math/rand/v2"
 	"net/http"
 	"slices"
-	"strings"
 	"sync"
-	"time"
 )
 
 // operator cancels, holds and releases orders through the API, as close to their cutoffs as can be. It leaves
@@ -28,7 +27,7 @@ func (op *operator) takeTurn(ctx context.Context, r *rand.Rand) error {
 	if len(newest) == 0 || isBanked(orderNumbered(op.Seed, newest[0]).Payer) {
 		return nil
 	}
-	sleep(ctx, time.Duration(r.IntN(700))*time.Millisecond)
+	untilAboutACutoff(ctx, r)
 	if r.IntN(3) == 0 {
 		return op.holdAndRelease(ctx, r, newest[0])
 	}
@@ -54,12 +53,16 @@ func (op *operator) change(ctx context.Context, r *rand.Rand, action string, o o
 func (op *operator) cancel(ctx context.Context, r *rand.Rand, n int) error {
 	done, err := op.change(ctx, r, "cancel", orderNumbered(op.Seed, n))
 	if done {
-		op.clients.record(n, 1, cancelled)
-		op.mu.Lock()
-		defer op.mu.Unlock()
-		op.cancelled = append(op.cancelled, n)
+		op.noteCancelled(n)
 	}
 	return err
+}
+
+func (op *operator) noteCancelled(n int) {
+	op.clients.record(n, 1, cancelled)
+	op.mu.Lock()
+	defer op.mu.Unlock()
+	op.cancelled = append(op.cancelled, n)
 }
 
 // cancelledAfter gives the numbers of all cancelled orders but the first so many.
@@ -77,19 +80,28 @@ func (op *operator) holdAndRelease(ctx context.Context, r *rand.Rand, n int) err
 	if !held {
 		return err
 	}
-	const threeCutoffs = 3 * time.Second
-	sleep(ctx, threeCutoffs)
+	sleep(ctx, 3*oneCutoff)
+	if err := op.requireInNoFile(filesBefore, o.ID); err != nil {
+		return err
+	}
+	_, err = op.change(ctx, r, "release", o)
+	return err
+}
+
+// requireInNoFile looks for orders that are held in all files but the first so many.
+func (op *operator) requireInNoFile(filesBefore int, ids ...string) error {
 	for _, name := range op.gateway.takenAfter(filesBefore) {
 		content, err := op.gateway.read(name)
 		if err != nil {
 			return err
 		}
-		if strings.Contains(string(content), ","+o.ID+",") {
-			op.report.Findings.add(PaidAnyway, "%s is held, and is in %s", o.ID, name)
+		for _, id := range ids {
+			if bytes.Contains(content, []byte(","+id+",")) {
+				op.report.Findings.add(PaidAnyway, "%s is held, and is in %s", id, name)
+			}
 		}
 	}
-	_, err = op.change(ctx, r, "release", o)
-	return err
+	return nil
 }
 
 // list gives the first page of the orders that have a status.

@@ -10,11 +10,12 @@ import (
 
 // people are all who work on the book while the faults strike.
 type people struct {
-	clients  *clients
-	gateway  *gateway
-	operator *operator
-	clerk    *clerk
-	// deskWorkers counts the operator and the clerk, for as long as they work.
+	clients   *clients
+	gateway   *gateway
+	operator  *operator
+	treasurer *treasurer
+	clerk     *clerk
+	// deskWorkers counts the operator, the treasurer and the clerk, for as long as they work.
 	deskWorkers atomic.Int32
 	// lastBackup belongs to the fault that is working on PostgreSQL.
 	lastBackup backup
@@ -25,12 +26,13 @@ type people struct {
 func (w *world) hirePeople(ctx context.Context) (err error) {
 	w.report.Work = map[string]int{}
 	w.people = &people{clients: newClients(w), gateway: newGateway(w)}
-	w.deskWorkers.Store(2)
+	w.deskWorkers.Store(3)
 	key, err := w.createKey(ctx, "operator", "operator")
 	if err != nil {
 		return err
 	}
 	w.operator = &operator{world: w, key: key}
+	w.treasurer = &treasurer{world: w}
 	w.clerk, err = newClerk(ctx, w)
 	return err
 }

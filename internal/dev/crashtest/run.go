@@ -74,6 +74,9 @@ func Run(ctx context.Context, cfg Config) (report *Report, err error) {
 	}
 	w.gateway.takeFiles()
 	err = errors.Join(ctx.Err(), w.check(ctx, w.clients, w.gateway), w.checkBooks(ctx))
+	if hadEveryFault := cfg.Only == "" && w.Faults >= len(w.faults()); hadEveryFault {
+		w.treasurer.requireAllWork()
+	}
 	if report.Findings.String() != "" {
 		// PostgreSQL's disk goes with the run, so this keeps the book for whoever looks into the findings.
 		err = errors.Join(err, w.backUp(ctx, nil))
@@ -92,6 +95,7 @@ func (w *world) runTraffic(ctx context.Context, plan []fault) error {
 	traffic.Go(func() { w.clients.run(trafficCtx) })
 	traffic.Go(func() { w.gateway.run(trafficCtx) })
 	desk.Go(func() { w.untilFaultsEnd(trafficCtx, w.operator.takeTurn) })
+	desk.Go(func() { w.untilFaultsEnd(trafficCtx, w.treasurer.takeTurn) })
 	desk.Go(func() { w.untilFaultsEnd(trafficCtx, w.clerk.takeTurn) })
 
 	if err := w.prepareForRestores(ctx, plan); err != nil {
@@ -106,7 +110,7 @@ func (w *world) runTraffic(ctx context.Context, plan []fault) error {
 		w.report.Findings.add(Stalled, "the operator got no answer for %s after the last fault", w.Patience)
 		return nil
 	}
-	if err := w.operator.releaseAll(ctx); err != nil {
+	if err := errors.Join(w.treasurer.liftStrayPauses(ctx), w.operator.releaseAll(ctx)); err != nil {
 		return err
 	}
 	w.drain(ctx, w.clients, w.gateway)

@@ -20,9 +20,11 @@ import (
 // The times are short so that each fault meets work in flight, and the next one a system that has recovered.
 const (
 	shutdownTimeout = 6 * time.Second
+	scheduleName    = "fast"
+	oneCutoff       = time.Second
 	// settingsFormat takes the name of the batches topic. The first release must be able to read it.
 	settingsFormat = `
-schedules: [{name: fast, timezone: ` + zoneName + `, cutoffs: ["* * * * * *"], late_limit: 4s}]
+schedules: [{name: ` + scheduleName + `, timezone: ` + zoneName + `, cutoffs: ["* * * * * *"], late_limit: 4s}]
 batch: {max_orders: 200}
 kafka: {topic: %s, partitions: 6, publish_timeout: 3s}
 reconcile: {every: 1s, stuck_after: 2s, receipt_timeout: 5s, max_backoff: 10s}
@@ -53,6 +55,8 @@ type world struct {
 	dayEnds time.Time
 	// migrated is set once an upgrade has installed today's binary for commands.
 	migrated atomic.Bool
+	// servesReplaced counts those that an upgrade has started again as today's binary.
+	servesReplaced atomic.Int32
 	// A disk is nil if it can't be made to fill.
 	databaseDisk, outputDisk *disk
 
