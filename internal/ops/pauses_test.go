@@ -122,6 +122,21 @@ func TestCloseSkipsWhatIsPausedUntilEveryPauseOfItIsLifted(t *testing.T) {
 	r.expectPrinted("[payer NEW] [BRL 5.50] [BRL 0.07]", resumed.StillPaused.Pauses, resumed.Free, resumed.Waiting)
 	r.expectPrinted("BRL 5.50", closeWindow("").Totals)
 	r.Expect("A-1 2, A-2 2, B-1 1, B-2 1, B-3 1, B-4 1", selectBatchSizes)
+
+	// An order's story has the pauses that it has waited for, and no others.
+	for key, want := range map[[2]string]string{
+		{"NEW", "1"}: "received, payer NEW paused, schedule default paused, everything paused, " +
+			"schedule default resumed, everything resumed",
+		{"A", "gone-1"}: "received, batched, published",
+	} {
+		story, err := r.service.Order(r.ctx, r.shell, key[0], key[1])
+		r.Must(err)
+		var steps []string
+		for _, event := range story.Events {
+			steps = append(steps, event.What)
+		}
+		r.expectPrinted(want, strings.Join(steps, ", "))
+	}
 }
 
 func TestNoBatchCommitsOnceAPauseIsAnswered(t *testing.T) {
