@@ -8,8 +8,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/jackc/pgx/v5"
-
 	"example.com/settlebatch/internal/access/approval"
 	"example.com/settlebatch/internal/delivery/gateway"
 	"example.com/settlebatch/internal/infra/loop"
@@ -111,8 +109,7 @@ func (how approvable[Input]) decode(request approval.Approval) (input Input, err
 // endLapsedRequests ends the requests that no longer apply, or with an id only that one. Whatever reads requests calls
 // it first: nothing else could notice every change, since an earlier release or the passing of time may make one.
 func (s *Service) endLapsedRequests(ctx context.Context, id string) error {
-	err := postgres.InTx(ctx, s.pool, func(tx pgx.Tx) error { return approval.EndLapsed(ctx, tx, id) })
-	if err != nil {
+	if err := approval.EndLapsed(ctx, s.pool, id); err != nil {
 		return err
 	}
 	haveFacts := slices.DeleteFunc(slices.Collect(maps.Keys(approvables)), func(action string) bool {

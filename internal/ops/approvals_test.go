@@ -260,6 +260,12 @@ func TestApproverSeesEveryOrderAndTheReplacementBesideTheOld(t *testing.T) {
 	}
 	r.Must(r.Do(book.Cancel, "A", "n500"))
 	r.expectLapsed(ben, id, `order "n500"`)
+
+	// An order that the bank has seen can change with no event.
+	request.Orders = append(request.Orders, store.AttemptKey{Payer: "A", ID: "wrong", Attempt: 1})
+	id = r.waitingID(approval.Require(r.ctx, r.Pool, request))
+	r.Must(r.Do(book.Close, "A", "wrong"))
+	r.expectLapsed(ben, id, `order "wrong"`)
 }
 
 // These statements are those of the first release. internal/dev/rolling tries its binary.

@@ -33,6 +33,9 @@ create table settlement.approval_requests (
     -- The same moment by the clock that dates order_events.
     booked_at   timestamptz not null default settlement.book_time(),
     by_first_release boolean not null default false,
+    -- The audit record's last entry at that moment, and how many later ones its orders have been checked against.
+    last_entry      bigint not null default 0,
+    checked_entries bigint not null default 0,
 
     -- These sum up its rows in approval_orders. With no payers it is about them all.
     payers      text[] collate "C" not null default '{}',
@@ -81,49 +84,83 @@ create table settlement.approval_orders (
 create index approval_order on settlement.approval_orders (payer, id, attempt, request);
 create index approval_order_with_history on settlement.approval_orders (request) where has_history;
 
--- Changes whenever the book learns something of an order's attempts, or of those of an order that it replaced: an
--- outcome, an ending, another attempt, charges, or a break that is or could be about one.
+-- The functions that make an order's version are called for each order of a list, so they must not plan their queries
+-- again at each call. Hence their settings, and hence this copy of settlement.batch_of: a function in SQL with a
+-- subquery is planned anew whenever plpgsql runs a statement that calls it.
 -- +goose StatementBegin
-create function settlement.history_version(order_payer text, order_id text) returns text
+create function settlement.find_batch(o settlement.order_records) returns text language plpgsql stable parallel safe
+as $$
+begin
+    if coalesce(o.withdrawn, 'PRUNED') <> 'PRUNED' then
+        return null;
+    end if;
+    return (
+        select id from settlement.batch_records b
+        where (b.payer, b.schedule, b.currency) = (o.payer, o.schedule, o.currency)
+          and (b.through_at, b.through_seq) >= (o.ready_at, o.seq)
+        order by b.through_at, b.through_seq limit 1);
+end
+$$;
+-- +goose StatementEnd
+
+-- Lists the breaks that are, or could be, about an attempt in a batch, each with where it stands.
+-- +goose StatementBegin
+create function settlement.breaks_about(o settlement.order_records, batch text) returns text
 language plpgsql stable parallel safe as $$
+begin
+    if not exists (select from settlement.breaks where batch_id = batch)
+       and not exists (select from settlement.break_doubts where stands and payer = any (array['', o.payer]))
+    then
+        return null;
+    end if;
+    return (
+        select string_agg(about, ',' order by about) from (
+            select concat_ws(' ', id, through_file_id, resolved_at is null, resolution) from settlement.breaks
+            where batch_id = batch and order_id = any (array['', o.id])
+            union all
+            select break_id::text from settlement.break_doubts
+            where stands and (payer, batch_id) = (o.payer, batch) and order_id = any (array['', o.id])
+            union all
+            -- A doubt that names no batch counts as it does in the rule for paying again.
+            select break_id::text from settlement.break_doubts d
+            where stands and payer = any (array['', o.payer]) and batch_id = ''
+              and case when up_to is null then true
+                       when currency = o.currency then settlement.major_units(o.amount_minor, o.digits) <= up_to
+                       else payer <> '' end
+              and (select batched_at from settlement.batch_records where id = batch) <= (
+                  select f.read_at from settlement.breaks k
+                  join settlement.bank_files f on f.id = k.through_file_id where k.id = d.break_id)) found (about));
+end
+$$;
+-- +goose StatementEnd
+
+-- Changes whenever the book learns something of an order's attempts, or of those of an order that it replaced: an
+-- outcome, an ending, another attempt, charges, or a break.
+-- +goose StatementBegin
+create function settlement.history_version(order_payer text, latest_id text) returns text
+language plpgsql stable parallel safe
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off
+as $$
 declare
     history text := '';
-    a       record;
+    this_id text := latest_id;
+    o       settlement.order_records;
+    batch   text;
 begin
     -- An id is replaced only once, by a new one, so this chain ends.
-    while order_id is not null loop
-        for a in
-            select o.attempt, o.currency, settlement.major_units(o.amount_minor, o.digits) as amount,
-                   settlement.batch_of(o) as batch_id
-            from settlement.order_records o where (o.payer, o.id) = (order_payer, order_id) order by o.attempt
-        loop
-            history := concat_ws('/', history, a.attempt, a.batch_id);
-            continue when a.batch_id is null;
-            history := concat_ws('/', history,
-                (select max(n) from settlement.order_events e
-                 where (e.payer, e.id, e.attempt) = (order_payer, order_id, a.attempt)),
-                (select string_agg(concat_ws(' ', charges, booked_as, payee_check), ',' order by n.order_id)
-                 from settlement.bank_notes n
-                 where n.batch_id = a.batch_id and n.order_id = any (array['', history_version.order_id])),
-                (select string_agg(concat_ws(' ', k.id, k.through_file_id, k.resolved_at is null, k.resolution), ','
-                                   order by k.id)
-                 from settlement.breaks k
-                 where k.batch_id = a.batch_id and k.order_id = any (array['', history_version.order_id])),
-                (select string_agg(d.break_id::text, ',' order by d.break_id) from settlement.break_doubts d
-                 where d.stands and (d.payer, d.batch_id) = (order_payer, a.batch_id)
-                   and d.order_id = any (array['', history_version.order_id])),
-                (select string_agg(d.break_id::text, ',' order by d.break_id) from settlement.break_doubts d
-                 where d.stands and d.payer = any (array['', order_payer]) and d.batch_id = ''
-                   and (d.up_to is null or case when d.currency = a.currency then a.amount <= d.up_to
-                                                else d.payer <> '' end)
-                   and (select batched_at from settlement.batch_records where id = a.batch_id) <= (
-                       select f.read_at from settlement.breaks k
-                       join settlement.bank_files f on f.id = k.through_file_id where k.id = d.break_id)));
+    while this_id is not null loop
+        for o in select * from settlement.order_records where (payer, id) = (order_payer, this_id) order by attempt loop
+            batch := settlement.find_batch(o);
+            history := concat_ws('/', history, o.attempt, batch);
+            continue when batch is null;
+            history := concat_ws('/', history, settlement.breaks_about(o, batch),
+                (select max(n) from settlement.order_events where (payer, id, attempt) = (o.payer, o.id, o.attempt)),
+                (select string_agg(concat_ws(' ', charges, booked_as, payee_check), ',' order by order_id)
+                 from settlement.bank_notes where batch_id = batch and order_id = any (array['', o.id])));
         end loop;
         history := concat_ws('/', history,
-            (select kind from settlement.order_endings e where (e.payer, e.id) = (order_payer, order_id)));
-        select e.id into order_id from settlement.order_endings e
-        where (e.payer, e.replaced_by) = (order_payer, order_id);
+            (select kind from settlement.order_endings where (payer, id) = (order_payer, this_id)));
+        this_id := (select id from settlement.order_endings where (payer, replaced_by) = (order_payer, this_id));
     end loop;
     return history;
 end
@@ -136,8 +173,8 @@ create function settlement.has_history(o settlement.order_records) returns boole
 language plpgsql stable parallel safe as $$
 begin
     return o.attempt > 1
-        or exists (select from settlement.order_endings e where (e.payer, e.replaced_by) = (o.payer, o.id))
-        or o.withdrawn is distinct from 'HELD' and settlement.batch_of(o) is not null;
+        or settlement.find_batch(o) is not null
+        or exists (select from settlement.order_endings where (payer, replaced_by) = (o.payer, o.id));
 end
 $$;
 -- +goose StatementEnd
@@ -145,11 +182,17 @@ $$;
 -- Changes whenever the attempt does, or what the book knows about it.
 -- +goose StatementBegin
 create or replace function settlement.order_version(o settlement.order_records) returns text
-language plpgsql stable parallel safe as $$
+language plpgsql stable parallel safe
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off
+as $$
+declare
+    history text;
 begin
-    return left(md5(concat_ws('/', o.attempt, o.seq, o.checksum, o.withdrawn,
-        (select max(n) from settlement.order_events e where (e.payer, e.id, e.attempt) = (o.payer, o.id, o.attempt)),
-        case when settlement.has_history(o) then settlement.history_version(o.payer, o.id) end)), 12);
+    if settlement.has_history(o) then
+        history := settlement.history_version(o.payer, o.id);
+    end if;
+    return left(md5(concat_ws('/', o.attempt, o.seq, o.checksum, o.withdrawn, history,
+        (select max(n) from settlement.order_events where (payer, id, attempt) = (o.payer, o.id, o.attempt)))), 12);
 end
 $$;
 -- +goose StatementEnd
@@ -215,7 +258,9 @@ $$;
 -- Says that the order has changed since its request was made, or gives null.
 -- +goose StatementBegin
 create function settlement.covered_order_change(c settlement.approval_orders) returns text
-language plpgsql stable parallel safe as $$
+language plpgsql stable parallel safe
+set plan_cache_mode = force_generic_plan set enable_seqscan = off set enable_bitmapscan = off set jit = off
+as $$
 begin
     perform from settlement.order_records o
     where (o.payer, o.id, o.attempt) = (c.payer, c.id, c.attempt) and settlement.order_version(o) = c.version;
@@ -229,8 +274,8 @@ $$;
 
 -- Says why a request no longer applies, or gives null. It knows nothing of the request's facts.
 --
--- Lists ask this, so it must be quick for a run of a million held orders. It looks only at those that have had an event
--- since. A clock that steps back could hide one, so approving looks at every order as well.
+-- Lists ask this, so it must be quick for a run of a million orders. Of so many it looks only at those that have had an
+-- event since. internal/access/approval/lapse.go looks for other changes, and approving looks at every order.
 -- +goose StatementBegin
 create function settlement.why_lapsed(r settlement.approval_requests) returns text language plpgsql stable as $$
 declare
@@ -259,15 +304,12 @@ begin
         return why;
     end if;
     select change into why
-    from (
-        select c from settlement.approval_orders c where c.request = r.number and c.has_history
-        union all
-        select covered.c from settlement.order_events e, lateral (
-            select c from settlement.approval_orders c
-            where (c.payer, c.id, c.attempt, c.request) = (e.payer, e.id, e.attempt, r.number) limit 1) covered
-        where e.at >= r.booked_at and e.payer = any (r.payers)) suspect,
-        settlement.covered_order_change(suspect.c) change
-    where change is not null limit 1;
+    from settlement.order_events e,
+    lateral (
+        select c from settlement.approval_orders c
+        where (c.payer, c.id, c.attempt, c.request) = (e.payer, e.id, e.attempt, r.number) limit 1) covered,
+    settlement.covered_order_change(covered.c) change
+    where e.at >= r.booked_at and e.payer = any (r.payers) and change is not null limit 1;
     return why;
 end
 $$;

@@ -75,29 +75,3 @@ func endWhere(ctx context.Context, tx postgres.DB, e Ending, condition string, a
 	}
 	return n, nil
 }
-
-// EndLapsed ends the requests that are too old, or whose keys or orders have changed. It can't judge their facts.
-// With an id it looks only at that request.
-//
-// It leaves alone one that is locked. That one is being decided, which for a large run takes a while.
-func EndLapsed(ctx context.Context, tx postgres.DB, id string) error {
-	_, err := tx.Exec(ctx, `
-		with judged as materialized (
-			select number, settlement.why_lapsed(r) as why from settlement.approval_requests r
-			where status = 'WAITING' and @id in ('', id)),
-		free as (
-			select number, why from judged join settlement.approval_requests r using (number)
-			where why is not null and status = 'WAITING'
-			for update of r skip locked),
-		ended as (
-			update settlement.approval_requests r
-			set status = 'LAPSED', ended_at = clock_timestamp(), end_reason = free.why
-			from free where r.number = free.number
-			returning id)
-		delete from settlement.approvals where request in (select id from ended)`,
-		store.Args{"id": id})
-	if err != nil {
-		return fmt.Errorf("end the requests for approval that no longer apply: %w", err)
-	}
-	return nil
-}

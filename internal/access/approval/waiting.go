@@ -90,10 +90,11 @@ func (r Request) store(ctx context.Context, tx postgres.DB) (id string, err erro
 	err = tx.QueryRow(ctx, `
 		insert into settlement.approval_requests (
 			id, action, subject, terms, facts, orders_hash, summary, changes, input, payers, runs,
-			actor, person, reason)
+			actor, person, reason, last_entry)
 		values (
 			settlement.new_approval_id(), @action, @subject, @terms, @facts, @orders_hash, @summary, @changes,
-			nullif(@input, 'null')::json, @payers, array_remove(array[@run::bigint], 0), @actor, @person, @reason)
+			nullif(@input, 'null')::json, @payers, array_remove(array[@run::bigint], 0), @actor, @person, @reason,
+			(select coalesce(max(id), 0) from settlement.audit))
 		returning number, id`,
 		store.Args{
 			"action":      r.Action,

@@ -1,0 +1,100 @@
+package approval
+
+import (
+	"context"
+	"fmt"
+
+	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
+
+	"example.com/settlebatch/internal/infra/postgres"
+	"example.com/settlebatch/internal/store"
+)
+
+// EndLapsed ends the requests that are too old, or whose keys or orders have changed. It can't judge their facts.
+// With an id it looks only at that request.
+//
+// It leaves alone one that is locked. That one is being decided, which for a large run takes a while.
+func EndLapsed(ctx context.Context, pool *pgxpool.Pool, id string) error {
+	err := postgres.InTx(ctx, pool, func(tx pgx.Tx) error { return endPlainlyLapsed(ctx, tx, id) })
+	if err == nil {
+		err = recheckHistories(ctx, pool, id)
+	}
+	if err != nil {
+		return fmt.Errorf("end the requests for approval that no longer apply: %w", err)
+	}
+	return nil
+}
+
+// endPlainlyLapsed goes by settlement.why_lapsed, which is quick.
+func endPlainlyLapsed(ctx context.Context, tx pgx.Tx, id string) error {
+	_, err := tx.Exec(ctx, `
+		with judged as materialized (
+			select number, settlement.why_lapsed(r) as why from settlement.approval_requests r
+			where status = 'WAITING' and @id in ('', id)),
+		free as (
+			select number, why from judged join settlement.approval_requests r using (number)
+			where why is not null and status = 'WAITING'
+			for update of r skip locked),
+		ended as (
+			update settlement.approval_requests r
+			set status = 'LAPSED', ended_at = clock_timestamp(), end_reason = free.why
+			from free where r.number = free.number
+			returning id)
+		delete from settlement.approvals where request in (select id from ended)`,
+		store.Args{"id": id})
+	return err
+}
+
+// staleCheck is a request whose orders have not been compared with the book since something happened.
+type staleCheck struct {
+	Number, OrderCount int64
+	ID                 string
+	// Entries counts what has happened since the request was made.
+	Entries int64
+}
+
+// recheckHistories looks at every order of the large requests whose orders the bank has seen, such as the requeue of
+// a whole file. Those can change with no event of their own. Looking is slow, so it is done once after each action that
+// could have changed one. Such actions are counted, since audit entries don't commit in the order of their ids.
+func recheckHistories(ctx context.Context, pool *pgxpool.Pool, id string) error {
+	rows, _ := pool.Query(ctx, `
+		select number, order_count, id, entries
+		from settlement.approval_requests r,
+		lateral (
+			select count(*) as entries from settlement.audit
+			where id > r.last_entry and action ~ '^(bank|break)[.]|^orders?[.](requeue|replace|close)$') since
+		where status = 'WAITING' and @id in ('', id) and order_count > @few and entries <> checked_entries
+		  and exists (select from settlement.approval_orders where request = r.number and has_history)`,
+		store.Args{"id": id, "few": fewOrders})
+	stale, err := pgx.CollectRows(rows, pgx.RowToStructByPos[staleCheck])
+	if err != nil {
+		return err
+	}
+	for _, request := range stale {
+		why, err := findChangedOrder(ctx, pool, request.Number, request.OrderCount)
+		if err != nil {
+			return err
+		}
+		if err := request.note(ctx, pool, why); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// fewOrders is the most for which settlement.why_lapsed looks at every order.
+const fewOrders = 1000
+
+// note stores what the check found: why the request has lapsed, or else that it has been made.
+func (c staleCheck) note(ctx context.Context, db postgres.DB, why string) error {
+	const unlessLocked = `number = (
+		select number from settlement.approval_requests where number = @number and status = 'WAITING'
+		for update skip locked)`
+	if why != "" {
+		return lapseWhere(ctx, db, why, unlessLocked, store.Args{"number": c.Number})
+	}
+	_, err := db.Exec(ctx, "update settlement.approval_requests set checked_entries = @entries where "+unlessLocked,
+		store.Args{"number": c.Number, "entries": c.Entries})
+	return err
+}
