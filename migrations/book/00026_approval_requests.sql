@@ -385,7 +385,7 @@ select settlement.adopt_approval(a, a.actor) from (select * from settlement.appr
 create function settlement.adopt_new_approval() returns trigger language plpgsql as $$
 begin
     if not exists (select from settlement.approval_requests where id = new.request) then
-        perform settlement.adopt_approval(new, coalesce(settlement.person_of(new.actor), ''));
+        perform settlement.adopt_approval(new, case when new.actor like 'key:%' then new.actor else '' end);
     end if;
     return null;
 end
@@ -400,7 +400,7 @@ create trigger approval_has_a_request after insert on settlement.approvals
 create function settlement.check_first_release_approval() returns trigger language plpgsql as $$
 declare
     r        settlement.approval_requests;
-    approver text := settlement.person_of(new.actor);
+    approver text := case when new.actor like 'key:%' then new.actor end;
     bar      text;
     why      text;
 begin
