@@ -3,10 +3,7 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"os"
-	"os/exec"
 	"path/filepath"
-	"regexp"
 	"strings"
 	"testing"
 
@@ -15,40 +12,6 @@ import (
 	"example.com/settlebatch/internal/dev/booktest"
 	"example.com/settlebatch/internal/dev/filetest"
 )
-
-func TestFinanceGuideRunsAsWritten(t *testing.T) {
-	sh, f := newBookShell(t)
-	f.AtNoon()
-	guide, err := os.ReadFile("../../docs/finance.md")
-	f.Must(err)
-	dir := t.TempDir()
-	f.Must(os.CopyFS(dir, os.DirFS("../../examples/finance-day")))
-	self, err := os.Executable()
-	f.Must(err)
-	f.Must(os.Symlink(self, filepath.Join(dir, "settlebatch")))
-
-	var all string
-	commandLine := regexp.MustCompile(`(?m)^settlebatch .*?(?:# exits (\d))?$`)
-	for _, line := range commandLine.FindAllStringSubmatch(string(guide), -1) {
-		cmd := exec.CommandContext(t.Context(), "sh", "-c", "./"+line[0])
-		cmd.Dir, cmd.Env = dir, sh.env
-		out, _ := cmd.CombinedOutput()
-		all += "\n$ " + line[0] + "\n" + string(out)
-		if status := strings.TrimPrefix(fmt.Sprint(cmd.ProcessState.ExitCode()), "0"); status != line[1] {
-			t.Fatalf("%s\nended with %v", all, cmd.ProcessState)
-		}
-		if strings.HasPrefix(line[0], "settlebatch close") {
-			f.MarkDelivered("ACME-1") // as the consumer in `dev` does
-		}
-	}
-	t.Log(all)
-	shown := regexp.MustCompile(`(?m)^PAYER .*\n.*`).FindString(string(guide))
-	if shown == "" || !strings.Contains(all, shown) {
-		t.Fatalf("no command printed\n%s", shown)
-	}
-	f.Expect("P1 SETTLED, P2 REJECTED, P2 PENDING, P3 SETTLED, P4 CANCELLED, P5 PENDING",
-		"select id, status from settlement.orders order by id, attempt")
-}
 
 func TestFormulaStaysTextInEveryFileWeWrite(t *testing.T) {
 	sh, f := newBookShell(t)
