@@ -43,11 +43,14 @@ func takesCaller(ctx context.Context, service *ops.Service, caller ops.Caller) m
 // A new operation that forgets to authorize fails here. One that keys may use must be added to the lists.
 func TestEachKeyMayDoOnlyWhatItsRoleAndPayersAllow(t *testing.T) {
 	const (
-		read       = "Batch Batches Order OrderByAnyName Schedules Zone "
-		inspect    = "Break Breaks Proof "
-		inspectAll = "Audit DeadLetters GatewayWork Orders Overview Participants Search Status Verify "
-		operate    = "ChangeOrder ConfirmUpload DeliverBatch HandOverUpload ResendUpload UnblockPayer "
-		submit     = "SubmitOrders UnpaidRepeats "
+		read       = "Batch Batches Order OrderByAnyName Schedules Zone Runs ShowRun RunOrders Approval Withdraw "
+		inspect    = "Break Breaks Proof ProofOfRange ExportOrders Approvals ApprovalOrders Controls Next Pauses "
+		inspectAll = "Audit ExportAudit DeadLetters GatewayWork Orders Overview Participants Search Status Verify "
+		operate    = "ChangeOrder ChangeOrders ChangeRun Approve Decline Pause Resume " +
+			"ConfirmUpload DeliverBatch HandOverUpload ResendUpload UnblockPayer "
+		importRuns = "ImportOrders TryImport "
+		submit     = "SubmitOrders SubmitBulk UnpaidRepeats "
+		screen     = "Screening ReleaseScreened CancelScreened "
 		// Without four eyes, these need the permissions to operate and to submit.
 		replace    = "CheckMayReplace ReplaceOrder "
 		operateAll = "AcceptGaps CloseWindow ReadBankFiles Reconcile ReplayDeadLetters ResolveBreaks " +
@@ -59,10 +62,11 @@ func TestEachKeyMayDoOnlyWhatItsRoleAndPayersAllow(t *testing.T) {
 		may    string
 	}{
 		{ops.Caller{}, ""},
-		{r.key("submitter of A", keys.Submitter, "A"), read + submit},
+		{r.key("submitter of A", keys.Submitter, "A"), read + submit + importRuns},
+		{r.key("screener", keys.Screener), screen},
 		{r.key("auditor", keys.Auditor), read + inspect + inspectAll},
-		{r.key("operator", keys.Operator), read + inspect + inspectAll + operate + operateAll},
-		{r.key("admin of A", keys.Admin, "A"), read + inspect + operate + submit + replace},
+		{r.key("operator", keys.Operator), read + inspect + inspectAll + operate + operateAll + importRuns},
+		{r.key("admin of A", keys.Admin, "A"), read + inspect + operate + submit + importRuns + replace},
 	} {
 		answers := takesCaller(r.ctx, r.service, c.caller)
 		listed := strings.Fields(c.may)

@@ -16,9 +16,11 @@ import (
 const nobody keys.Role = "nobody"
 
 var (
-	anyone     = []keys.Role{nobody, keys.Submitter, keys.Auditor, keys.Operator, keys.Admin}
+	anyone     = []keys.Role{nobody, keys.Submitter, keys.Auditor, keys.Operator, keys.Admin, keys.Screener}
 	readers    = []keys.Role{keys.Submitter, keys.Auditor, keys.Operator, keys.Admin}
 	submitters = []keys.Role{keys.Submitter, keys.Admin}
+	importers  = []keys.Role{keys.Submitter, keys.Operator, keys.Admin}
+	screeners  = []keys.Role{keys.Screener}
 	finance    = []keys.Role{keys.Auditor, keys.Operator, keys.Admin}
 	operators  = []keys.Role{keys.Operator, keys.Admin}
 )
@@ -50,6 +52,37 @@ var whoMayUse = map[string][]keys.Role{
 	"POST /v1/bank/status":                 operators,
 	"POST /v1/bank/statement":              operators,
 	"POST /v1/breaks/{id}/resolve":         operators,
+
+	"GET /v1/export":   finance,
+	"GET /v1/audit":    finance,
+	"GET /v1/controls": finance,
+	"GET /v1/next":     finance,
+	"GET /v1/pauses":   finance,
+	"POST /v1/pause":   operators,
+	"POST /v1/resume":  operators,
+
+	"POST /v1/runs":                importers,
+	"GET /v1/runs":                 readers,
+	"GET /v1/runs/{id}":            readers,
+	"GET /v1/runs/{id}/orders":     readers,
+	"POST /v1/runs/{id}/cancel":    operators,
+	"POST /v1/runs/{id}/hold":      operators,
+	"POST /v1/runs/{id}/release":   importers,
+	"POST /v1/runs/{id}/requeue":   operators,
+	"POST /v1/orders/bulk/cancel":  operators,
+	"POST /v1/orders/bulk/hold":    operators,
+	"POST /v1/orders/bulk/release": operators,
+	"POST /v1/orders/bulk/requeue": operators,
+
+	"GET /v1/approvals":                finance,
+	"GET /v1/approvals/{id}":           readers,
+	"GET /v1/approvals/{id}/orders":    finance,
+	"POST /v1/approvals/{id}/approve":  operators,
+	"POST /v1/approvals/{id}/decline":  operators,
+	"POST /v1/approvals/{id}/withdraw": readers,
+	"GET /v1/screening":                screeners,
+	"POST /v1/screening/release":       screeners,
+	"POST /v1/screening/cancel":        screeners,
 
 	"GET /console.css":           anyone,
 	"GET /sign-in":               anyone,
