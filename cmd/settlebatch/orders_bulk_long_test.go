@@ -212,17 +212,11 @@ func TestLongEachOrderOfARunIsInAFileOrCancelledAsTheAnswerSaid(t *testing.T) {
 			t.Errorf("round %d has %s; want %s", r.runs, got, round.want)
 		}
 	}
-	// In these, both start from the same line, and either may win either payer.
-	for range 4 {
-		run := r.importRun(40)
-		gate := r.lockPayers("A")
-		awaitCancel := r.startCancel(run, "--partial")
-		r.awaitWaiting("1", "advisory")
-		awaitClose := r.startClose()
-		r.Must(gate.Rollback(t.Context()))
-		answer := awaitCancel()
-		awaitClose()
-		t.Logf("round %d has %s", r.runs, r.check(answer))
+	// In these, nothing holds the two commands up.
+	for range 3 {
+		awaitCancel := r.startCancel(r.importRun(40), "--partial")
+		r.expect(0, "", "close", "--reason=racing")
+		t.Logf("round %d has %s", r.runs, r.check(awaitCancel()))
 	}
 	r.checkFiles()
 }

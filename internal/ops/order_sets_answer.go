@@ -228,6 +228,6 @@ func (e *SetRefusedError) Error() string {
 	if a.Changeable.Orders == 0 {
 		return text
 	}
-	return fmt.Sprintf(`%s; to %s only the other %s, pass --partial, or over HTTP "partial": true`,
+	return fmt.Sprintf(`%s; to %s only the rest (%s), pass --partial, or over HTTP "partial": true`,
 		text, a.Action, countOrders(a.Changeable.Orders))
 }

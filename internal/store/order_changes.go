@@ -43,16 +43,22 @@ type OrderState struct {
 func (s *OrderState) Exists() bool { return s.Number > 0 }
 
 var selectOrderStates = `
-	select ` + attemptColumns + `, coalesce(o.batch_id, ''), coalesce(outcome.status, ''),
+	select ` + attemptColumns + `, coalesce(batch.id, ''), coalesce(outcome.status, ''),
 	       coalesce(ended.kind, ''), coalesce(ended.replaced_by, ''),
 	       ` + frozen("o.payer") + `, coalesce(` + AwaitsScreening + `, false), k.n - 1
 	from unnest(@payers::text[], @ids::text[]) with ordinality k (payer, id, n)
 	cross join lateral (
-		select o.*, settlement.batch_of(o) as batch_id from settlement.order_records o
-		where (o.payer, o.id) = (k.payer, k.id) order by attempt desc limit 1) o
+		select * from settlement.order_records where (payer, id) = (k.payer, k.id) order by attempt desc limit 1) o
+	-- This is settlement.batch_of, which as a call would take longer than all the rest.
+	left join lateral (
+		select id from settlement.batch_records b
+		where coalesce(o.withdrawn, 'PRUNED') = 'PRUNED'
+		  and (b.payer, b.schedule, b.currency) = (o.payer, o.schedule, o.currency)
+		  and (b.through_at, b.through_seq) >= (o.ready_at, o.seq)
+		order by b.through_at, b.through_seq limit 1) batch on true
 	left join lateral (
 		select status from settlement.outcome(o.payer, o.id, o.attempt)
-		where o.batch_id is not null limit 1) outcome on true
+		where batch.id is not null limit 1) outcome on true
 	left join lateral (
 		select * from settlement.order_endings where (payer, id) = (o.payer, o.id) limit 1) ended on true`
 
@@ -89,40 +95,50 @@ var errOvertaken = errors.New("an older release of settlebatch changed one of th
 
 // changeEach runs a statement that must change one row for each of so many attempts.
 func changeEach(ctx context.Context, db postgres.DB, attempts int, sql string, args Args) error {
-	if attempts == 0 {
-		return nil
-	}
-	tag, err := db.Exec(ctx, sql, args)
+	// It is planned afresh each time. A plan that was kept from when the table was small might read all of it.
+	tag, err := db.Exec(ctx, sql, pgx.QueryExecModeCacheDescribe, args)
 	if err == nil && tag.RowsAffected() != int64(attempts) {
 		return errOvertaken
 	}
 	return err
 }
 
-// Withdraw makes pending or held attempts Held or Cancelled. The caller has checked that they are in no batch.
-func Withdraw(ctx context.Context, db postgres.DB, keys []AttemptKey, status settlement.Status) error {
-	args := attemptKeyArgs(keys)
-	args["status"] = status
-	return changeEach(ctx, db, len(keys), `
-		update settlement.order_records set withdrawn = @status
-		-- The rows are found by their keys, and then updated by their physical addresses.
-		where coalesce(withdrawn, 'HELD') = 'HELD' and ctid = any (array(
-			select found.ctid from unnest(@payers::text[], @ids::text[], @attempts::int[]) k (payer, id, attempt),
-			lateral (
-				select ctid from settlement.order_records
-				where (payer, id, attempt) = (k.payer, k.id, k.attempt) limit 1) found))`, args)
+// changeStatuses runs an update of so many rows "o" of order_records, each joined to a row "found" that has it as it
+// was, and must meet the condition ifFound. It writes their events in the same statement, which is much quicker than
+// the table's trigger.
+func changeStatuses(ctx context.Context, tx postgres.DB, attempts int, update, ifFound string, args Args) error {
+	if _, err := tx.Exec(ctx, "set local settlement.writes_own_events = on"); err != nil {
+		return err
+	}
+	err := changeEach(ctx, tx, attempts, `
+		with changed as (`+update+`
+			where o.ctid = found.address and o.withdrawn is not distinct from found.withdrawn and `+ifFound+`
+			returning o.payer, o.id, o.attempt, o.amount_minor, o.currency, o.digits,
+			          coalesce(found.withdrawn, 'PENDING'), coalesce(o.withdrawn, 'PENDING'))
+		insert into settlement.order_events (at, payer, id, attempt, amount_minor, currency, digits, previous, status)
+		select (select settlement.book_time()), * from changed`, args)
+	if err != nil {
+		return err
+	}
+	_, err = tx.Exec(ctx, "set local settlement.writes_own_events = off")
+	return err
 }
 
-// HoldFromScreening notes that a person has held attempts that awaited screening, so that they no longer do.
-func HoldFromScreening(ctx context.Context, db postgres.DB, keys []AttemptKey) error {
-	return changeEach(ctx, db, len(keys), `
-		insert into settlement.order_events (payer, id, attempt, amount_minor, currency, digits, previous, status)
-		select o.payer, o.id, o.attempt, o.amount_minor, o.currency, o.digits, 'HELD', 'HELD'
-		from unnest(@payers::text[], @ids::text[], @attempts::int[]) k (payer, id, attempt),
-		lateral (
-			select * from settlement.order_records
-			where (payer, id, attempt) = (k.payer, k.id, k.attempt) and `+Held+` limit 1) o`,
-		attemptKeyArgs(keys))
+// foundAttempt is SQL for the row of order_records that has the key "k". It is then updated by its physical address.
+const foundAttempt = `
+	lateral (
+		select ctid as address, * from settlement.order_records
+		where (payer, id, attempt) = (k.payer, k.id, k.attempt) limit 1) found`
+
+// Withdraw makes pending or held attempts Held or Cancelled. The caller has checked that they are in no batch. To hold
+// one that is held already gives it an event, by which it no longer awaits screening.
+func Withdraw(ctx context.Context, tx postgres.DB, keys []AttemptKey, status settlement.Status) error {
+	args := attemptKeyArgs(keys)
+	args["status"] = status
+	return changeStatuses(ctx, tx, len(keys), `
+		update settlement.order_records o set withdrawn = @status
+		from unnest(@payers::text[], @ids::text[], @attempts::int[]) k (payer, id, attempt), `+foundAttempt,
+		"coalesce(found.withdrawn, 'HELD') = 'HELD'", args)
 }
 
 // Move is an attempt, with a position from a new Stamp.
@@ -135,10 +151,7 @@ type Move struct {
 // movedAttempts is SQL for the moves "k", each beside its row "found" of order_records. moveArgs has its parameters.
 const movedAttempts = `
 	unnest(@payers::text[], @ids::text[], @attempts::int[], @ready_ats::timestamptz[], @seqs::bigint[])
-	    k (payer, id, attempt, ready_at, seq),
-	lateral (
-		select ctid as address, * from settlement.order_records
-		where (payer, id, attempt) = (k.payer, k.id, k.attempt) limit 1) found`
+	    k (payer, id, attempt, ready_at, seq), ` + foundAttempt
 
 func moveArgs(moves []Move) Args {
 	args := attemptKeyArgs(column(moves, func(m *Move) AttemptKey { return m.AttemptKey }))
@@ -148,13 +161,11 @@ func moveArgs(moves []Move) Args {
 }
 
 // Release puts held attempts back in their lanes.
-func Release(ctx context.Context, db postgres.DB, moves []Move) error {
-	return changeEach(ctx, db, len(moves), `
+func Release(ctx context.Context, tx postgres.DB, moves []Move) error {
+	// A new position for an attempt that somebody else has just released could put it in a second batch.
+	return changeStatuses(ctx, tx, len(moves), `
 		update settlement.order_records o set withdrawn = null, ready_at = k.ready_at, seq = k.seq
-		from `+movedAttempts+`
-		-- Written so, the second condition can't tempt the planner to read the index of all held orders.
-		where o.ctid = found.address and coalesce(o.withdrawn, '') = 'HELD'`,
-		moveArgs(moves))
+		from `+movedAttempts, "found.withdrawn = 'HELD'", moveArgs(moves))
 }
 
 // AddNextAttempts copies each attempt as its order's next one.

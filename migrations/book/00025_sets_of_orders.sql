@@ -19,6 +19,26 @@ create table settlement.changed_sets (
     primary key (version, audit_id)
 );
 
+-- This is the function of 00001, but for its start. Writing the events of many orders one at a time takes five times as
+-- long as changing the orders, so a statement that writes its own can say so.
+-- +goose StatementBegin
+create or replace function settlement.record_withdrawal() returns trigger language plpgsql as $$
+begin
+    if current_setting('settlement.writes_own_events', true) = 'on' then
+        return null;
+    end if;
+    insert into settlement.order_events (payer, id, attempt, amount_minor, currency, digits, previous, status)
+    select new.payer, new.id, step.attempt, new.amount_minor, new.currency, new.digits,
+           coalesce(step.previous, 'PENDING'), coalesce(step.status, 'PENDING')
+    from (values (old.attempt, old.withdrawn, case when new.attempt = old.attempt then new.withdrawn end),
+                 (new.attempt, null, case when new.attempt <> old.attempt then new.withdrawn end))
+         step (attempt, previous, status)
+    where step.previous is distinct from step.status;
+    return null;
+end
+$$;
+-- +goose StatementEnd
+
 -- An action on the orders of very many payers takes one lock for all of them, locks.AllBatching. The first release's
 -- close doesn't share that lock, so it could read an order, see it cancelled, and still put it in a batch. This shares
 -- the lock for it, and then checks that no order has left the batch since it was read. The close tries again by itself.

@@ -20,8 +20,7 @@ type plan struct {
 // step is what a plan keeps of one order.
 type step struct {
 	OrderVerdict
-	heldFor         settlement.HoldReasons
-	awaitsScreening bool
+	heldFor settlement.HoldReasons
 	// readyAt and seq are the place in its lane that a release or a requeue gives it.
 	readyAt time.Time
 	seq     int64
@@ -55,7 +54,7 @@ func (p *plan) add(ctx context.Context, orders []store.OrderState) ([]step, erro
 }
 
 func newStep(action Action, o *store.OrderState) step {
-	s := step{heldFor: o.Hold.Reasons, awaitsScreening: o.AwaitsScreening}
+	s := step{heldFor: o.Hold.Reasons}
 	s.OrderKey = OrderKey{Payer: o.Order.Payer, ID: o.Order.ID}
 	if !o.Exists() {
 		s.Verdict = Refused
@@ -148,28 +147,21 @@ func (p *plan) carryOut(ctx context.Context) error {
 }
 
 func (p *plan) write(ctx context.Context, indexes []int) error {
-	var moves []store.Move
-	var toWithdraw, awaitingScreening []store.AttemptKey
-	for _, i := range indexes {
-		switch s := &p.steps[i]; {
-		case p.action == Release || p.action == Requeue:
-			moves = append(moves, store.Move{AttemptKey: s.key(), ReadyAt: s.readyAt, Seq: s.seq})
-		case p.action == Hold && s.awaitsScreening:
-			awaitingScreening = append(awaitingScreening, s.key())
-		default:
-			toWithdraw = append(toWithdraw, s.key())
-		}
+	keys := make([]store.AttemptKey, len(indexes))
+	moves := make([]store.Move, len(indexes))
+	for n, i := range indexes {
+		s := &p.steps[i]
+		keys[n] = s.key()
+		moves[n] = store.Move{AttemptKey: keys[n], ReadyAt: s.readyAt, Seq: s.seq}
 	}
 	switch p.action {
+	case Cancel:
+		return store.Withdraw(ctx, p.tx, keys, settlement.Cancelled)
+	case Hold:
+		return store.Withdraw(ctx, p.tx, keys, settlement.Held)
 	case Release:
 		return store.Release(ctx, p.tx, moves)
-	case Requeue:
+	default:
 		return store.AddNextAttempts(ctx, p.tx, moves)
-	case Cancel:
-		return store.Withdraw(ctx, p.tx, toWithdraw, settlement.Cancelled)
 	}
-	if err := store.HoldFromScreening(ctx, p.tx, awaitingScreening); err != nil {
-		return err
-	}
-	return store.Withdraw(ctx, p.tx, toWithdraw, settlement.Held)
 }

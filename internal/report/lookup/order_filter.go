@@ -95,7 +95,9 @@ func (f OrderFilter) query() (string, store.Args) {
 			where o.seq is null or exists (select` + conditions.where() + ")", conditions.args
 	}
 	candidates, args := f.candidates()
-	conditions.add(isLatestAttempt, nil)
+	if f.Run == 0 || f.BatchID != "" { // A run's candidates are latest attempts already.
+		conditions.add(isLatestAttempt, nil)
+	}
 	maps.Copy(conditions.args, args)
 	return "select o.payer, o.id, o.seq from (" + candidates + ") o" + conditions.where(), conditions.args
 }
