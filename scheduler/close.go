@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"slices"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -158,18 +159,31 @@ func isBusy(err error) bool { return errors.Is(err, batching.ErrBusy) }
 // closePayers gives each payer a transaction of its own, and notes in left those
 // that are not done. One that has failed is not tried again here; a busy one is.
 func (c *closer) closePayers(ctx context.Context, window *batching.Closing, left map[string]error) error {
-	payers, err := window.Payers(ctx)
-	if err != nil {
-		return err
+	// A pause that comes during the close outdates the list. The next list leaves out what is paused, so this ends.
+	for {
+		payers, err := window.Payers(ctx)
+		if err != nil {
+			return err
+		}
+		maps.DeleteFunc(left, func(_ string, err error) bool { return isBusy(err) })
+		payers = slices.DeleteFunc(payers, func(payer string) bool { return left[payer] != nil })
+		metPause, err := c.closeListed(ctx, window, payers, left)
+		if err != nil || !metPause {
+			return err
+		}
 	}
-	maps.DeleteFunc(left, func(_ string, err error) bool { return isBusy(err) })
-	payers = slices.DeleteFunc(payers, func(payer string) bool { return left[payer] != nil })
+}
 
+// closeListed goes through the payers until one turns out to be paused.
+func (c *closer) closeListed(
+	ctx context.Context, window *batching.Closing, payers []string, left map[string]error,
+) (metPause bool, err error) {
+	var paused atomic.Bool
 	var mu sync.Mutex
 	var workers errgroup.Group
 	workers.SetLimit(closeWorkers)
 	for _, payer := range payers {
-		if ctx.Err() != nil {
+		if ctx.Err() != nil || paused.Load() {
 			break
 		}
 		workers.Go(func() error {
@@ -177,8 +191,10 @@ func (c *closer) closePayers(ctx context.Context, window *batching.Closing, left
 			if err == nil {
 				err = window.WhyLeft(payer)
 			}
-			// A payer that has been paused since the list was made is done with, as if it had not been listed.
-			if err != nil && !store.IsPaused(err) {
+			switch {
+			case store.IsPaused(err):
+				paused.Store(true)
+			case err != nil:
 				mu.Lock()
 				defer mu.Unlock()
 				left[payer] = err
@@ -186,5 +202,6 @@ func (c *closer) closePayers(ctx context.Context, window *batching.Closing, left
 			return nil
 		})
 	}
-	return errors.Join(workers.Wait(), ctx.Err())
+	err = errors.Join(workers.Wait(), ctx.Err())
+	return paused.Load(), err
 }

@@ -18,8 +18,9 @@ import (
 )
 
 // BatchOrders puts the payer's orders from before the cutoff into batches, each stored with the exact bytes of its
-// message, and returns their ids. It returns ErrBusy rather than wait for another transaction, and
-// store.ErrPaused for a payer that is paused. If it succeeds, ask WhyLeft whether it has had to leave some orders.
+// message, and returns their ids. It returns ErrBusy rather than wait for another transaction. If it
+// succeeds, ask WhyLeft whether it has had to leave some orders. If the payer is paused, the database refuses the
+// commit.
 func (c *Closing) BatchOrders(ctx context.Context, tx *book.Tx, payer string) ([]string, error) {
 	if c.busy[locks.AllIntake] || c.busy[locks.Intake(payer)] {
 		return nil, ErrBusy
@@ -66,21 +67,17 @@ type batcher struct {
 
 // lock takes the payer's batching lock and then, in later statements, reads where its lanes have got to.
 func (b *batcher) lock(ctx context.Context) (ends []store.LaneEnd, err error) {
-	var locked, frozen, paused bool
+	var locked, frozen bool
 	var steps pgx.Batch
 	// One plan serves every payer, and making one for each would take longer than a small payer's batch.
 	steps.Queue("select set_config('plan_cache_mode', 'force_generic_plan', true)")
 	store.QueueHostTime(&steps)
 	locks.Batching(b.payer).QueueTry(&steps, &locked)
 	store.QueueIsFrozen(&steps, b.payer, &frozen)
-	store.QueueIsPaused(&steps, b.payer, b.window, &paused)
 	store.QueuePayerDetails(&steps, b.payer, &b.details)
 	store.QueueLaneEnds(&steps, b.payer, b.window.Schedule, &ends)
 	if err := b.tx.SendBatch(ctx, &steps).Close(); err != nil {
 		return nil, fmt.Errorf("find the last batches: %w", err)
-	}
-	if paused {
-		return nil, store.ErrPaused
 	}
 	if frozen {
 		return nil, book.ErrFrozen

@@ -1,10 +1,11 @@
 package ops_test
 
 import (
-	"errors"
 	"fmt"
 	"strings"
 	"testing"
+
+	"golang.org/x/sync/errgroup"
 
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/batching"
@@ -152,7 +153,7 @@ func TestNoBatchCommitsOnceAPauseIsAnswered(t *testing.T) {
 			t.Fatalf("under %+v the commit gave %v", change, err)
 		}
 		r.resume(change)
-		if err := r.batchThen(window, "A", goOn); !errors.Is(err, store.ErrPaused) {
+		if err := r.batchThen(window, "A", goOn); !store.IsPaused(err) {
 			t.Fatalf("after %+v was lifted, the older window gave %v", change, err)
 		}
 	}
@@ -174,6 +175,32 @@ func TestNoBatchCommitsOnceAPauseIsAnswered(t *testing.T) {
 			select count(*) from pg_stat_activity where datname = current_database() and wait_event = 'advisory'`)
 	}))
 	r.expectPrinted("[{BATCHED BRL 1 1 1.00}]", (<-answers).Left.Totals)
+}
+
+func TestPauseDuringACloseCostsTheOtherPayersNothing(t *testing.T) {
+	r := newRig(t)
+	const payers = 30 // More than a close has in hand at once.
+	var orders []settlement.Order
+	for i := range payers {
+		orders = append(orders, booktest.Order(fmt.Sprint("P", i), "1", 100))
+	}
+	r.Submit(append(orders, booktest.Order("A", "1", 700))...)
+	blocker := r.BeginOurs()
+	_, err := blocker.Exec(r.ctx, "lock settlement.batch_records in share mode")
+	r.Must(err)
+
+	var closed ops.ClosedWindow
+	var closing errgroup.Group
+	closing.Go(func() (err error) {
+		closed, err = r.service.CloseWindow(r.ctx, r.shell, "", "why")
+		return err
+	})
+	r.Await("true", `
+		select count(*) > 0 from pg_stat_activity where datname = current_database() and wait_event = 'relation'`)
+	r.pause(payerA)
+	r.Must(blocker.Rollback(r.ctx))
+	r.Must(closing.Wait())
+	r.expectPrinted("true [] BRL 30.00 [BRL 7.00]", closed.Closed, closed.Failures, closed.Totals, closed.Paused)
 }
 
 func TestPauseThatCannotWaitForACommitSaysSoAndStillStands(t *testing.T) {
@@ -251,7 +278,7 @@ func TestOnePersonPausesAndTwoResume(t *testing.T) {
 	r.pause(ops.PauseChange{Payer: "A", Reason: "a second report"})
 	r.expectKind(ops.NeedsApproval, resume(ben))
 	r.Expect("1", "select count(*) from settlement.pauses where lifted_at is null")
-	r.Must(resume(ana))
+	r.Must(r.approveByID(ana, r.Text("select id from settlement.approval_requests where status = 'WAITING'")))
 	r.Expect("sam key:ana", "select paused_by, lifted_by from settlement.pauses")
 }
 

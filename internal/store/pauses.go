@@ -2,7 +2,6 @@ package store
 
 import (
 	"context"
-	"errors"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -34,20 +33,11 @@ func LaneFirstCutoff(after string) string {
 		where w.schedule = l.schedule and w.cutoff > ` + after + ` and w.rewound_at is null)`
 }
 
-// ErrPaused means that a pause keeps a payer's orders out of a window.
-var ErrPaused = errors.New("a pause keeps the payer's orders out of this window")
-
-// pausedBatchCode is the SQLSTATE with which the database refuses to commit a paused lane's batch.
+// pausedBatchCode is the SQLSTATE that the trigger batch_is_not_paused raises.
 const pausedBatchCode = "SB001"
 
-// IsPaused reports whether an error is ErrPaused, or the database's refusal for the same cause.
-func IsPaused(err error) bool { return errors.Is(err, ErrPaused) || postgres.Is(err, pausedBatchCode) }
-
-// QueueIsPaused asks whether a pause keeps a payer's orders out of a window.
-func QueueIsPaused(batch *pgx.Batch, payer string, w Window, paused *bool) {
-	batch.Queue("select exists (select from settlement.pauses_of(@payer, @schedule, @cutoff))",
-		Args{"payer": payer, "schedule": w.Schedule, "cutoff": w.Cutoff}).QueryRow(scanInto(paused))
-}
+// IsPaused reports whether an error is the database's refusal to commit a batch of a lane that is paused.
+func IsPaused(err error) bool { return postgres.Is(err, pausedBatchCode) }
 
 // PauseScope is what a pause stops: a payer, a schedule or, if both are empty, everything.
 type PauseScope struct {

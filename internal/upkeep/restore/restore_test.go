@@ -83,7 +83,11 @@ func TestRestoredBookPaysNoOrderAgain(t *testing.T) {
 		t.Fatalf("a frozen payer's batch was sent: %v", err)
 	}
 
+	// The runbook advises a pause, which must not keep out the batches that have left.
+	restored.Exec(`
+		insert into settlement.pauses (payer, schedule, paused_at, paused_by, reason) values ('', '', now(), '', '')`)
 	expectTakeBack(t, restored, "took [A-2 A-3], voided [A-2 A-3], held [4], error <nil>")
+	restored.Exec("update settlement.pauses set lifted_at = clock_timestamp()")
 	if again := restored.Submit(order("5", 5)); again[0].New {
 		t.Error("an order that was taken back was accepted as new")
 	}
