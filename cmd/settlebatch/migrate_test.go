@@ -40,7 +40,7 @@ func TestServeThatIsRefusedChangesNoSetting(t *testing.T) {
 	missing := filepath.Join(t.TempDir(), "missing")
 	refuse(sh, "api.tls", "api: {tls: {cert_file: "+missing+", key_file: "+missing+"}}")
 	refuse(sh, "signing.key_file", "signing: {key_file: "+missing+"}")
-	refuse(sh, "retention.archive_dir", "retention: {keep: 2160h, archive_dir: "+missing+"}")
+	refuse(sh, "retention.archive_dir", "retention: {keep: 90d, archive_dir: "+missing+"}")
 	refuse(sh.with("SETTLEBATCH_WEBHOOK_SECRET=x"), "go together", "")
 	refuse(sh.with("SETTLEBATCH_OIDC_CLIENT_SECRET_FILE="+missing), "OIDC_CLIENT_SECRET_FILE", "")
 	refuse(sh.with("SETTLEBATCH_KAFKA_BROKERS="), "SETTLEBATCH_KAFKA_BROKERS", "")

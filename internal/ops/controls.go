@@ -133,6 +133,11 @@ func saveControls(ctx context.Context, tx pgx.Tx, change reconfigure.Change) err
 	return err
 }
 
+// changesWhatIsInForce covers the four-eyes rule as well as the controls.
+func changesWhatIsInForce(change reconfigure.Change) bool {
+	return !reflect.DeepEqual(controlsIn(change.Before), controlsIn(change.After))
+}
+
 func changesControls(change reconfigure.Change) bool {
 	return !reflect.DeepEqual(change.Before.Controls, change.After.Controls)
 }

@@ -39,6 +39,8 @@ type Migration struct {
 type Migrated struct {
 	TopicsChecked bool     `json:"topics_checked"`
 	TopicsCreated []string `json:"topics_created"`
+	// ControlsChanged is true if the file has changed the controls or the four-eyes rule.
+	ControlsChanged bool `json:"controls_changed,omitempty"`
 	// Consequences are those that were confirmed.
 	Consequences []Consequence `json:"consequences,omitempty"`
 	// Warnings are what is still to be done at the consumers or in the directory of participants.
@@ -90,6 +92,7 @@ func (s *Service) Migrate(ctx context.Context, caller Caller, m Migration) (Migr
 	}
 	done.TopicsChecked = !m.SkipTopics
 	done.TopicsCreated = append(done.TopicsCreated, created...)
+	done.ControlsChanged = result.controlsChanged
 	done.Consequences = result.consequences
 	done.Warnings = result.warnings
 	done.Missed, err = lookup.MissedBatches(ctx, s.pool)

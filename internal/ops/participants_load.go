@@ -120,7 +120,8 @@ func saveParticipants(ctx context.Context, tx pgx.Tx, record *record, plan parti
 		record.audit("participant.change", "participant:"+c.After.Code, detail{"before": c.Before, "after": c.After})
 	}
 	if counts := plan.Counts(); counts.Added+counts.Changed > 0 {
-		record.audit(loadParticipantsAction, "file:"+plan.File, detail{"added": counts.Added, "changed": counts.Changed})
+		howMany := detail{"added": counts.Added, "changed": counts.Changed}
+		record.audit(loadParticipantsAction, "file:"+plan.File, howMany)
 	}
 	return nil
 }

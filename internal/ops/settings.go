@@ -54,6 +54,8 @@ type configured struct {
 	// isNewBook is true if the book had no settings before.
 	isNewBook  bool
 	superseded bool
+	// controlsChanged is also true for a change to the four-eyes rule.
+	controlsChanged bool
 	// weakens names the settings for which the file was ignored, since they need two people.
 	weakens      []string
 	consequences []Consequence
@@ -150,7 +152,11 @@ func (how configuring) store(
 	if err := how.storeChange(ctx, tx, p); err != nil {
 		return configured{}, err
 	}
-	result := configured{settings: p.Change.After.Settings, consequences: consequences}
+	result := configured{
+		settings:        p.Change.After.Settings,
+		controlsChanged: changesWhatIsInForce(p.Change),
+		consequences:    consequences,
+	}
 	if err := how.accept(ctx, tx, consequences); err != nil {
 		return result, err
 	}
@@ -173,10 +179,12 @@ func (s *Service) configureNewBook(ctx context.Context, tx pgx.Tx, caller Caller
 	if err := store.SaveBankSettings(ctx, tx, first.Bank); err != nil {
 		return configured{}, err
 	}
-	if err := saveControls(ctx, tx, reconfigure.Change{After: first}); err != nil {
+	change := reconfigure.Change{After: first}
+	if err := saveControls(ctx, tx, change); err != nil {
 		return configured{}, err
 	}
-	return configured{settings: first.Settings, isNewBook: true}, reconfigure.History{}.Record(ctx, tx, file.Digest())
+	result := configured{settings: first.Settings, isNewBook: true, controlsChanged: changesWhatIsInForce(change)}
+	return result, reconfigure.History{}.Record(ctx, tx, file.Digest())
 }
 
 // accept refuses consequences that are not confirmed, and audits those that are.
