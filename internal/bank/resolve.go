@@ -33,7 +33,7 @@ type Resolution struct {
 type Plan struct {
 	// Resolution has its IDs in order, each once.
 	Resolution
-	// IsRepeat is true if the resolution has versions, and is stored already. There is then nothing to approve or apply.
+	// IsRepeat is true if the resolution has versions, and is stored already. Nothing is left to approve or apply.
 	IsRepeat bool
 	review   *review
 	rows     []store.Resolution

@@ -65,7 +65,8 @@ func (r rig) decide(action string, each ...screened) (answer ops.ScreeningAnswer
 	r.Must(err)
 	r.Must(json.Unmarshal([]byte(r.expect(200, "", "POST /v1/screening/"+action, string(body))), &answer))
 	for i, want := range each {
-		if got := answer.Orders[i]; got.ID != want.id || got.Result != want.result || !strings.Contains(got.Why, want.why) {
+		got := answer.Orders[i]
+		if got.ID != want.id || got.Result != want.result || !strings.Contains(got.Why, want.why) {
 			r.t.Errorf("%s gives %+v, want %+v", action, got, want)
 		}
 	}
@@ -116,7 +117,8 @@ func TestScreenerReleasesAloneOnlyWhatWaitsForNothingElse(t *testing.T) {
 			screened{"earlier", "", "refused", "no such order"})
 	}
 	screener.decide("release", screened{"hit", "", "refused", "is cancelled"})
-	r.Expect("clean PENDING, hit CANCELLED", "select id, status from settlement.orders where status <> 'HELD' order by id")
+	r.Expect("clean PENDING, hit CANCELLED",
+		"select id, status from settlement.orders where status <> 'HELD' order by id")
 	r.Expect("screening.pass 5, orders.release 1, orders.cancel 1",
 		"select action, detail -> 'orders' from settlement.audit where person = 'key:sanctions' order by id")
 	r.expect(200, `"screened_by":"key:sanctions"`, "GET /v1/orders/A/large", "")
