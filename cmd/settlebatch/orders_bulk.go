@@ -95,6 +95,9 @@ func (c *bulkChangeCmd) Run(ctx context.Context, a *app, line *kong.Context) err
 	if err != nil {
 		return err
 	}
+	if err := refuseRepeatedFlags(line); err != nil {
+		return err
+	}
 	filter := ops.SetFilter(c.filterFlags)
 	if c.IDsFile != nil {
 		ids, err := readIDs(a, *c.IDsFile)
@@ -112,6 +115,21 @@ func (c *bulkChangeCmd) Run(ctx context.Context, a *app, line *kong.Context) err
 		field.Field = "id"
 	}
 	return a.printSet(answer, asFlagError(err))
+}
+
+// refuseRepeatedFlags keeps "--payer A --payer B" from quietly leaving A's orders to be paid.
+func refuseRepeatedFlags(line *kong.Context) error {
+	given := map[*kong.Flag]bool{}
+	for _, step := range line.Path {
+		if step.Flag == nil || step.Flag.Group == nil || step.Flag.IsSlice() {
+			continue
+		}
+		if given[step.Flag] {
+			return usagef("--%s is given twice; a filter takes one, so run the command once for each", step.Flag.Name)
+		}
+		given[step.Flag] = true
+	}
+	return nil
 }
 
 // readIDs gives the lines of a file that are not blank. An id may have commas and quotes, so it is not read as CSV.

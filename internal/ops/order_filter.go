@@ -66,9 +66,10 @@ func (r *filterReader) text(field string, given *string) string {
 }
 
 func (r *filterReader) payer(given *string) string {
-	payer, err := checkOptionalPayer(r.text("payer", given))
-	if r.err == nil {
-		r.err = err
+	text := r.text("payer", given)
+	payer, err := settlement.NormalizePayer(text)
+	if bad, ok := errors.AsType[*settlement.FieldError](err); ok && text != "" {
+		r.refuse("payer", "%s", bad.Reason)
 	}
 	return payer
 }

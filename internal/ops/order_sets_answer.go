@@ -180,6 +180,8 @@ func (a SetAnswer) Headline() string {
 	case a.Changeable.Orders > 0 && a.DryRun:
 		return fmt.Sprintf("%s%s can be %s: %s. This dry run changed nothing.",
 			countOrders(a.Changeable.Orders), ofRun, a.PastTense(), a.Changeable.Totals)
+	case a.Obstacles() > 0 && a.DryRun:
+		return fmt.Sprintf("No order%s can be %s.", ofRun, a.PastTense())
 	case a.Obstacles() > 0:
 		return fmt.Sprintf("No order%s was %s.", ofRun, a.PastTense())
 	default:

@@ -158,7 +158,8 @@ func (f OrderFilter) conditions() *filter {
 		{"batch_id", f.BatchID, batchOfOrder + " = @batch_id"},
 		{"payee", f.Payee, "settlement.as_retyped(o.payee) = settlement.as_retyped(@payee)"},
 		{"reference", f.Reference, "settlement.as_retyped(o.reference) = settlement.as_retyped(@reference)"},
-		{"account", f.Account, "settlement.account_as_retyped(o.payee_account) = settlement.account_as_retyped(@account)"},
+		{"account", f.Account, `o.payee_account <> ''
+			and settlement.account_as_retyped(o.payee_account) = settlement.account_as_retyped(@account)`},
 		{"min_amount", f.MinAmount, amountOfOrder + " >= @min_amount::text::numeric"},
 		{"max_amount", f.MaxAmount, amountOfOrder + " <= @max_amount::text::numeric"},
 		// No zone is a day away from UTC. The wider bounds are those that the index can use.

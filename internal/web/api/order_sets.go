@@ -2,9 +2,13 @@ package api
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
+	"fmt"
+	"maps"
 	"net/http"
 	"reflect"
+	"slices"
 	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -62,6 +66,22 @@ type runCommand struct {
 type filteredChange struct {
 	SetOptions
 	SetConditions
+}
+
+// UnmarshalJSON refuses null, which huma takes for a field that was left out. A program's empty list of ids would then
+// find all of the payer's orders.
+func (c *filteredChange) UnmarshalJSON(data []byte) error {
+	var fields map[string]json.RawMessage
+	if err := json.Unmarshal(data, &fields); err != nil {
+		return err
+	}
+	for _, name := range slices.Sorted(maps.Keys(fields)) {
+		if string(fields[name]) == "null" {
+			return fmt.Errorf("%.40s is null; give a value, or leave it out", name)
+		}
+	}
+	type plain filteredChange
+	return json.Unmarshal(data, (*plain)(c))
 }
 
 type filteredCommand struct {
