@@ -21,9 +21,11 @@ func QueueBeginIntake(batch *pgx.Batch, mustCheck *bool) {
 }
 
 // TakeTurns waits for the turn of each of the payers that has a control with a memory, and keeps it until the
-// transaction ends.
-func TakeTurns(ctx context.Context, tx pgx.Tx, payers []string) error {
-	_, err := tx.Exec(ctx, "select settlement.take_turns(@payers)", Args{"payers": payers})
+// transaction ends. It fails with postgres.LockNotAvailable if one other transaction keeps it waiting for longer than
+// wait. Zero stands for the transaction's own lock timeout.
+func TakeTurns(ctx context.Context, tx pgx.Tx, payers []string, wait time.Duration) error {
+	_, err := tx.Exec(ctx, "select settlement.take_turns(@payers, @wait)",
+		Args{"payers": payers, "wait": wait.Milliseconds()})
 	return err
 }
 
@@ -67,16 +69,6 @@ func ExamineOrders(ctx context.Context, db postgres.DB, orders []NewOrder, at ti
 	return err
 }
 
-// TurnWait says how long to wait for a turn.
-type TurnWait bool
-
-const (
-	// AwaitTurn waits as long as the transaction does for any lock.
-	AwaitTurn TurnWait = false
-	// GiveWay fails with postgres.LockNotAvailable after a moment.
-	GiveWay TurnWait = true
-)
-
 // Count is orders that have been examined, and then stored by the transaction.
 type Count struct {
 	// Orders count in this order.
@@ -84,7 +76,8 @@ type Count struct {
 	At     time.Time
 	// Replaces is the id of the order that they replace, or "".
 	Replaces string
-	Wait     TurnWait
+	// Wait is as in TakeTurns.
+	Wait time.Duration
 }
 
 // CountOrders is the second step. It takes the payers' turns, holds the orders that go above a total or repeat
@@ -93,11 +86,11 @@ func CountOrders(ctx context.Context, tx pgx.Tx, count Count) error {
 	args := examinedArgs(count.Orders)
 	args["at"] = count.At
 	args["replaces"] = count.Replaces
-	args["may_give_way"] = bool(count.Wait)
+	args["wait"] = count.Wait.Milliseconds()
 	var found foundHolds
 	err := tx.QueryRow(ctx, `
 		select held_fors, duplicate_ofs
-		from settlement.count_orders(`+examinedOrders+`, @at, nullif(@replaces, ''), @may_give_way)`,
+		from settlement.count_orders(`+examinedOrders+`, @at, nullif(@replaces, ''), @wait)`,
 		args).Scan(&found.reasons, &found.duplicateOfs)
 	if err != nil {
 		return err

@@ -116,8 +116,9 @@ declare
     filling    boolean := settlement.memory_is_being_filled();
     controls   settlement.controls := settlement.current_controls();
     must_check boolean := filling or controls.rules <> '{}';
-    told       text := set_config('settlement.intake', case when must_check then 'checked' else 'plain' end, true);
 begin
+    -- This is for the trigger on new orders, at the end of this file.
+    perform set_config('settlement.intake', case when must_check then 'checked' else 'plain' end, true);
     return must_check;
 end
 $$;
@@ -127,14 +128,17 @@ $$;
 -- How orders are compared
 --
 
--- A text without what differs when people type it again: spaces, case and accents. Most texts are ASCII, and fast.
+-- A text without what differs when people type it again: spaces, case, accents and invisible characters. Only the
+-- few texts that are not ASCII take the slow way. It folds Latin letters in any locale, and others as the locale does.
 create function settlement.as_retyped(typed text) returns text language sql stable parallel safe
     return replace(lower((case
         when octet_length(typed) = length(typed) then typed
-        else lower(regexp_replace(normalize(typed, nfkd), '[\u0300-\u036f]', '', 'g') collate "default")
+        else lower(regexp_replace(normalize(typed, nfkd), '[\u00ad\u0300-\u036f\u200b-\u200f\u2060\ufeff]', '', 'g')
+            collate "default")
     end) collate "C"), ' ', '');
 
--- An account's groups may also be parted by dashes or dots, and an IBAN may have its label before it.
+-- An account's groups may also be parted by dashes or dots, and an IBAN may have its label before it. The first case
+-- is only a short cut for an account that is clean.
 create function settlement.account_as_retyped(typed text) returns text language sql stable parallel safe
     return case
         when typed collate "C" ~ '^[A-Z]?[A-Z]?[0-9][0-9A-Z]*$' then lower(typed collate "C")
@@ -172,7 +176,8 @@ create function settlement.slot_of(received_at timestamptz) returns timestamptz 
     return date_bin('15 minutes', received_at, timestamptz 'epoch');
 
 --
--- The judgement. Its numbers are the bits of settlement.HoldReasons.
+-- The judgement. Its numbers are the bits of settlement.HoldReasons: 2 is above the amount, 4 above the daily total,
+-- 8 a duplicate, 16 a new account, 32 a changed account, and 64 held for screening.
 --
 -- The planner takes an array for ten rows, and would join it to itself in quadratic time. So nested loops are off, and
 -- each look-up in a table is a subquery of its own.
@@ -184,8 +189,10 @@ create function settlement.left_of_daily_total(
     controls settlement.controls, of_payer text, in_currency text, at timestamptz
 ) returns numeric language plpgsql stable as $$
 declare
-    most      numeric := settlement.limit_in(settlement.rules_for(controls.rules, of_payer) -> 'daily_total', in_currency);
+    limits    jsonb := settlement.rules_for(controls.rules, of_payer) -> 'daily_total';
+    most      numeric := settlement.limit_in(limits, in_currency);
     day_start timestamptz := date_trunc('day', at, controls.day_zone);
+    -- A day may have 23 or 25 hours.
     day_end   timestamptz := date_trunc('day', day_start + interval '36 hours', controls.day_zone);
 begin
     if most is null then
@@ -510,22 +517,25 @@ begin
 end
 $$;
 
--- Is take_turns for a transaction that would rather give way. It waits well under PostgreSQL's deadlock_timeout.
-create function settlement.take_turns_soon(payers text[]) returns void language sql set lock_timeout = '250ms'
-    return settlement.take_turns(payers);
+-- Is take_turns with a lock timeout of its own, or with the transaction's if that is 0.
+create function settlement.take_turns(payers text[], milliseconds integer) returns void language plpgsql as $$
+declare
+    usual_timeout text := current_setting('lock_timeout');
+begin
+    perform set_config('lock_timeout', coalesce(nullif(milliseconds, 0)::text, usual_timeout), true);
+    perform settlement.take_turns(payers);
+    perform set_config('lock_timeout', usual_timeout, true);
+end
+$$;
 
 -- Counts orders that have just been stored. The caller must hold those whose held_fors it has added to.
 create function settlement.count_orders(
     payers text[], ids text[], currencies text[], amounts numeric[], account_keys bigint[], payee_keys bigint[],
     payment_keys bigint[], known_ats timestamptz[], inout held_fors smallint[], at timestamptz, replaces text,
-    may_give_way boolean, out duplicate_ofs text[]
+    wait_milliseconds integer, out duplicate_ofs text[]
 ) language plpgsql as $$
 begin
-    if may_give_way then
-        perform settlement.take_turns_soon(payers);
-    else
-        perform settlement.take_turns(payers);
-    end if;
+    perform settlement.take_turns(payers, wait_milliseconds);
     select * into held_fors, duplicate_ofs from settlement.compare_orders(
         payers, ids, currencies, amounts, account_keys, payee_keys, payment_keys, known_ats, held_fors, at, replaces);
     perform settlement.remember_orders(
@@ -596,7 +606,7 @@ begin
     end if;
     select * into counted from settlement.count_orders(
         o.payers, o.ids, o.currencies, o.to_count, examined.account_keys, examined.payee_keys,
-        examined.payment_keys, examined.known_ats, examined.held_fors, o.at, replaces => null, may_give_way => false);
+        examined.payment_keys, examined.known_ats, examined.held_fors, o.at, replaces => null, wait_milliseconds => 0);
     perform settlement.hold_stored_orders(o.payers, o.ids, counted.held_fors, counted.duplicate_ofs, senders => null);
     return null;
 end

@@ -30,8 +30,8 @@ type Tx struct {
 	afterCommit []func(context.Context)
 	// sawRepeat is set once an order turns out to be in the book already.
 	sawRepeat bool
-	// isImpatient is true if it fails rather than wait long for a lock.
-	isImpatient bool
+	// begin is empty in a caller's transaction.
+	begin postgres.Beginning
 }
 
 // InTx runs fn in a transaction, and then the hooks that fn registered. They run
@@ -42,7 +42,7 @@ func (b *Book) InTx(ctx context.Context, fn func(*Tx) error) error {
 }
 
 func (b *Book) inTx(ctx context.Context, begin postgres.Beginning, fn func(*Tx) error) error {
-	tx := Tx{isImpatient: begin != postgres.DefaultTx}
+	tx := Tx{begin: begin}
 	err := begin.InTx(ctx, b.pool, func(pg pgx.Tx) error {
 		tx.pg = pg
 		return fn(&tx)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"slices"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -24,10 +25,24 @@ import (
 // or a release takes no turn. But whoever has the turn may go on to store an order that a waiting transaction has
 // written too. So nobody waits long for a turn with orders written: it undoes them, and waits with none.
 
+const (
+	// turnWaitWithOrders is well under PostgreSQL's deadlock_timeout.
+	turnWaitWithOrders = 250 * time.Millisecond
+	// turnWaitOfTry is longer than TrySubmit waits for other locks. A busy payer's turn is nearly always taken, and a
+	// request that left the queue each time might never get it. So it leaves only if the queue doesn't move.
+	turnWaitOfTry = 2 * time.Second
+	// usualWait is as long as the transaction waits for any lock.
+	usualWait time.Duration = 0
+)
+
 // ExpectPayers prepares a transaction that will submit orders of several payers in more than one call. Where controls
 // make a payer's transactions take turns, two that met their payers in different orders would otherwise deadlock.
 func (tx *Tx) ExpectPayers(ctx context.Context, payers []string) error {
-	if err := store.TakeTurns(ctx, tx.pg, payers); err != nil {
+	wait := usualWait
+	if tx.begin == beginSmallTry || tx.begin == beginLargeTry {
+		wait = turnWaitOfTry
+	}
+	if err := store.TakeTurns(ctx, tx.pg, payers, wait); err != nil {
 		return fmt.Errorf("wait for other intake of the same payers: %w", err)
 	}
 	return nil
@@ -41,12 +56,13 @@ func (s *submission) insertUnderControls(ctx context.Context, tx *Tx, orders []s
 	if err := store.ExamineOrders(ctx, tx.pg, orders, s.stamp.Now); err != nil {
 		return 0, fmt.Errorf("apply the controls: %w", err)
 	}
-	if tx.isImpatient {
-		return s.insertAndCount(ctx, tx, orders, store.AwaitTurn)
+	if tx.begin == beginGroup {
+		// A shared commit has orders of other payers too. It soon gives up, and each is then tried alone.
+		return s.insertAndCount(ctx, tx, orders, usualWait)
 	}
 	var inserted int
 	err := postgres.InSavepoint(ctx, tx.pg, func(pgx.Tx) (err error) {
-		inserted, err = s.insertAndCount(ctx, tx, orders, store.GiveWay)
+		inserted, err = s.insertAndCount(ctx, tx, orders, turnWaitWithOrders)
 		return err
 	})
 	if !postgres.Is(err, postgres.LockNotAvailable) {
@@ -55,11 +71,11 @@ func (s *submission) insertUnderControls(ctx context.Context, tx *Tx, orders []s
 	if err := tx.ExpectPayers(ctx, s.payers()); err != nil {
 		return 0, err
 	}
-	return s.insertAndCount(ctx, tx, orders, store.AwaitTurn)
+	return s.insertAndCount(ctx, tx, orders, usualWait)
 }
 
 func (s *submission) insertAndCount(
-	ctx context.Context, tx *Tx, orders []store.NewOrder, wait store.TurnWait,
+	ctx context.Context, tx *Tx, orders []store.NewOrder, wait time.Duration,
 ) (inserted int, err error) {
 	inserted, err = s.insert(ctx, tx, orders)
 	if err != nil || inserted == 0 {

@@ -100,7 +100,8 @@ func TestOpenTransactionDelaysOnlyItsPayersIntake(t *testing.T) {
 	a.does(book.Cancel, "1")
 	a.does(book.Release, "2")
 	controlledPayer{a.Fixture, t, "B"}.submits("new_account", bill{id: "1"})
-	if _, err := a.Book.TrySubmit(t.Context(), book.Origin{}, bill{id: "4"}.of("A")); !errors.Is(err, book.ErrBusy) {
+	_, err = a.Book.TrySubmitShared(t.Context(), book.Origin{}, bill{id: "4"}.of("A"))
+	if !errors.Is(err, book.ErrBusy) {
 		t.Errorf("another order of the payer got %v", err)
 	}
 	a.Must(open.Commit(t.Context()))

@@ -112,7 +112,7 @@ var judgements = []struct {
 		[]bill{
 			{id: "z", account: ibanOfAna, reference: "März 17"},
 			{id: "2", account: "nl91 abna 0417 1643 00", agent: "ABNANL2A", reference: "MÄRZ\u00a0 17", payee: "A. N."},
-			{id: "3", account: "IBAN: NL91-ABNA-0417.1643.00", reference: "marz17"},
+			{id: "3", account: "IBAN: NL91-ABNA-0417.1643.00", reference: "marz\u200b17"},
 			{id: "4", account: ibanOfAna, reference: "März 18"},
 			{id: "5", account: ibanOfAna, reference: "März 17", cents: 101},
 			{id: "6", account: ibanOfAna, reference: "März 17", currency: "USD"},
