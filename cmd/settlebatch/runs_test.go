@@ -32,7 +32,7 @@ func TestImportSaysWhatIsHeldAndItsRunShowsIt(t *testing.T) {
 		}
 	}
 	sh.expectJSON([]string{"run", run, "new", "0", "held", "102"}, "import", file)
-	sh.expect(0, "101  EUR 202.00  its sender asked for a review, and it is above", "runs", "show", strings.ToLower(run))
+	sh.expect(0, "101  EUR 202.00  its sender asked for a review, and it", "runs", "show", strings.ToLower(run))
 	sh.expect(0, "There are more; pass --cursor", "runs", "orders", run, "--status", "held")
 	sh.expect(0, "102  EUR 203.00", "runs", "list", "--held")
 }

@@ -122,21 +122,27 @@ func (s *Service) senderOf(
 		sender, err = s.identify(ctx, caller)
 		return sender, "", err
 	}
-	secret, err := caller.shell.keySecret()
-	if err != nil {
-		return caller, err.Error(), nil
-	}
-	if secret == "" {
-		return caller, "", nil
-	}
-	key, err := s.Authenticate(ctx, secret)
-	if err == nil {
-		err = checkMayImport(key, file)
-	}
+	sender, err = s.keyToImport(ctx, caller, file)
 	if kind := KindOf(err); kind == UnknownKey || kind == Forbidden {
 		return caller, err.Error(), nil
 	}
-	return key, "", err
+	return sender, "", err
+}
+
+// keyToImport gives the key that the user at a shell has set, or that user if they have set none.
+func (s *Service) keyToImport(ctx context.Context, user Caller, file importer.Import) (Caller, error) {
+	secret, err := user.shell.keySecret()
+	if err != nil {
+		return Caller{}, withKind(UnknownKey, err)
+	}
+	if secret == "" {
+		return user, nil
+	}
+	key, err := s.Authenticate(ctx, secret)
+	if err != nil {
+		return Caller{}, err
+	}
+	return key, checkMayImport(key, file)
 }
 
 // importFault gives an error of package importer its kind, or its advice.

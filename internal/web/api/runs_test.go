@@ -66,6 +66,12 @@ func TestBulkIsARunThatItsRepeatNames(t *testing.T) {
 	r.expect(409, "", bulk, orders(order("A", "3", "1.00"), order("A", "1", "9.00")))
 	r.expectRuns("", secondRun, run)
 
+	// Of two that raced, the one with the earlier time may have stored its orders last. Then only the hash tells.
+	r.Exec("update settlement.runs set first_received_at = first_received_at - interval '1h' where id = $1", secondRun)
+	if got := r.runOf(200, bulk, second); got != secondRun {
+		t.Errorf("the repeat of the older run names %q; want %s", got, secondRun)
+	}
+
 	// A bulk that draws a used id draws again.
 	r.Exec(`
 		create sequence draws;
