@@ -55,7 +55,7 @@ func tryWithoutFourEyes(tr trial) {
 
 	// Without four eyes, the command pays no heed to a key.
 	actor := ana.name
-	if tr.front.isCommand {
+	if tr.front.isCommand && !tr.row.heedsKey {
 		actor = atAShell
 	}
 	tr.expectDone(ana)

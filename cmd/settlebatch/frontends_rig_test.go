@@ -215,10 +215,10 @@ func (b trialBook) auditSummary() []string {
 	return lines
 }
 
-// auditDetails leaves out the id of a request for approval, which is random.
+// auditDetails leaves out the ids of runs and of requests for approval, which are random.
 func (b trialBook) auditDetails() string {
-	return b.Text("select action, detail - 'approval' from ("+newEntries+") as e order by action, subject, id",
-		b.lastSetupEntry)
+	query := "select action, detail - 'approval' - 'run' from (" + newEntries + ") as e order by action, subject, id"
+	return b.Text(query, b.lastSetupEntry)
 }
 
 func entriesBy(actor string, entries ...string) []string {

@@ -31,6 +31,8 @@ type operationRow struct {
 	// otherTerms are valid changes to the good input. None of them may count as approving it.
 	otherTerms []rowInput
 	needsKafka bool
+	// heedsKey is true if the command acts as the key that is set, even without four eyes.
+	heedsKey bool
 
 	// effect is a line of the book's state that the operation brings about.
 	effect string
@@ -60,7 +62,7 @@ var badReasons = []badInput{
 }
 
 // operationRows has the rows of this file, and those of each frontends_SUBJECT_test.go.
-var operationRows = slices.Concat(orderAndBankRows, pauseRows)
+var operationRows = slices.Concat(orderAndBankRows, setRows, pauseRows)
 
 var orderAndBankRows = []operationRow{
 	orderChangeRow("cancel", "pending", "batched", "order A/pending attempt 1 CANCELLED"),
@@ -140,12 +142,14 @@ var orderAndBankRows = []operationRow{
 		effect: "order A/new attempt 1 PENDING",
 	},
 	{
-		name:    "import orders",
-		command: "import {file} --payer=A --currency=BRL",
-		good:    rowInput{"file": "id,payee,amount\nnew,B,1.00\n"},
-		bad:     []badInput{{rowInput{"file": "id,payee,amount\nnew,B,0.00\n"}, ops.BadFile, "amount"}},
-		effect:  "order A/new attempt 1 PENDING",
-		audit:   []string{"orders.import file:file.csv"},
+		name:     "import orders",
+		command:  "import {file} --payer=A --currency=BRL",
+		api:      webCall{route: "POST /v1/runs", query: "name=file.csv&payer=A&currency=BRL", body: "{file}"},
+		heedsKey: true,
+		good:     rowInput{"file": "id,payee,amount\nnew,B,1.00\n"},
+		bad:      []badInput{{rowInput{"file": "id,payee,amount\nnew,B,0.00\n"}, ops.BadFile, "amount"}},
+		effect:   "order A/new attempt 1 PENDING",
+		audit:    []string{"orders.import file:file.csv"},
 	},
 
 	{
@@ -238,7 +242,7 @@ func orderChangeRow(action, id, unfitID, effect string) operationRow {
 			route: "POST /order",
 			body:  "action=" + action + "&payer={payer}&id={id}&reason={reason}&version={version}",
 		},
-		good:    rowInput{"payer": "a", "id": id, "reason": paddedReason},
+		good: rowInput{"payer": "a", "id": id, "reason": paddedReason},
 		bad: slices.Concat(badReasons, []badInput{
 			{rowInput{"id": "unknown"}, ops.NotFound, "not found"},
 			{rowInput{"id": unfitID}, ops.Refused, "can't " + action},
