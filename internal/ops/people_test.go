@@ -112,6 +112,11 @@ func TestKeyCountsAsWhoeverItsOwnerCouldBe(t *testing.T) {
 		{"key:ana", ana.Person(), false},
 		{"key:ana", "key:ana", true},
 		{ana.Person(), atAnotherProvider.Person(), false},
+		// These are the askers of requests that waited at the upgrade.
+		{"oidc:ana.sa@example.com", ana.Person(), true},
+		{"oidc:ana.sa@example.com", keyOf["ana.married@example.com"], true},
+		{"oidc:Auth0|7f3A", ana.Person(), true},
+		{"oidc:ben@example.com", ana.Person(), false},
 		{"", "", false},
 	} {
 		if got := r.samePerson(c.a, c.b); got != c.want {

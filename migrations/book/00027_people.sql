@@ -64,6 +64,20 @@ begin atomic
 end;
 -- +goose StatementEnd
 
+-- The folded name that stands for a person, or null: a key's owner, or the address or subject by which the first
+-- release knew a sign-in, as in a request that waited at the upgrade.
+-- +goose StatementBegin
+create function settlement.stands_for(person text) returns text language sql stable parallel safe
+    return case
+        when person like 'key:%' then (
+            select owner_folded from settlement.api_keys where name = substr(person, length('key:') + 1) collate "C")
+        when person like 'oidc:%' and person not like '%#%' then (
+            select nullif(trim(regexp_replace(substring(name from '^[^@+]*'), '[[:punct:]\s]+', ' ', 'g')), '')
+                || coalesce(substring(name from '@.*$'), '')
+            from lower(substr(person, length('oidc:') + 1)) name)
+    end;
+-- +goose StatementEnd
+
 -- Whether two people count as one. An empty text or null is nobody's equal, and the answer is never null.
 -- It looks the owners up each time, so a key that is given one counts as them in requests that already wait.
 -- +goose StatementBegin
@@ -78,8 +92,8 @@ begin
     if a = b collate "C" then
         return true;
     end if;
-    select owner_folded into owner_of_a from settlement.api_keys where 'key:' || name = a collate "C";
-    select owner_folded into owner_of_b from settlement.api_keys where 'key:' || name = b collate "C";
+    owner_of_a := settlement.stands_for(a);
+    owner_of_b := settlement.stands_for(b);
     if settlement.could_be_named(owner_of_a, owner_of_b) or settlement.could_be_named(owner_of_b, owner_of_a) then
         return true;
     end if;
