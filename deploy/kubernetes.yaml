@@ -98,12 +98,16 @@ spec:
             capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: settings, mountPath: /etc/settlebatch, readOnly: true}
+            - {name: tmp, mountPath: /tmp}
       volumes:
         - name: settings
           projected:
             sources:
               - {configMap: {name: settlebatch}}
               - {secret: {name: settlebatch}}
+        # An export is written here before it is sent.
+        - name: tmp
+          emptyDir: {}
 ---
 apiVersion: policy/v1
 kind: PodDisruptionBudget
