@@ -31,7 +31,8 @@ func (c *auditCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	page, err := service.Audit(ctx, a.user, lookup.AuditQuery{AuditFilter: c.filter(), Before: c.Before, Limit: c.Limit})
+	query := lookup.AuditQuery{AuditFilter: c.filter(), Before: c.Before, Limit: c.Limit}
+	page, err := service.Audit(ctx, a.user, query)
 	if err != nil {
 		return err
 	}

@@ -34,8 +34,10 @@ type attempt struct {
 	// cancellation.
 	Status settlement.Status
 	Reason string
-	// Hold is intake's, if that is what still held it.
-	settlement.Hold
+	// HeldFor and DuplicateOf are intake's reasons, if those are what still held it.
+	HeldFor     settlement.HoldReasons
+	DuplicateOf string
+
 	BatchID                            string
 	ReceivedAt                         time.Time
 	BatchedAt, AnsweredAt, CancelledAt *time.Time

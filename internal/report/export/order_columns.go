@@ -71,8 +71,8 @@ func (r *orderRow) reasonInWords() string {
 	switch {
 	case r.Status == settlement.Rejected:
 		return reasons.Explain(r.Reason)
-	case r.Reasons != 0:
-		return r.Hold.String()
+	case r.HeldFor != 0:
+		return settlement.Hold{Reasons: r.HeldFor, DuplicateOf: r.DuplicateOf}.String()
 	}
 	return r.Reason
 }

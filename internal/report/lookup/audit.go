@@ -35,7 +35,7 @@ type AuditQuery struct {
 // AuditPage is some entries, the newest first.
 type AuditPage struct {
 	Entries []AuditEntry `json:"entries" nullable:"false"`
-	Next    int64        `json:"next,omitzero" required:"false" doc:"Pass this as before, for the next page. The last page has none."`
+	Next    int64        `json:"next,omitzero" required:"false" doc:"The before of the next page, if any."`
 }
 
 // Audit lists a page of the audit record.

@@ -11,10 +11,13 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"example.com/settlebatch/internal/dev/booktest"
+	"example.com/settlebatch/internal/format/bankref"
 	"example.com/settlebatch/internal/format/sheetwrite"
 	"example.com/settlebatch/internal/report/export"
 	"example.com/settlebatch/internal/report/lookup"
+	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/internal/upkeep/retention"
+	"example.com/settlebatch/scheduler"
 	"example.com/settlebatch/settlement/book"
 )
 
@@ -135,6 +138,27 @@ func TestExportHasEachOrderAsItStoodAtTheEnd(t *testing.T) {
 	d.expectText(workbook.GetSheetList(), "[orders proof]")
 	d.expectText(describeCells(t, workbook, "orders", "B2", "O2", "Y2", "L5"),
 		`[text "back" number -10 as -10.00 number 43896 as 2020-03-06 text "=wrong file"]`)
+}
+
+func TestExportNamesTheRunAndTheReferenceThatWentToTheBank(t *testing.T) {
+	d := newDays(t)
+	schedule := booktest.Rare("default")
+	schedule.Timezone, schedule.Format = d.Text("select timezone from settlement.schedules"), "sepa"
+	d.Must(scheduler.Record(t.Context(), d.Pool, []scheduler.Definition{schedule}))
+	d.Exec("insert into settlement.participants (code, name, account) values ('A', 'A', 'DE89370400440532013000')")
+	for _, id := range []string{"z", "y"} {
+		o := booktest.Order("A", id, 100)
+		o.Amount.Currency, o.PayeeAccount = "EUR", "NL91ABNA0417164300"
+		_, err := d.Book.TrySubmit(t.Context(), book.Origin{Run: 7}, o)
+		d.Must(err)
+	}
+	d.CloseAndDeliver()
+	var want []string
+	for index, id := range []string{"z", "y"} {
+		sentAs := bankref.Line(bankref.Key(d.Batches()[0]), index)
+		want = append(want, fmt.Sprintf("%s/1 run=%s sent_as=%s", id, store.RunID(7), sentAs))
+	}
+	d.expectRows(0, "run sent_as", want...)
 }
 
 // describeCells gives what each cell stores, and how a number is shown.

@@ -47,7 +47,8 @@ func (q *auditQuery) filter() lookup.AuditFilter {
 }
 
 func (s *server) listAudit(ctx context.Context, caller ops.Caller, in *auditQuery) (sender, error) {
-	page, err := s.ops.Audit(ctx, caller, lookup.AuditQuery{AuditFilter: in.filter(), Before: in.Before, Limit: in.Limit})
+	query := lookup.AuditQuery{AuditFilter: in.filter(), Before: in.Before, Limit: in.Limit}
+	page, err := s.ops.Audit(ctx, caller, query)
 	if err != nil {
 		return nil, err
 	}
