@@ -84,7 +84,8 @@ func describeAlreadyLeft(p *render.Page, left lookup.AlreadyLeft) {
 		p.Linef("Nothing is on its way: no batch awaits the bank's answer.")
 		return
 	}
-	p.Linef("Too late for %s that the bank has yet to answer. Only the bank can stop those orders.", countBatches(count))
+	p.Linef("Too late for %s that the bank has yet to answer. Only the bank can stop those orders.",
+		countBatches(count))
 
 	var totals [][]string
 	for _, t := range left.Totals {

@@ -74,7 +74,9 @@ func (s *Service) Pause(ctx context.Context, caller Caller, change PauseChange) 
 	return paused, nil
 }
 
-func (s *Service) storePause(ctx context.Context, caller Caller, scope store.PauseScope, reason string) (Paused, error) {
+func (s *Service) storePause(
+	ctx context.Context, caller Caller, scope store.PauseScope, reason string,
+) (Paused, error) {
 	var paused Paused
 	inTx := func(ctx context.Context, fn func(pgx.Tx) error) error { return pauseTx.InTx(ctx, s.pool, fn) }
 	err := commitWith(ctx, inTx, caller, reason, func(tx pgx.Tx, record *record) error {
@@ -217,26 +219,40 @@ func (c PauseChange) check(caller Caller) (scope store.PauseScope, reason string
 	if err := caller.Check(keys.Operate); err != nil {
 		return scope, "", err
 	}
-	scope.Schedule = strings.TrimSpace(c.Schedule)
-	named := []bool{c.Payer != "", scope.Schedule != "", c.All}
-	if len(slices.DeleteFunc(named, func(is bool) bool { return !is })) != 1 {
-		return scope, "", withKind(Invalid, errors.New("name exactly one of a payer, a schedule and all"))
+	if scope, err = c.scope(); err != nil {
+		return scope, "", err
 	}
-	if c.Payer == "" {
+	if scope.Payer == "" {
 		err = caller.CheckForAll(keys.Operate)
-	} else if scope.Payer, err = checkPayer(c.Payer); err == nil {
+	} else {
 		err = caller.checkFor(keys.Operate, scope.Payer)
 	}
-	switch {
-	case err != nil:
+	if err != nil {
 		return scope, "", err
-	case c.NewPayer && c.Payer == "":
-		return scope, "", invalid("new_payer", "applies only to the pause of a payer")
-	case !postgres.Storable(scope.Schedule):
-		return scope, "", invalid("schedule", "is not valid text")
 	}
 	reason, err = CheckReason(c.Reason)
 	return scope, reason, err
+}
+
+// scope takes everything only from All, so that a name which is blank by mistake can't stand for it.
+func (c PauseChange) scope() (scope store.PauseScope, err error) {
+	scope.Schedule = strings.TrimSpace(c.Schedule)
+	named := 0
+	for _, isNamed := range []bool{c.Payer != "", scope.Schedule != "", c.All} {
+		if isNamed {
+			named++
+		}
+	}
+	switch {
+	case named != 1:
+		return scope, withKind(Invalid, errors.New("name exactly one of a payer, a schedule and all"))
+	case c.NewPayer && c.Payer == "":
+		return scope, invalid("new_payer", "applies only to the pause of a payer")
+	case !postgres.Storable(scope.Schedule):
+		return scope, invalid("schedule", "is not valid text")
+	}
+	scope.Payer, err = checkOptionalPayer(c.Payer)
+	return scope, err
 }
 
 // knownScope refuses a payer or a schedule that the book doesn't have, and spells a schedule as the book does.

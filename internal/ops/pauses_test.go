@@ -231,8 +231,8 @@ func TestPauseRefusesWhatItCannotBeSureOf(t *testing.T) {
 	}{
 		{r.shell, ops.PauseChange{Payer: "AA"}, ops.Invalid},
 		{r.shell, ops.PauseChange{Payer: " "}, ops.Invalid},
-		{r.shell, ops.PauseChange{Schedule: "defualt"}, ops.Invalid},
-		{r.shell, ops.PauseChange{Schedule: "defualt", NewPayer: true}, ops.Invalid},
+		{r.shell, ops.PauseChange{Schedule: "euro"}, ops.Invalid},
+		{r.shell, ops.PauseChange{Schedule: "euro", NewPayer: true}, ops.Invalid},
 		{r.shell, ops.PauseChange{Schedule: " "}, ops.Invalid},
 		{r.shell, ops.PauseChange{Schedule: "\x00"}, ops.Invalid},
 		{r.shell, ops.PauseChange{Payer: "A", All: true}, ops.Invalid},
@@ -325,8 +325,7 @@ func TestNextEqualsWhatTheCloseThenBatches(t *testing.T) {
 	r.Must(r.Do(book.Hold, "A", "asked"))
 	r.Must(r.Do(book.Cancel, "A", "cancelled"))
 	ana := r.key("ana", keys.Operator, "A")
-	_, err := r.service.ChangeOrder(r.ctx, ana, ops.OrderChange{Action: book.Release, Payer: "A", ID: "asked", Reason: "x"})
-	r.expectKind(ops.NeedsApproval, err)
+	r.askFor(ana, book.Release, "asked")
 	r.pause(ops.PauseChange{Payer: "PAUSED", Reason: "why"})
 	r.Exec(`
 		insert into settlement.unknown_batches values ('sum', 'FROZEN-1', 'FROZEN', 1, 'EUR', 1, 1, 0, 0, '');
@@ -370,6 +369,7 @@ UNLISTED EUR 0.00 held: asked: paused: frozen: unfit:6.00 later:`, strings.Join(
 		r.Await("1", "select count(*) from settlement.windows where cutoff = $1 and tried_at is not null", next.Cutoff)
 	})
 	r.Expect(strings.Join(pays, ", "),
-		"select payer, currency, order_count, total from settlement.batches where cutoff = $1 order by 1, 2", next.Cutoff)
+		"select payer, currency, order_count, total from settlement.batches where cutoff = $1 order by 1, 2",
+		next.Cutoff)
 	r.expectPrinted(next.PaymentDate, r.Batches()[1].Rail.ExecutionDate)
 }

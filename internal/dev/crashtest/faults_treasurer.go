@@ -78,7 +78,7 @@ func (w *world) killInCancelOfRun(ctx context.Context, r *rand.Rand) error {
 func (run *paymentRun) killHalfway(ctx context.Context, r *rand.Rand) (landed bool, err error) {
 	blocker, err := pgx.Connect(ctx, run.database.URL())
 	if err != nil {
-		return false, nil //nolint:nilerr // Another fault has PostgreSQL. The caller tries again.
+		return false, nil // Another fault has PostgreSQL. The caller tries again.
 	}
 	unblock := sync.OnceFunc(func() { _ = blocker.Close(ctx) }) // Its transaction ends, whatever Close says.
 	defer unblock()

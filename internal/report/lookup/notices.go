@@ -24,8 +24,8 @@ type Notice struct {
 // HeldAtIntake is SQL for the held orders that a control, or their sender, had stored as held.
 const HeldAtIntake = "settlement.order_records where " + store.Held + " and held_for is not null"
 
-// WaitingRequests is SQL for the requests "r" that wait for approval. It leaves out one that has lapsed, even if that is
-// not on record yet.
+// WaitingRequests is SQL for the requests "r" that wait for approval. It leaves out one that has lapsed, even if that
+// is not on record yet.
 const WaitingRequests = `(
 	select number, asked_at from settlement.approval_requests r
 	where status = 'WAITING' and settlement.why_lapsed(r) is null

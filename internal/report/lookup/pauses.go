@@ -114,7 +114,7 @@ func (in inspector) pauses(ctx context.Context) ([]Problem, error) {
 		problems = append(problems, Problem{
 			Kind:     "paused",
 			Summary:  fmt.Sprintf(summary, p.PausedBy, p.PauseScope, in.age(p.PausedAt), p.Reason, stopped[i]),
-			NextStep: fmt.Sprintf("To lift the pause, run `settlebatch resume %s --reason …`.", PauseFlag(p.PauseScope)),
+			NextStep: "To lift the pause, run `settlebatch resume " + PauseFlag(p.PauseScope) + " --reason …`.",
 		})
 	}
 	if more := total - len(pauses); more > 0 {

@@ -80,12 +80,14 @@ func TestGaugesTellPausedOrdersFromOverdueOnes(t *testing.T) {
 		got := gauges(t, f)
 		hours := func(name string) float64 { return math.Round(got[name] / 3600) }
 		if got["settlebatch_pauses"] != pauses || hours("settlebatch_paused_past_cutoff_seconds") != pausedHours ||
-			hours("settlebatch_overdue_orders_seconds") != overdueHours || got["settlebatch_held_at_intake_orders"] != 1 {
+			hours("settlebatch_overdue_orders_seconds") != overdueHours ||
+			got["settlebatch_held_at_intake_orders"] != 1 {
 			t.Fatalf("got %v", got)
 		}
 	}
 	expect(0, 0, 2)
-	f.Exec("insert into settlement.pauses (payer, schedule, paused_at, paused_by, reason) values ('A', '', now(), '', '')")
+	f.Exec(`
+		insert into settlement.pauses (payer, schedule, paused_at, paused_by, reason) values ('A', '', now(), '', '')`)
 	expect(1, 2, 0)
 	f.Exec("update settlement.pauses set lifted_at = now()")
 	expect(0, 0, 0)
