@@ -44,6 +44,9 @@ func tryDecisionsByID(tr trial) {
 	withdrawal.expectAnswer(ana, "is withdrawn")
 
 	approved := tr.askForID(ana)
+	firstPage := trial{trialBook: tr.trialBook, front: consoleFrontEnd}
+	firstPage.row.console.route = "GET /"
+	firstPage.expectAnswer(rui, "key:ana asks a second person, in request <code>"+approved)
 	approval := tr.decision(tr.front, "approve", approved)
 	approval.expectRefusal(ana, badInput{kind: ops.Forbidden, says: "another person must approve it"})
 	tr.expectState(before)

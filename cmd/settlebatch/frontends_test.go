@@ -1,11 +1,13 @@
 package main
 
 import (
+	"errors"
 	"slices"
 	"strings"
 	"testing"
 
 	"example.com/settlebatch/internal/ops"
+	"example.com/settlebatch/settlement/book"
 )
 
 // operationRow is something that a person can do to the book of newTrialBook, with each way to ask for it.
@@ -289,6 +291,9 @@ func TestEveryChangingRouteAndConsoleActionHasARow(t *testing.T) {
 // These commands only read, or no other front end offers them. Some find nothing to do, but each gets that far.
 func TestCommandsWithoutARowNeedNoKeyUnderFourEyes(t *testing.T) {
 	b := newTrialBook(newShell(t), withFourEyes)
+	if err := b.Do(book.Release, "A", "held"); !errors.Is(err, book.ErrNeedsApproval) {
+		t.Fatalf("asking for a release gives %v", err)
+	}
 	sh := b.shell.with(b.kafkaSetting())
 	in := rowInput{
 		"file":   sh.file("participants.csv", "code,name\nA,Acme\n"),
@@ -310,7 +315,7 @@ func TestCommandsWithoutARowNeedNoKeyUnderFourEyes(t *testing.T) {
 		{"report", 0, "BRL"},
 		{"verify", 0, "0 differences"},
 		{"controls", 0, "Four eyes are on"},
-		{"approvals list", 0, "0 requests waiting"},
+		{"approvals list", 0, "1 request waiting"},
 		{"audit", 0, "window.close"},
 		{"participants load {file}", 0, "Added 1"},
 		{"participants suspend A --reason=r", 0, ""},
@@ -321,6 +326,7 @@ func TestCommandsWithoutARowNeedNoKeyUnderFourEyes(t *testing.T) {
 		{"dead-letters release A --reason=r", 1, "payer A"},
 		{"restore check", 0, ""},
 		{"restore take-back --reason=r", 0, ""},
+		{"approvals list", 0, "0 requests waiting"},
 		{"restore dismiss {sha256} --reason=r", 1, "no unknown batch"},
 		{"prune --older-than=2160h --archive-dir={folder}", 0, ""},
 		{"keys create --name=ana --role=operator", 0, "sbk_"},

@@ -144,14 +144,6 @@ func (s *Service) findRequests(ctx context.Context, caller Caller, q approval.Qu
 	return approval.Search(ctx, s.pool, q)
 }
 
-// waitingTotals counts and totals the caller's payers' orders that wait for approval, by payer and currency.
-func (s *Service) waitingTotals(ctx context.Context, caller Caller) ([]approval.PayerTotal, error) {
-	if err := s.endLapsedRequests(ctx, ""); err != nil {
-		return nil, err
-	}
-	return approval.WaitingTotals(ctx, s.pool, caller.payers)
-}
-
 // lapseEvery is how long /metrics may go on counting a request whose facts have changed.
 const lapseEvery = 30 * time.Second
 

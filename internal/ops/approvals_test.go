@@ -113,7 +113,8 @@ func TestOnlyASecondPersonApprovesAndOnlyOnce(t *testing.T) {
 	both.Wait()
 	r.Must(errs[0])
 	r.Must(errs[1])
-	if got := decided[0]; got.Changed == decided[1].Changed || got.Reason != "invoice checked" || got.EndReason != "agreed" {
+	got := decided[0]
+	if got.Changed == decided[1].Changed || got.Reason != "invoice checked" || got.EndReason != "agreed" {
 		t.Fatalf("the answers are %+v", decided)
 	}
 	r.Expect("approval.give agreed invoice checked, order.release agreed -", `
@@ -252,12 +253,6 @@ func TestApproverSeesEveryOrderAndTheReplacementBesideTheOld(t *testing.T) {
 		t.Fatalf("the last page is %+v", last)
 	}
 
-	r.askFor(ana, book.Release, "n7")
-	totals, err := approval.WaitingTotals(r.ctx, r.Pool, nil)
-	r.Must(err)
-	if len(totals) != 1 || totals[0].Orders != count+1 || totals[0].Total.Total != "1003.50" {
-		t.Fatalf("an order in two requests must count once: %+v", totals)
-	}
 	r.Must(r.Do(book.Cancel, "A", "n500"))
 	r.expectLapsed(ben, id, `order "n500"`)
 

@@ -64,8 +64,9 @@ func uploadFacts(c gateway.Case) string {
 	return fmt.Sprintf("%s, confirmed %t, answered %t", c.Terms(), c.Confirmed, c.BankAnswered)
 }
 
-func whyUploadRequestEnded(ctx context.Context, s *Service, r approval.Approval, in uploadInput) (why string, err error) {
-	err = s.try(ctx, func(tx pgx.Tx) error {
+func whyUploadRequestEnded(ctx context.Context, s *Service, r approval.Approval, in uploadInput) (string, error) {
+	var why string
+	err := s.try(ctx, func(tx pgx.Tx) error {
 		c, err := gateway.OpenCase(ctx, tx, in.BatchID)
 		if errors.Is(err, store.ErrNotFound) || err == nil && uploadFacts(c) != r.Facts {
 			why = "the upload, or what the bank has said about its batch, has changed"

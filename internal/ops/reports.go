@@ -66,7 +66,8 @@ func (s *Service) Overview(ctx context.Context, caller Caller) (Overview, error)
 	if err != nil {
 		return Overview{}, err
 	}
-	overview := Overview{Overview: status, Today: today, Approvals: waiting.Approvals, MoreApprovals: waiting.Next != ""}
+	overview := Overview{Overview: status, Today: today, Approvals: waiting.Approvals}
+	overview.MoreApprovals = waiting.Next != ""
 	if e := s.startedEngine(); e != nil {
 		overview.Stuck = e.reconciler.Stuck()
 	}

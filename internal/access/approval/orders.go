@@ -10,7 +10,6 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
-	"example.com/settlebatch/internal/format/tally"
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/store"
 )
@@ -91,35 +90,4 @@ func Orders(ctx context.Context, db postgres.DB, id string) ([]store.AttemptKey,
 		order by position`,
 		store.Args{"id": id})
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[store.AttemptKey])
-}
-
-// PayerTotal is what waits for approval in one currency of a payer.
-type PayerTotal struct {
-	Payer string `json:"payer"`
-	tally.Total
-	// Requests are the ids of those that cover these orders.
-	Requests []string `json:"approvals"`
-}
-
-// WaitingTotals adds up the orders of the requests that wait, in order of payer and currency. An order that several
-// cover counts once, as the latest has it. With no payers it gives every payer's. Call EndLapsed first.
-func WaitingTotals(ctx context.Context, db postgres.DB, payers []string) ([]PayerTotal, error) {
-	rows, _ := db.Query(ctx, `
-		with covered as (
-			select c.payer, c.currency, c.amount, r.id as request_id,
-			       row_number() over (partition by c.payer, c.id order by r.number desc) = 1 as counts
-			from settlement.approval_requests r,
-			lateral (select * from settlement.approval_orders where request = r.number offset 0) c
-			where r.status = 'WAITING' and (c.payer = any (@payers) or cardinality(@payers::text[]) = 0))
-		select payer, currency, count(*) filter (where counts), (sum(amount) filter (where counts))::text,
-		       array_agg(distinct request_id)
-		from covered
-		group by payer, currency
-		having bool_or(counts)
-		order by payer, currency`,
-		store.Args{"payers": append([]string{}, payers...)})
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (t PayerTotal, err error) {
-		err = row.Scan(&t.Payer, &t.Currency, &t.Orders, &t.Total.Total, &t.Requests)
-		return t, err
-	})
 }
