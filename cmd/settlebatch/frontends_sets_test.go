@@ -11,10 +11,14 @@ var setRows = []operationRow{
 	runChangeRow("hold", "pending", "order A/pending attempt 1 HELD"),
 	withApproval(runChangeRow("release", "held", "order A/held attempt 1 PENDING")),
 	withApproval(runChangeRow("requeue", "rejected", "order A/rejected attempt 2 PENDING")),
-	bulkChangeRow("cancel", "pending", "7c8a177a3f3cb0b35210522862223bef", "order A/pending attempt 1 CANCELLED"),
-	bulkChangeRow("hold", "pending", "7c8a177a3f3cb0b35210522862223bef", "order A/pending attempt 1 HELD"),
-	withApproval(bulkChangeRow("release", "held", "fae5b65a27a784ee5d70b9b846eb68bf", "order A/held attempt 1 PENDING")),
-	withApproval(bulkChangeRow("requeue", "rejected", "0e56fd7a80927e87d8969bc9437901b8", "order A/rejected attempt 2 PENDING")),
+	bulkChangeRow("cancel", "pending", "7c8a177a3f3cb0b35210522862223bef",
+		"order A/pending attempt 1 CANCELLED"),
+	bulkChangeRow("hold", "pending", "7c8a177a3f3cb0b35210522862223bef",
+		"order A/pending attempt 1 HELD"),
+	withApproval(bulkChangeRow("release", "held", "fae5b65a27a784ee5d70b9b846eb68bf",
+		"order A/held attempt 1 PENDING")),
+	withApproval(bulkChangeRow("requeue", "rejected", "0e56fd7a80927e87d8969bc9437901b8",
+		"order A/rejected attempt 2 PENDING")),
 }
 
 // runChangeRow makes a run of one order, which allows the action.
@@ -30,8 +34,10 @@ func runChangeRow(action, id, effect string) operationRow {
 				first_received_at, last_received_at)
 			select 7, 'R0000000007', 'bulk', 'key:shop', 'key:shop', '', '', 1, 0, '[]', '{A}', received_at, received_at
 			from settlement.order_records where run = 7`,
-		good:             rowInput{"id": "r0000000007", "reason": paddedReason},
-		bad:              slices.Concat(badReasons, []badInput{{rowInput{"id": "R0000000008"}, ops.NotFound, "not found"}}),
+		good: rowInput{"id": "r0000000007", "reason": paddedReason},
+		bad: slices.Concat(badReasons, []badInput{
+			{rowInput{"id": "R0000000008"}, ops.NotFound, "not found"},
+		}),
 		hiddenFromOthers: true,
 		effect:           effect,
 		audit:            []string{"orders." + action + " run:R0000000007 {reason}"},

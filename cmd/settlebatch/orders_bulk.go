@@ -67,7 +67,7 @@ func (c *runsChangeCmd) Run(ctx context.Context, a *app, line *kong.Context) err
 type bulkChangeCmd struct {
 	setFlags
 	filterFlags `group:"Filter"`
-	IDsFile     *string `name:"ids-file" group:"Filter" placeholder:"FILE" help:"A text file with one such id on each line."`
+	IDsFile     *string `name:"ids-file" group:"Filter" placeholder:"FILE" help:"A text file with an id on each line."`
 }
 
 // filterFlags has the fields of ops.SetFilter.
@@ -87,7 +87,7 @@ type filterFlags struct {
 	ReceivedTo   *string  `placeholder:"DATE" help:"Received on this day or earlier."`
 	HeldFor      *string  `placeholder:"REASON" help:"That intake held for this reason, such as duplicate."`
 	ReasonCode   *string  `placeholder:"CODE" help:"That the bank rejected with this code, such as AM04."`
-	IDs          []string `name:"id" sep:"none" placeholder:"ID" help:"With this id; may be repeated. Give --payer too."`
+	IDs          []string `name:"id" sep:"none" placeholder:"ID" help:"With this id; repeatable. Give --payer too."`
 }
 
 func (c *bulkChangeCmd) Run(ctx context.Context, a *app, line *kong.Context) error {

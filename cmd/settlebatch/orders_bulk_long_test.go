@@ -97,7 +97,8 @@ func (r *cancelRace) lockPayers(payers ...string) pgx.Tx {
 
 func (r *cancelRace) awaitWaiting(count, event string) {
 	r.t.Helper()
-	r.Await(count, "select count(*) from pg_stat_activity where datname = current_database() and wait_event = $1", event)
+	r.Await(count,
+		"select count(*) from pg_stat_activity where datname = current_database() and wait_event = $1", event)
 }
 
 // check compares the latest run with the answer about it, after a last close. It gives the answer's counts.
@@ -120,7 +121,8 @@ func (r *cancelRace) check(answer cancelAnswer) string {
 		select array(
 			select id from settlement.order_records where withdrawn = 'CANCELLED' and id like $1 order by id)
 		     = array(select id collate "C" from unnest($2::text[]) id order by 1)`, fmt.Sprint(r.runs, "-%"), cancelled)
-	return fmt.Sprintf("%d changed, %d changeable, %d batched", counts["changed"], counts["changeable"], counts["batched"])
+	return fmt.Sprintf("%d changed, %d changeable, %d batched",
+		counts["changed"], counts["changeable"], counts["batched"])
 }
 
 // checkFiles has a consumer write the files. They must have each order that was not cancelled, once, and no other.
@@ -168,7 +170,8 @@ func TestLongRunOf100000IsCancelledInOneStepWhileACloseWantsIt(t *testing.T) {
 		t.Errorf("the answer has %s", got)
 	}
 	r.Expect("0", "select count(*) from settlement.batch_records")
-	r.Expect("run:"+run+" 100000", "select subject, detail ->> 'orders' from settlement.audit where action = 'orders.cancel'")
+	r.Expect("run:"+run+" 100000",
+		"select subject, detail ->> 'orders' from settlement.audit where action = 'orders.cancel'")
 }
 
 func TestLongEachOrderOfARunIsInAFileOrCancelledAsTheAnswerSaid(t *testing.T) {

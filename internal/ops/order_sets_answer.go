@@ -62,7 +62,7 @@ func countOrders(n int) string { return render.Count(n, "order", "orders") }
 type SetGroup struct {
 	Outcome book.Verdict `json:"outcome" enum:"changed,changeable,already,batched,refused,skipped"`
 	Payer   string       `json:"payer"`
-	BatchID string       `json:"batch_id,omitempty" doc:"The batch that has them, or had the attempts that were rejected."`
+	BatchID string       `json:"batch_id,omitempty" doc:"Their batch. For a requeue, that of the rejected attempts."`
 	Why     string       `json:"why,omitempty" doc:"In words for people, which may change."`
 	SetTally
 	IDs []string `json:"ids" nullable:"false"`
@@ -121,7 +121,8 @@ func groupOrders(orders []book.OrderVerdict) []SetGroup {
 		if !exists {
 			place = len(groups)
 			places[key] = place
-			groups = append(groups, SetGroup{Outcome: key.outcome, Payer: key.payer, BatchID: key.batchID, Why: key.why})
+			group := SetGroup{Outcome: key.outcome, Payer: key.payer, BatchID: key.batchID, Why: key.why}
+			groups = append(groups, group)
 		}
 		groups[place].add(order)
 		groups[place].IDs = append(groups[place].IDs, order.ID)

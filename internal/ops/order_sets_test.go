@@ -100,7 +100,8 @@ func TestFilterFindsExactlyTheOrdersThatMeetAllOfItsConditions(t *testing.T) {
 
 	// A key that is limited to some payers neither sees nor changes the others' orders.
 	cancel := ops.SetChange{Action: book.Cancel, Reason: "why"}
-	answer, err := r.service.ChangeOrders(r.ctx, r.key("bea", keys.Operator, "B"), r.filterOf(`"Status": "pending"`), cancel)
+	limited := r.key("bea", keys.Operator, "B")
+	answer, err := r.service.ChangeOrders(r.ctx, limited, r.filterOf(`"Status": "pending"`), cancel)
 	r.Must(err)
 	if got := answer.Headline(); got != "Cancelled 1 order: EUR 1,500.00." {
 		t.Errorf("got %q", got)
@@ -110,6 +111,7 @@ func TestFilterFindsExactlyTheOrdersThatMeetAllOfItsConditions(t *testing.T) {
 
 func (r *rig) checkBadFilters(runOfA string) {
 	limited := r.key("bob", keys.Operator, "B")
+	hold := ops.SetChange{Action: book.Hold, Reason: "why"}
 	for fields, want := range map[string]ops.Kind{
 		``:                           ops.Invalid,
 		`"Payer": "B", "Payee": " "`: ops.Invalid,
@@ -130,7 +132,7 @@ func (r *rig) checkBadFilters(runOfA string) {
 		`"Currency": "EUR", "MaxAmount": "1.500", "MinAmount": "1,000"`: ops.Invalid,
 		`"Currency": "EUR", "MinAmount": "2", "MaxAmount": "1"`:         ops.Invalid,
 	} {
-		_, err := r.service.ChangeOrders(r.ctx, limited, r.filterOf(fields), ops.SetChange{Action: book.Hold, Reason: "why"})
+		_, err := r.service.ChangeOrders(r.ctx, limited, r.filterOf(fields), hold)
 		if err == nil || ops.KindOf(err) != want {
 			r.t.Errorf("%s gives %v; want the kind %d", fields, err, want)
 		}

@@ -90,7 +90,7 @@ func ReadOrderVersion(ctx context.Context, db postgres.DB, key AttemptKey) (stri
 		"select settlement.order_version(o) from settlement.order_records o"+whereAttempt, key.with(Args{}))
 }
 
-// errOvertaken can arise only under locks.AllBatching, which the first release's command for one order doesn't wait for.
+// errOvertaken can arise only under locks.AllBatching, which the first release's commands don't wait for.
 var errOvertaken = errors.New("an older release of settlebatch changed one of the orders meanwhile; try again")
 
 // changeEach runs a statement that must change one row for each of so many attempts.

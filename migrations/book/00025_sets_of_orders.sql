@@ -77,12 +77,13 @@ begin
     end if;
     -- The subject is order:PAYER/ID. A payer's code has no slash, but an id may.
     select * into released from settlement.order_records
-    where payer = substring(new.subject from '^order:([^/]*)/') and id = substring(new.subject from '^order:[^/]*/(.*)$')
+    where payer = substring(new.subject from '^order:([^/]*)/')
+      and id = substring(new.subject from '^order:[^/]*/(.*)$')
     order by attempt desc limit 1;
 
     if released.held_for is not null then
-        raise exception 'intake held order "%" of payer %, so this release of settlebatch can''t release it; upgrade it',
-            released.id, released.payer using errcode = 'feature_not_supported';
+        raise exception 'intake held order "%" of payer %, so this release of settlebatch can''t release it; '
+            'upgrade it', released.id, released.payer using errcode = 'feature_not_supported';
     end if;
     -- An approval is the entry just before that of its release.
     if settlement.major_units(released.amount_minor, released.digits) > settlement.release_above(released.currency)

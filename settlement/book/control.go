@@ -225,8 +225,8 @@ func (o lockedOrder) checkVersion(ctx context.Context) error {
 	if o.BatchID != "" {
 		now = strings.TrimSpace(string(o.Outcome) + " in batch " + o.BatchID)
 	}
-	why := fmt.Sprintf("it has changed since you saw it: attempt %d is %s, and its version is %s", o.Number, now, version)
-	return fmt.Errorf("%w; %w", o.refuse(why), ErrStale)
+	const why = "it has changed since you saw it: attempt %d is %s, and its version is %s"
+	return fmt.Errorf("%w; %w", o.refuse(fmt.Sprintf(why, o.Number, now, version)), ErrStale)
 }
 
 // steer cancels, holds, releases or requeues the order, as a plan with one step.

@@ -198,7 +198,8 @@ func TestReleaseNeedsTwoPeopleIfIntakeHeldAnOrderOrATotalIsAboveTheThreshold(t *
 }
 
 func (b setBook) checkScreenersException() {
-	b.SetControls(store.Controls{ControlRules: store.ControlRules{HoldAll: true, HoldAbove: store.Limits{"EUR": "0.5"}}})
+	rules := store.ControlRules{HoldAll: true, HoldAbove: store.Limits{"EUR": "0.5"}}
+	b.SetControls(store.Controls{ControlRules: rules})
 	flagged := booktest.Order("A", "flagged", 51)
 	flagged.Amount.Currency = "EUR"
 	b.Submit(flagged, booktest.Order("A", "large", 101), booktest.Order("A", "stopped", 2))

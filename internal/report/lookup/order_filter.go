@@ -145,7 +145,8 @@ func CanFilterBy(status settlement.Status) bool { return hasStatus[status] != ""
 
 const (
 	amountOfOrder = "settlement.major_units(o.amount_minor, o.digits)"
-	dayOfIntake   = `(o.received_at at time zone (select timezone from settlement.schedules where name = o.schedule))::date`
+	zoneOfOrder   = "(select timezone from settlement.schedules where name = o.schedule)"
+	dayOfIntake   = "(o.received_at at time zone " + zoneOfOrder + ")::date"
 )
 
 // conditions are SQL about an order "o".

@@ -29,7 +29,7 @@ type SetOptions struct {
 	Reason  reasonText `json:"reason,omitempty" doc:"For the audit record. Only a dry run may leave it out."`
 	Partial bool       `json:"partial,omitempty" doc:"Change the others, even if some orders can't be changed."`
 	DryRun  bool       `json:"dry_run,omitempty" doc:"Say what would happen, and change nothing."`
-	Version string     `json:"version,omitempty" minLength:"1" doc:"Refuse, with 409, unless a dry run would give this."`
+	Version string     `json:"version,omitempty" minLength:"1" doc:"A dry run's. Refuse if the orders have changed."`
 }
 
 func (o SetOptions) change(action book.Action) ops.SetChange {
