@@ -184,6 +184,11 @@ func TestRequestEndsWhenItNoLongerAppliesAndSaysWhy(t *testing.T) {
 	}
 	ofBoth := resolve(1, 2)
 	r.Must(r.approveByID(ben, resolve(1)))
+	status, err := r.service.Status(r.ctx, ben)
+	r.Must(err)
+	if notices := fmt.Sprint(status.Notices); !strings.Contains(notices, "1 request waits") {
+		t.Fatalf("status says %s", notices)
+	}
 	r.expectLapsed(ben, ofBoth, "a break")
 
 	r.Submit(booktest.Order("A", "next", 100))

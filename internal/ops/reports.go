@@ -38,6 +38,9 @@ func (s *Service) Status(ctx context.Context, caller Caller) (lookup.Overview, e
 	if err := caller.CheckForAll(keys.Inspect); err != nil {
 		return lookup.Overview{}, err
 	}
+	if err := s.endLapsedRequests(ctx, ""); err != nil {
+		return lookup.Overview{}, err
+	}
 	return lookup.Survey(ctx, s.pool, s.patience())
 }
 

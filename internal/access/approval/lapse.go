@@ -26,25 +26,32 @@ func EndLapsed(ctx context.Context, pool *pgxpool.Pool, id string) error {
 	return nil
 }
 
-// endPlainlyLapsed goes by settlement.why_lapsed, which is quick.
+// endPlainlyLapsed goes by settlement.why_lapsed, which is quick. It writes nothing unless a request has lapsed.
 func endPlainlyLapsed(ctx context.Context, tx pgx.Tx, id string) error {
-	_, err := tx.Exec(ctx, `
-		with judged as materialized (
-			select number, settlement.why_lapsed(r) as why from settlement.approval_requests r
-			where status = 'WAITING' and @id in ('', id)),
-		free as (
-			select number, why from judged join settlement.approval_requests r using (number)
-			where why is not null and status = 'WAITING'
-			for update of r skip locked),
-		ended as (
-			update settlement.approval_requests r
-			set status = 'LAPSED', ended_at = clock_timestamp(), end_reason = free.why
-			from free where r.number = free.number
-			returning id)
-		delete from settlement.approvals where request in (select id from ended)`,
+	type lapse struct {
+		Number int64
+		Why    string
+	}
+	rows, _ := tx.Query(ctx, `
+		select number, why from settlement.approval_requests r, settlement.why_lapsed(r) why
+		where status = 'WAITING' and @id in ('', id) and why is not null`,
 		store.Args{"id": id})
-	return err
+	lapses, err := pgx.CollectRows(rows, pgx.RowToStructByPos[lapse])
+	if err != nil {
+		return err
+	}
+	for _, l := range lapses {
+		if err := lapseWhere(ctx, tx, l.Why, unlessLocked, store.Args{"number": l.Number}); err != nil {
+			return err
+		}
+	}
+	return nil
 }
+
+// unlessLocked is SQL for the waiting request with the @number, unless another transaction has it.
+const unlessLocked = `number = (
+	select number from settlement.approval_requests where number = @number and status = 'WAITING'
+	for update skip locked)`
 
 // staleCheck is a request whose orders have not been compared with the book since something happened.
 type staleCheck struct {
@@ -88,9 +95,6 @@ const fewOrders = 1000
 
 // note stores what the check found: why the request has lapsed, or else that it has been made.
 func (c staleCheck) note(ctx context.Context, db postgres.DB, why string) error {
-	const unlessLocked = `number = (
-		select number from settlement.approval_requests where number = @number and status = 'WAITING'
-		for update skip locked)`
 	if why != "" {
 		return lapseWhere(ctx, db, why, unlessLocked, store.Args{"number": c.Number})
 	}
