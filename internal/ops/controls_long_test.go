@@ -65,7 +65,8 @@ func TestLongCancelOfASetGivesTheDayItsAllowanceBack(t *testing.T) {
 	for i := range orders {
 		orders[i].ID = fmt.Sprint("second-", i)
 	}
-	firstHeld := slices.IndexFunc(r.Submit(orders...), func(result book.Result) bool { return result.Hold.Reasons != 0 })
+	isHeld := func(result book.Result) bool { return result.Hold.Reasons != 0 }
+	firstHeld := slices.IndexFunc(r.Submit(orders...), isHeld)
 	if firstHeld != 446 {
 		t.Errorf("the first order to be held was orders[%d]", firstHeld)
 	}

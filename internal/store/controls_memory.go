@@ -128,8 +128,9 @@ const (
 func fillMemory(ctx context.Context, tx pgx.Tx, kept, needed memory) error {
 	var statements []string
 	if needed.totals && !kept.totals {
-		// The first fails if PostgreSQL doesn't know the zone, which would otherwise stop intake.
-		statements = append(statements, "select date_trunc('day', now(), day_zone) from settlement.controls", fillTotals)
+		// This fails if PostgreSQL doesn't know the zone, which would otherwise stop intake.
+		const checkZone = "select date_trunc('day', now(), day_zone) from settlement.controls"
+		statements = append(statements, checkZone, fillTotals)
 	}
 	if needed.payments > kept.payments {
 		statements = append(statements, fillPayments)

@@ -59,7 +59,8 @@ func buildSubmitter(t *testing.T, source string) string {
 		t.Fatal(err)
 	}
 	binary := filepath.Join(t.TempDir(), "submitter")
-	build := exec.CommandContext(t.Context(), "go", "build", "-C", source, "-buildvcs=false", "-o", binary, "./submitter")
+	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", binary, "./submitter")
+	build.Dir = source
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)
 	}
@@ -71,7 +72,8 @@ func euroToAna(payer, id string) settlement.Order {
 }
 
 // heldOrders gives each reason as its bit.
-const heldOrders = "select id, held_for, duplicate_of from settlement.order_records where " + store.Held + " order by id"
+const heldOrders = `
+	select id, held_for, duplicate_of from settlement.order_records where ` + store.Held + ` order by id`
 
 func importUnderControls(s controlledSite) {
 	s.SetControls(store.Controls{ControlRules: store.ControlRules{

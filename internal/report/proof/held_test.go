@@ -27,7 +27,7 @@ func TestOrderThatIntakeHeldIsHeldUntilItsFirstEvent(t *testing.T) {
 			got += fmt.Sprintf("%s %s, ", part.Status, part.Total)
 		}
 		if got != want || !report.Balanced {
-			t.Errorf("%d days ago the open orders were %swant %sand balanced is %v", daysAgo, got, want, report.Balanced)
+			t.Errorf("%d days ago: got %swant %sbalanced is %v", daysAgo, got, want, report.Balanced)
 		}
 	}
 
