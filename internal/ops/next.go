@@ -26,5 +26,8 @@ func (s *Service) Next(ctx context.Context, caller Caller, schedule, payer strin
 		}
 		query.Payers = []string{code}
 	}
+	if err := s.endLapsedRequests(ctx, ""); err != nil {
+		return lookup.Forecast{}, err
+	}
 	return lookup.Next(ctx, s.pool, query)
 }
