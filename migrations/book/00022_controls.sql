@@ -553,8 +553,15 @@ begin
     update settlement.order_records o
     set withdrawn = 'HELD', held_for = hold.held_for, duplicate_of = nullif(hold.duplicate_of, ''),
         sender = nullif(hold.sender, '')
-    from unnest(payers, ids, held_fors, duplicate_ofs, senders) hold (payer, id, held_for, duplicate_of, sender)
-    where (o.payer, o.id, o.attempt) = (hold.payer, hold.id, 1) and hold.held_for <> 0;
+    -- Each row is found by its key, and updated by its physical address. A join by key, planned while the table is
+    -- nearly empty, would go through all of the table for each order.
+    from (
+        select *, (
+            select ctid from settlement.order_records r
+            where (r.payer, r.id, r.attempt) = (given.payer, given.id, 1)) as address
+        from unnest(payers, ids, held_fors, duplicate_ofs, senders) given (payer, id, held_for, duplicate_of, sender)
+        where held_for <> 0 offset 0) hold
+    where o.ctid = hold.address;
 end
 $$;
 

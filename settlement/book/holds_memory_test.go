@@ -11,6 +11,7 @@ import (
 	"example.com/settlebatch/internal/dev/booktest"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/scheduler"
+	"example.com/settlebatch/settlement"
 	"example.com/settlebatch/settlement/book"
 )
 
@@ -174,4 +175,28 @@ func TestReplacementIsJudgedAndCountedButARequeueIsNot(t *testing.T) {
 		select id, withdrawn, held_for, sender from settlement.order_records
 		where attempt = 2 or id in ('within', 'above') order by id`)
 	p.submits("above_daily_total+duplicate=requeued", bill{id: "again", reference: "a"})
+}
+
+func TestDuplicatesInANewBookAreHeldWithoutReadingAllOrdersForEach(t *testing.T) {
+	t.Parallel()
+	p := controlledPayer{newBookAtNoon(t), t, "A"}
+	p.SetControls(store.Controls{ControlRules: store.ControlRules{DuplicatesWithin: month}})
+	tx := p.BeginOurs()
+	const calls, each = 8, 25
+	for call := range calls {
+		var orders []settlement.Order
+		for i := range each {
+			orders = append(orders, bill{id: fmt.Sprint(call, "-", i)}.of("A"))
+		}
+		_, err := book.SubmitTx(t.Context(), tx, orders...)
+		p.Must(err)
+	}
+	var read int
+	p.Must(tx.QueryRow(t.Context(), `
+		select sum(pg_stat_get_xact_tuples_returned(indexrelid))
+		       + pg_stat_get_xact_tuples_returned('settlement.order_records'::regclass)
+		from pg_index where indrelid = 'settlement.order_records'::regclass`).Scan(&read))
+	if read > 2*calls*each {
+		t.Errorf("holding %d orders read %d", calls*each-1, read)
+	}
 }
