@@ -4,25 +4,16 @@ package rolling
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"example.com/settlebatch/internal/dev/booktest"
-	"example.com/settlebatch/internal/dev/crashtest"
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/settlement/book"
 )
 
-func TestFirstReleaseSharesRequestsForApproval(t *testing.T) {
-	if err := exec.Command("git", "cat-file", "-e", firstRelease).Run(); err != nil {
-		t.Skipf("skipped: this checkout's history lacks %s: %v", firstRelease, err)
-	}
-	binary := filepath.Join(t.TempDir(), "settlebatch")
-	if err := crashtest.BuildCommit(t.Context(), "../../..", firstRelease, binary); err != nil {
-		t.Fatal(err)
-	}
+func sharesRequestsForApproval(t *testing.T, binary string) {
 	fourEyes := func(s *book.Settings) { s.FourEyes = true }
 	f := booktest.New(t, fourEyes)
 	d := approvalDesk{site: site{Fixture: f, t: t, binary: binary}, service: ops.New(f.Pool, ops.Config{})}

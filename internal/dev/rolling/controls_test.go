@@ -4,7 +4,6 @@ package rolling
 
 import (
 	"bufio"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"os"
@@ -17,10 +16,11 @@ import (
 	"github.com/jackc/pgx/v5"
 	"golang.org/x/sync/errgroup"
 
+	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/dev/booktest"
-	"example.com/settlebatch/internal/dev/crashtest"
 	"example.com/settlebatch/internal/dev/local"
 	"example.com/settlebatch/internal/dev/testkit"
+	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement"
 )
@@ -31,19 +31,13 @@ type controlledSite struct {
 	submitter string
 }
 
-func TestFirstReleaseGetsRoundNoControl(t *testing.T) {
-	if err := exec.Command("git", "cat-file", "-e", firstRelease).Run(); err != nil {
-		t.Skipf("skipped: this checkout's history lacks %s: %v", firstRelease, err)
-	}
-	binary := filepath.Join(t.TempDir(), "settlebatch")
-	if err := crashtest.BuildCommit(t.Context(), "../../..", firstRelease, binary); err != nil {
-		t.Fatal(err)
-	}
+func getsRoundNoControl(t *testing.T, binary string) {
 	submitter := buildSubmitter(t, binary+"-source")
 	for name, test := range map[string]func(controlledSite){
-		"its import is judged, and its cancel is followed":         importUnderControls,
-		"its serve is judged":                                      serveUnderControls,
-		"its SubmitTx races ours, from before the controls are on": raceUnderControls,
+		"its import is judged, and its cancel is followed":           importUnderControls,
+		"its serve is judged":                                        serveUnderControls,
+		"its SubmitTx races ours, from before the controls are on":   raceUnderControls,
+		"one person gets nothing paid by its SubmitTx and its serve": onePersonUnderControls,
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -103,30 +97,78 @@ func importUnderControls(s controlledSite) {
 
 func serveUnderControls(s controlledSite) {
 	s.SetControls(store.Controls{ControlRules: store.ControlRules{HoldAbove: store.Limits{"EUR": "5"}}})
-	out, err := s.command("keys", "create", "--name", "erp", "--role", "submitter", "--json").Output()
+	key, address := s.newKey("erp", ""), s.serve()
+	for id, amount := range map[string]string{"small": "5.00", "large": "5.01"} {
+		body := fmt.Sprintf(`{"id": %q, "payer": "A", "payee": "Ana", "amount": %q, "currency": "EUR"}`, id, amount)
+		if status := s.post(address+"/v1/orders", key, body); status != http.StatusCreated {
+			s.t.Fatalf("order %s gives %d", id, status)
+		}
+	}
+	s.Expect("large 2 null", heldOrders)
+}
+
+// newKey makes an admin's key, and returns its secret.
+func (s controlledSite) newKey(name, owner string) string {
+	_, secret, err := keys.Create(s.t.Context(), s.Pool, keys.Key{Name: name, Role: keys.Admin})
 	s.Must(err)
-	var created struct{ Key string }
-	s.Must(json.Unmarshal(out, &created))
+	if owner != "" {
+		service := ops.New(s.Pool, ops.Config{Logger: s.Log})
+		defer service.Close()
+		_, err = service.SetKeyOwner(s.t.Context(), ops.ShellUser("sam", nil), name, owner)
+		s.Must(err)
+	}
+	return secret
+}
+
+// serve starts the released serve, and returns its address once it answers.
+func (s controlledSite) serve() string {
 	port, err := local.FreePorts(1)
 	s.Must(err)
-	addr := fmt.Sprint("127.0.0.1:", port)
-	serve := s.command("serve", "--listen", addr)
+	address := fmt.Sprint("127.0.0.1:", port)
+	serve := s.command("serve", "--listen", address)
 	serve.Stderr = s.t.Output()
 	s.Must(serve.Start())
 	s.t.Cleanup(func() { _ = serve.Wait() }) // The end of the test's context has killed it.
+	testkit.Eventually(s.t, "serve to answer", func() bool { return s.post(address+"/v1/orders", "", "") != 0 })
+	return address
+}
 
-	for id, amount := range map[string]string{"small": "5.00", "large": "5.01"} {
-		body := fmt.Sprintf(`{"id": %q, "payer": "A", "payee": "Ana", "amount": %q, "currency": "EUR"}`, id, amount)
-		testkit.Eventually(s.t, "serve to accept an order", func() bool {
-			request, err := http.NewRequestWithContext(s.t.Context(), "POST", "http://"+addr+"/v1/orders",
-				strings.NewReader(body))
-			s.Must(err)
-			request.Header.Set("Authorization", "Bearer "+created.Key)
-			answer, err := http.DefaultClient.Do(request)
-			return err == nil && answer.Body.Close() == nil && answer.StatusCode < 300
-		})
+// post returns the answer's status, or 0 if there is none.
+func (s controlledSite) post(url, key, body string) int {
+	request, err := http.NewRequestWithContext(s.t.Context(), "POST", "http://"+url, strings.NewReader(body))
+	s.Must(err)
+	request.Header.Set("Authorization", "Bearer "+key)
+	request.Header.Set("Content-Type", "application/json")
+	answer, err := http.DefaultClient.Do(request)
+	if err != nil {
+		return 0
 	}
-	s.Expect("large 2 null", heldOrders)
+	s.Must(answer.Body.Close())
+	return answer.StatusCode
+}
+
+// onePersonUnderControls has orders on both sides of release_above, and two keys that the release takes for two people.
+func onePersonUnderControls(s controlledSite) {
+	settings := s.Settings
+	settings.FourEyes, settings.ReleaseAbove = true, "5"
+	s.Must(s.Book.Configure(s.t.Context(), settings))
+	s.SetControls(store.Controls{ControlRules: store.ControlRules{HoldAbove: store.Limits{"EUR": "0.50"}}})
+	anasKeys := []string{s.newKey("ana", "ana@example.com"), s.newKey("script", "ana@example.com")}
+	address := s.serve()
+
+	s.Must(exec.CommandContext(s.t.Context(), s.submitter, s.URL, string(pgx.ReadCommitted), "A", "linked").Run())
+	s.post(address+"/v1/orders", anasKeys[0],
+		`{"id": "posted", "payer": "A", "payee": "Ana", "amount": "9.00", "currency": "EUR"}`)
+	for _, id := range []string{"linked", "posted"} {
+		for _, key := range anasKeys {
+			status := s.post(address+"/v1/orders/A/"+id+"/release", key, `{"reason": "mine"}`)
+			if status < http.StatusConflict {
+				s.t.Errorf("the release of %s gives %d", id, status)
+			}
+		}
+	}
+	s.succeeds("close", "--reason", "testing")
+	s.Expect("linked HELD, posted HELD", "select id, status from settlement.orders order by id")
 }
 
 func raceUnderControls(s controlledSite) {

@@ -3,22 +3,14 @@
 package rolling
 
 import (
-	"os/exec"
-	"path/filepath"
 	"testing"
 
 	"example.com/settlebatch/internal/dev/booktest"
-	"example.com/settlebatch/internal/dev/crashtest"
 	"example.com/settlebatch/internal/ops"
 )
 
-func TestFirstReleaseMakesNoBatchOfWhatIsPaused(t *testing.T) {
-	t.Parallel()
-	if err := exec.Command("git", "cat-file", "-e", firstRelease).Run(); err != nil {
-		t.Skipf("skipped: this checkout's history lacks %s: %v", firstRelease, err)
-	}
-	s := site{Fixture: booktest.New(t), t: t, binary: filepath.Join(t.TempDir(), "settlebatch")}
-	s.Must(crashtest.BuildCommit(t.Context(), "../../..", firstRelease, s.binary))
+func makesNoBatchOfWhatIsPaused(t *testing.T, binary string) {
+	s := site{Fixture: booktest.New(t), t: t, binary: binary}
 	service, sam := ops.New(s.Pool, ops.Config{}), ops.ShellUser("sam", nil)
 	s.Submit(booktest.Order("A", "a", 100), booktest.Order("B", "b", 100))
 

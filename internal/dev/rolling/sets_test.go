@@ -4,28 +4,18 @@ package rolling
 
 import (
 	"fmt"
-	"os/exec"
-	"path/filepath"
 	"strings"
 	"testing"
 
 	"github.com/jackc/pgx/v5"
 
 	"example.com/settlebatch/internal/dev/booktest"
-	"example.com/settlebatch/internal/dev/crashtest"
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement/book"
 )
 
-func TestFirstReleaseBesideActionsOnManyOrders(t *testing.T) {
-	if err := exec.Command("git", "cat-file", "-e", firstRelease).Run(); err != nil {
-		t.Skipf("skipped: this checkout's history lacks %s: %v", firstRelease, err)
-	}
-	binary := filepath.Join(t.TempDir(), "settlebatch")
-	if err := crashtest.BuildCommit(t.Context(), "../../..", firstRelease, binary); err != nil {
-		t.Fatal(err)
-	}
+func besideActionsOnManyOrders(t *testing.T, binary string) {
 	t.Run("it batches no order that a set of many payers has cancelled", func(t *testing.T) {
 		t.Parallel()
 		closeOvertakenBySet(site{Fixture: booktest.New(t), t: t, binary: binary})

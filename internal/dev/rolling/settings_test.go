@@ -4,23 +4,17 @@ package rolling
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"strings"
 	"testing"
 
 	"example.com/settlebatch/internal/config"
 	"example.com/settlebatch/internal/dev/booktest"
-	"example.com/settlebatch/internal/dev/crashtest"
 	"example.com/settlebatch/internal/ops"
 )
 
-func TestFirstReleaseCannotWeakenAControlOrChangeAnAccount(t *testing.T) {
-	if err := exec.Command("git", "cat-file", "-e", firstRelease).Run(); err != nil {
-		t.Skipf("skipped: this checkout's history lacks %s: %v", firstRelease, err)
-	}
-	s := site{Fixture: booktest.New(t), t: t, binary: filepath.Join(t.TempDir(), "settlebatch")}
-	s.Must(crashtest.BuildCommit(t.Context(), "../../..", firstRelease, s.binary))
+func cannotWeakenAControlOrChangeAnAccount(t *testing.T, binary string) {
+	s := site{Fixture: booktest.New(t), t: t, binary: binary}
 	write := func(name, content string) string {
 		path := filepath.Join(t.TempDir(), name)
 		s.Must(os.WriteFile(path, []byte(content), 0o600))
