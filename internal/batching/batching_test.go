@@ -78,7 +78,8 @@ func TestBulkOfManyPayersInFlightIsWaitedFor(t *testing.T) {
 	}
 	f.Must(f.Book.InTx(t.Context(), func(tx *book.Tx) error {
 		_, err := tx.SubmitEach(t.Context(), orders)
-		f.Expect("1", `
+		// One lock stands for all the payers, and a change of the controls waits for the other.
+		f.Expect("2", `
 			select count(*) from pg_locks
 			where locktype = 'advisory'
 			  and database = (select oid from pg_database where datname = current_database())`)
