@@ -172,6 +172,18 @@ func TestRequestEndsWhenItNoLongerAppliesAndSaysWhy(t *testing.T) {
 	r.Exec("update settlement.order_records set withdrawn = 'HELD' where id = 'moved'")
 	r.expectLapsed(ben, id, `order "moved" of payer A`)
 
+	// A hold is heard even though the order is held already, and its repeat changes nothing.
+	release := ops.SetChange{Action: book.Release, Reason: "why"}
+	_, err := r.service.ChangeOrders(r.ctx, ana, ops.SetFilter{Payer: new("A")}, release)
+	id = r.waitingID(err)
+	for _, wantChange := range []bool{true, false} {
+		hold := ops.OrderChange{Action: book.Hold, Payer: "A", ID: "moved", Reason: "a false invoice"}
+		if held, err := r.service.ChangeOrder(r.ctx, ben, hold); err != nil || held.Changed != wantChange {
+			t.Fatalf("holding an order whose release was asked for gives %t, %v", held.Changed, err)
+		}
+	}
+	r.expectLapsed(ben, id, `order "moved" of payer A`)
+
 	// The bank's new word opens a break, and leaves the order as it was.
 	id = r.askFor(ana, book.Requeue, "paid-1")
 	r.ReadFromBank("batch_id,order_id,status,amount\nA-1,paid-1,ACSC,777\n")

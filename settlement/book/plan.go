@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"example.com/settlebatch/internal/access/approval"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement"
 )
@@ -44,8 +45,11 @@ func (p *plan) add(ctx context.Context, orders []store.OrderState) ([]step, erro
 		p.steps = append(p.steps, newStep(p.action, &orders[i]))
 	}
 	steps := p.steps[len(p.steps)-len(orders):]
-	if p.action == Cancel || p.action == Hold {
+	switch p.action {
+	case Cancel:
 		return steps, nil
+	case Hold:
+		return steps, p.holdAgainIfAskedFor(ctx, steps)
 	}
 	if err := p.checkMayPay(ctx, steps); err != nil {
 		return nil, err
@@ -76,6 +80,27 @@ func changeable(steps []step) (indexes []int) {
 		}
 	}
 	return indexes
+}
+
+// holdAgainIfAskedFor has a hold change an order that is held already, if a request for its release waits. That ends
+// the request, whose approver would otherwise pay the order without having heard of this hold.
+func (p *plan) holdAgainIfAskedFor(ctx context.Context, steps []step) error {
+	var held []*step
+	var attempts []store.AttemptKey
+	for i := range steps {
+		if steps[i].Verdict == Already {
+			held = append(held, &steps[i])
+			attempts = append(attempts, steps[i].key())
+		}
+	}
+	if len(held) == 0 {
+		return nil
+	}
+	askedFor, err := approval.AskedForAmong(ctx, p.tx, attempts)
+	for _, i := range askedFor {
+		held[i].Verdict = Changeable
+	}
+	return err
 }
 
 // checkMayPay asks the one rule for paying again about the attempts that would be released or made. It comes before any

@@ -38,13 +38,7 @@ func hashOrders(orders []store.AttemptKey) string {
 func (r Request) coverOrders(ctx context.Context, tx postgres.DB, number int64) error {
 	covered := 0
 	for part := range slices.Chunk(r.Orders, ordersAtOnce) {
-		var payers, ids []string
-		var attempts []int
-		for _, key := range part {
-			payers = append(payers, key.Payer)
-			ids = append(ids, key.ID)
-			attempts = append(attempts, key.Attempt)
-		}
+		payers, ids, attempts := columnsOf(part)
 		_, err := tx.Exec(ctx, "select settlement.cover_orders(@request, @after, @payers, @ids, @attempts)",
 			store.Args{"request": number, "after": covered, "payers": payers, "ids": ids, "attempts": attempts})
 		if err != nil {
@@ -63,6 +57,36 @@ func (r Request) coverOrders(ctx context.Context, tx postgres.DB, number int64) 
 	}
 	_, err := tx.Exec(ctx, "select settlement.sum_up_request(@request)", store.Args{"request": number})
 	return err
+}
+
+func columnsOf(orders []store.AttemptKey) (payers, ids []string, attempts []int) {
+	for _, key := range orders {
+		payers = append(payers, key.Payer)
+		ids = append(ids, key.ID)
+		attempts = append(attempts, key.Attempt)
+	}
+	return payers, ids, attempts
+}
+
+// AskedForAmong gives the indexes of the attempts that a waiting request covers, and that have not changed since.
+func AskedForAmong(ctx context.Context, db postgres.DB, orders []store.AttemptKey) ([]int, error) {
+	payers, ids, attempts := columnsOf(orders)
+	rows, _ := db.Query(ctx, `
+		select k.n - 1
+		from unnest(@payers::text[], @ids::text[], @attempts::int[]) with ordinality k (payer, id, attempt, n),
+		lateral (
+			select from settlement.approval_orders c
+			where (c.payer, c.id, c.attempt) = (k.payer, k.id, k.attempt)
+			  and case when (select status from settlement.approval_requests where number = c.request) = 'WAITING'
+			           then settlement.covered_order_change(c) is null end
+			limit 1) covered`,
+		// It is planned afresh each time. A plan that was kept from when the table was small might read all of it.
+		pgx.QueryExecModeCacheDescribe, store.Args{"payers": payers, "ids": ids, "attempts": attempts})
+	indexes, err := pgx.CollectRows(rows, pgx.RowTo[int])
+	if err != nil {
+		return nil, fmt.Errorf("look for requests about the orders: %w", err)
+	}
+	return indexes, nil
 }
 
 // findChangedOrder looks at every order of a request, and says which is the first that has changed. If none has, it
