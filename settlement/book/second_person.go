@@ -52,18 +52,18 @@ func (p *plan) totals() (totals tally.Totals) {
 
 // screening is what a screening service may do alone: cancel an order that is held to be screened, and release one that
 // is held for nothing else. Under the four-eyes rule it releases none that is above the threshold, or that its own
-// person sent.
+// person may have sent.
 type screening struct {
 	plan       *plan
 	person     string
 	fourEyes   bool
 	thresholds store.ReleaseThresholds
-	// isOwn says of each sender met so far whether they are the screener's person.
-	isOwn map[string]bool
+	// whyNotOf has the answer of whyNotFrom for each sender met so far.
+	whyNotOf map[string]string
 }
 
 func (p *plan) screeningBy(ctx context.Context, person string) (s *screening, err error) {
-	s = &screening{plan: p, person: person, isOwn: map[string]bool{}}
+	s = &screening{plan: p, person: person, whyNotOf: map[string]string{}}
 	if s.fourEyes, err = store.FourEyes(ctx, p.tx); err != nil {
 		return nil, err
 	}
@@ -85,18 +85,32 @@ func (s *screening) whyNot(ctx context.Context, o *store.OrderState) (string, er
 	if above, err := s.thresholds.IsAbove(o.Order.Amount); above || err != nil {
 		return "it is above four_eyes.release_above, so two operators must release it", err
 	}
-	isOwn, known := s.isOwn[o.Sender]
+	why, known := s.whyNotOf[o.Sender]
 	if !known {
 		var err error
-		if isOwn, err = keys.SamePerson(ctx, s.plan.tx, s.person, o.Sender); err != nil {
+		if why, err = s.whyNotFrom(ctx, o.Sender); err != nil {
 			return "", err
 		}
-		s.isOwn[o.Sender] = isOwn
+		s.whyNotOf[o.Sender] = why
 	}
-	if isOwn {
-		return "the owner of this key sent it, so somebody else must release it", nil
+	return why, nil
+}
+
+// whyNotFrom says why the service is no second person to a sender, or gives "". The first release, a Go call and an
+// import with no key record no sender, so the owner of the service's key could be behind any of them.
+func (s *screening) whyNotFrom(ctx context.Context, sender string) (string, error) {
+	if sender == "" {
+		hasOwner, err := keys.HasOwner(ctx, s.plan.tx, s.person)
+		if err != nil || !hasOwner {
+			return "", err
+		}
+		return "its sender isn't known, and could be the owner of this key, so somebody else must release it", nil
 	}
-	return "", nil
+	isOwn, err := keys.SamePerson(ctx, s.plan.tx, s.person, sender)
+	if err != nil || !isOwn {
+		return "", err
+	}
+	return "the owner of this key sent it, so somebody else must release it", nil
 }
 
 // whyNotOnlyScreening says what else holds an order.

@@ -31,6 +31,18 @@ func SamePerson(ctx context.Context, db postgres.DB, a, b string) (bool, error) 
 	return same, nil
 }
 
+// HasOwner reports whether a person is a key that has an owner.
+func HasOwner(ctx context.Context, db postgres.DB, person string) (bool, error) {
+	var has bool
+	err := db.QueryRow(ctx, `
+		select exists (select from settlement.api_keys where 'key:' || name = @person and owner is not null)`,
+		store.Args{"person": person}).Scan(&has)
+	if err != nil {
+		return false, fmt.Errorf("look for the key's owner: %w", err)
+	}
+	return has, nil
+}
+
 // Identity is what an identity provider says of someone who signs in.
 type Identity struct {
 	Issuer, Subject string

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/settlebatch/internal/access/keys"
+	"example.com/settlebatch/internal/dev/booktest"
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/internal/report/lookup"
@@ -122,7 +123,13 @@ func TestScreenerReleasesAloneOnlyWhatWaitsForNothingElse(t *testing.T) {
 	r.Expect("screening.pass 5, orders.release 1, orders.cancel 1",
 		"select action, detail -> 'orders' from settlement.audit where person = 'key:sanctions' order by id")
 	r.expect(200, `"screened_by":"key:sanctions"`, "GET /v1/orders/A/large", "")
-	r.as("for all", keys.Screener).expectUnscreened("moved other")
+	forAll := r.as("for all", keys.Screener)
+	forAll.expectUnscreened("moved other")
+
+	// A Go call records no sender, so only a key with no owner is surely somebody else.
+	r.Submit(booktest.Order("A", "nameless", 1))
+	screener.decide("release", screened{"nameless", "", "held", "sender isn't known"})
+	forAll.decide("release", screened{"nameless", "", "released", ""})
 
 	const moved = `{"payer":"A","id":"moved"}`
 	for _, bad := range []struct {
