@@ -62,6 +62,21 @@ create trigger batch_awaits_changes_to_many_orders after insert on settlement.ba
     when (new.knows_rails is null and current_setting('settlement.taking_back', true) is distinct from 'on')
     execute function settlement.refuse_overtaken_close();
 
+-- Nor do the first release's hold and release share that lock. They could read an order, wait for its row while such an
+-- action cancels it, and then write over that. Only a restore undoes a cancel, when it finds that the order was paid.
+-- +goose StatementBegin
+create function settlement.refuse_undone_cancel() returns trigger language plpgsql as $$
+begin
+    raise exception 'order "%" of payer % has been cancelled', old.id, old.payer
+        using errcode = 'integrity_constraint_violation';
+end
+$$;
+-- +goose StatementEnd
+create trigger cancelled_order_stays_so after update of withdrawn on settlement.order_records for each row
+    when (old.withdrawn = 'CANCELLED' and new.withdrawn is distinct from 'CANCELLED'
+        and current_setting('settlement.taking_back', true) is distinct from 'on')
+    execute function settlement.refuse_undone_cancel();
+
 -- The first release asks for a second person only above its one threshold, and doesn't know who sent an order or why
 -- it was held. So under the four-eyes rule it may not release an order that intake held, nor release alone one that
 -- is above its currency's threshold.

@@ -266,5 +266,12 @@ func TestSetOfManyPayersAndACloseKeepEachOtherOut(t *testing.T) {
 	if first := result.Orders[0]; first.Verdict != book.Batched || first.BatchID != "P0-1" {
 		t.Errorf("the order that the close had in hand is %+v", first)
 	}
+	// This is what the first release's release and hold write, if they read the order before the set committed.
+	for _, withdrawn := range []string{"null", "'HELD'"} {
+		_, err := b.Pool.Exec(ctx, "update settlement.order_records set withdrawn = "+withdrawn+" where payer = 'P1'")
+		if err == nil || !strings.Contains(err.Error(), "has been cancelled") {
+			t.Errorf("writing %s over a cancel gives %v", withdrawn, err)
+		}
+	}
 	b.Expect("BATCHED 1, CANCELLED 249", "select status, count(*) from settlement.orders group by 1 order by 1")
 }
