@@ -139,6 +139,10 @@ func TestGoProgramCanTightenFourEyesButNotWeakenThem(t *testing.T) {
 			t.Errorf("%s is above its threshold: %t, %v", amount, isAbove, err)
 		}
 	}
+
+	// Without "other", a currency that isn't named has zero, whatever it had before.
+	r.Must(r.migrateAs(r.shell, "four_eyes: {release_above: {EUR: 50}}"))
+	r.Expect("50.00 0", "select settlement.release_above('EUR')::text as eur, settlement.release_above('USD')::text")
 }
 
 func TestFileChangesOnlyTheControlsThatItStatesAndPayersGoOnInheriting(t *testing.T) {

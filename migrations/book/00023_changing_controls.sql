@@ -45,7 +45,8 @@ begin
     end if;
     -- A higher amount would make the first release less strict than we are, and a lower one would bind only it.
     if exists (table settlement.release_thresholds) and new_threshold <> least(
-        (select min(amount) from settlement.release_thresholds), settlement.release_above('other'))
+        (select min(amount) from settlement.release_thresholds),
+        coalesce((select amount from settlement.release_thresholds where currency = 'other'), 0))
     then
         raise exception 'four_eyes.release_above is set by currency; '
             'change it with `settlebatch migrate` of the current release'
