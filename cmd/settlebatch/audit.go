@@ -43,7 +43,7 @@ func (c *auditCmd) describe(p *render.Page, page lookup.AuditPage) {
 	if len(page.Entries) == 0 && c.filter() == (lookup.AuditFilter{}) {
 		p.Linef("Nothing is on record.")
 	} else if len(page.Entries) == 0 {
-		p.Linef("Nothing on record matches.")
+		p.Linef("Nothing on record matches. Leave out a filter to see how the record spells it.")
 	}
 	var rows [][]string
 	for _, e := range page.Entries {

@@ -3,6 +3,7 @@ package lookup
 import (
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -105,6 +106,10 @@ func actionPatterns(typed string) (patterns []string) {
 	if len(words) == 0 {
 		return []string{}
 	}
+	if words[len(words)-1] == "approve" {
+		// That is the command's word. The record's is approval.give.
+		return []string{"approval.give"}
+	}
 	verb := literal(strings.Join(words[1:], "_"))
 	if verb == "" {
 		verb = "%"
@@ -157,12 +162,19 @@ func samePersonAs(ctx context.Context, pool *pgxpool.Pool, name string) ([]keys.
 	return pgx.CollectRows(rows, pgx.RowToStructByPos[keys.Match])
 }
 
+// requestID matches the id of a request for approval.
+var requestID = regexp.MustCompile(`^ap-[0-9a-f]{12}$`)
+
 // addSubject matches a subject, which reads as kind:id, by both parts or by either, and an order without its payer.
 func (f *filter) addSubject(ctx context.Context, pool *pgxpool.Pool, typed string) error {
 	if number, isRun := store.ParseRunID(strings.TrimPrefix(strings.ToLower(typed), store.RunSubject(""))); isRun {
 		// An import's subject is its file, and its detail names the run.
 		id := store.RunID(number)
 		f.add("(subject = @subject or detail ->> 'run' = @run)", store.Args{"subject": store.RunSubject(id), "run": id})
+		return nil
+	}
+	if request := strings.ToLower(typed); requestID.MatchString(request) {
+		f.add("detail ->> 'approval' = @request", store.Args{"request": request})
 		return nil
 	}
 	ofSets, err := actionsOnSetsWith(ctx, pool, typed)
@@ -179,6 +191,11 @@ func (f *filter) addSubject(ctx context.Context, pool *pgxpool.Pool, typed strin
 	if isWhole {
 		f.add("(subject = @subject or id = any (@of_sets))", store.Args{"subject": typed, "of_sets": ofSets})
 		return nil
+	}
+	if len(ofSets) == 0 {
+		if ofSets, err = actionsOnSetsWithAnyCase(ctx, pool, typed); err != nil {
+			return fmt.Errorf("look for the subject among the sets of orders, in any letter case: %w", err)
+		}
 	}
 	name := literal(strings.ToLower(typed))
 	patterns := []string{name, "%:" + name, "order:%/" + name}
@@ -207,4 +224,11 @@ func actionsOnSetsWith(ctx context.Context, pool *pgxpool.Pool, order string) ([
 		union all
 		select audit_id from settlement.audit_orders where (payer, id) = (@payer, @id)`,
 		store.Args{"order": order, "payer": payer, "id": id})
+}
+
+// actionsOnSetsWithAnyCase is actionsOnSetsWith for an id in another letter case. No index has that, so it scans.
+func actionsOnSetsWithAnyCase(ctx context.Context, pool *pgxpool.Pool, order string) ([]int64, error) {
+	return collect(ctx, pool, pgx.RowTo[int64], `
+		select audit_id from settlement.audit_orders where @order in (lower(id), lower(payer || '/' || id))`,
+		store.Args{"order": strings.TrimPrefix(strings.ToLower(order), "order:")})
 }

@@ -11,6 +11,7 @@ import (
 )
 
 // recordToFilter has entries whose reasons are their numbers, on the days 1 to 6 of March 2020 at 23:00 in UTC.
+// One more is from April.
 func recordToFilter(t *testing.T, run string) *booktest.Fixture {
 	f := booktest.New(t)
 	schedule := booktest.Rare("default")
@@ -31,9 +32,12 @@ func recordToFilter(t *testing.T, run string) *booktest.Fixture {
 			(3, 'oidc:old@example.com', $2, 'orders.release', 'run:' || $1, '{}'),
 			(4, 'key:ben', 'key:ben', 'orders.import', 'file:100%.csv', json_build_object('run', $1::text)::text),
 			(5, 'ben@desk', null, 'batch.take_back', 'batch:A-1', '{}'),
-			(6, 'benno@desk', null, 'batch.deliver', 'batch:A-11', '{}')
+			(6, 'benno@desk', null, 'batch.deliver', 'batch:A-11', '{}'),
+			(40, 'key:cy', 'key:cy', 'approval.give', 'break:1', '{"approval": "ap-0123456789ab"}')
 		) entry (n, actor, person, action, subject, detail)`, run, ana.Person())
-	f.Exec("insert into settlement.audit_orders select id, 1, 'A', 'E1' from settlement.audit where reason = '3'")
+	f.Exec(`
+		insert into settlement.audit_orders
+		select id, 1, 'A', unnest(array['E1', 'Inv7']) from settlement.audit where reason = '3'`)
 	return f
 }
 
@@ -53,6 +57,11 @@ func TestAuditIsFilteredAsPeopleTypeIt(t *testing.T) {
 		{Action: "orders release"}:              "32",
 		{Action: "take-back"}:                   "5",
 		{Action: "batches"}:                     "65",
+		{Action: "approve"}:                     "40",
+		{Action: "approvals approve"}:           "40",
+		{Subject: "AP-0123456789AB"}:            "40",
+		{Subject: "inv7"}:                       "3",
+		{Subject: "a/INV7"}:                     "3",
 		{Subject: "order:A/E1"}:                 "31",
 		{Subject: "order:A/e1"}:                 "2",
 		{Subject: "a/E1"}:                       "321",
