@@ -16,7 +16,7 @@ controls:
   hold_above: {EUR: "10000"}
   duplicates_within: 30d
   payers: {ACME: {hold_above: {USD: off, other: 5}}}`)
-	sh.expect(0, "Stored the file's controls", "migrate", "--config", strict)
+	sh.expect(0, "Stored the file's rules", "migrate", "--config", strict)
 	sh.expectJSON([]string{"controls_changed", "<nil>"}, "migrate", "--config", strict)
 	sh.expect(0, "above EUR 10,000.00, or 5.00 in any other currency except USD", "controls", "--payer", "acme")
 	ana := sh.with("SETTLEBATCH_API_KEY=" + sh.key("ana", "operator"))

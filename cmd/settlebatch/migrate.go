@@ -39,7 +39,7 @@ func (c *migrateCmd) Run(ctx context.Context, a *app) error {
 			p.Linef("No topic was created, as SETTLEBATCH_KAFKA_BROKERS is not set. Set it and run migrate again.")
 		}
 		if result.ControlsChanged {
-			p.Linef("Stored the file's controls and four-eyes rule. `settlebatch controls` shows what is in force.")
+			p.Linef("Stored the file's rules. `settlebatch controls` shows what is in force.")
 		}
 		for _, consequence := range result.Consequences {
 			p.Linef("Confirmed for %s: %s", consequence.Setting, consequence.Summary)

@@ -200,6 +200,7 @@ func (c *ordersReplaceCmd) Run(ctx context.Context, a *app) error {
 		p.Linef("Order %s of %s %s replaced by %s, which is %s: %s to %s.", o.Replaces, o.Payer, nowOrAlready(result),
 			o.ID, o.Status, settlement.FormatAmount(o.Amount, o.Currency), o.Payee)
 		p.Facts(
+			"Held because", o.WhyStillHeld(),
 			"Account", o.PayeeAccount,
 			"Agent", o.PayeeAgent,
 			"Account type", o.PayeeAccountType,
@@ -242,8 +243,8 @@ func (c *ordersListCmd) describe(p *render.Page, page lookup.OrderPage) {
 	var rows [][]string
 	for _, o := range page.Orders {
 		status := strings.TrimSpace(string(o.Status) + " " + o.ReasonText)
-		if o.Status == settlement.Held {
-			status = strings.TrimSpace(status + " " + whyHeldAtIntake(o))
+		if why := o.WhyStillHeld(); why != "" {
+			status += " because " + why
 		}
 		if o.Ending != "" {
 			status += "; " + decision(o)

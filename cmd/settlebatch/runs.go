@@ -183,9 +183,10 @@ func describeRunOrders(p *render.Page, page lookup.RunOrderPage) {
 			status = cmp.Or(o.Ending, status)
 		}
 		amount := settlement.FormatAmount(o.Amount, o.Currency)
-		rows = append(rows, []string{o.Payer, o.ID, o.Payee, o.PayeeAccount, amount, status, noteOnRunOrder(o)})
+		rows = append(rows,
+			[]string{o.Payer, o.ID, o.Payee, o.PayeeAccount, amount, o.Reference, status, noteOnRunOrder(o)})
 	}
-	p.Table([]string{"PAYER", "ID", "PAYEE", "ACCOUNT", ">AMOUNT", "STATUS", "NOTE"}, rows)
+	p.Table([]string{"PAYER", "ID", "PAYEE", "ACCOUNT", ">AMOUNT", "REFERENCE", "STATUS", "NOTE"}, rows)
 	if page.Next != "" {
 		p.Linef("There are more; pass --cursor %s", page.Next)
 	}
@@ -194,8 +195,8 @@ func describeRunOrders(p *render.Page, page lookup.RunOrderPage) {
 // noteOnRunOrder gives what a reader most wants to know of an order with its status.
 func noteOnRunOrder(o lookup.Order) string {
 	switch {
-	case o.Status == settlement.Held && o.HeldAtIntake != nil:
-		return o.HeldAtIntake.Why
+	case o.WhyStillHeld() != "":
+		return o.WhyStillHeld()
 	case o.ReplacedBy != "":
 		return "replaced by order " + o.ReplacedBy
 	case o.ReasonText != "":

@@ -31,6 +31,9 @@ func (s *Service) ReadBankFiles(ctx context.Context, caller Caller, given BankFi
 	if err != nil {
 		return bank.Outcome{}, err
 	}
+	if caller, err = s.namedByKey(ctx, caller); err != nil {
+		return bank.Outcome{}, err
+	}
 	ctx, cancel := context.WithTimeout(ctx, bank.FileTimeout)
 	defer cancel()
 	reading := bank.Reading{Files: given.Files, Actor: caller.name, Payer: payer, Trial: given.DryRun}

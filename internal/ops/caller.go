@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"slices"
 
@@ -30,8 +31,8 @@ type shell struct {
 
 // ShellUser is whoever runs the command. They have the database's address, so they may do anything.
 //
-// keySecret fetches the secret of their own key. It is called only for an operation that the four-eyes rule applies
-// to, in a book that has that rule. It may be nil.
+// keySecret fetches the secret of their own key. That says who sent an import, and who acts in a book that has the
+// four-eyes rule. It may be nil.
 func ShellUser(name string, keySecret func() (string, error)) Caller {
 	if keySecret == nil {
 		keySecret = func() (string, error) { return "", nil }
@@ -122,10 +123,35 @@ func (s *Service) identify(ctx context.Context, caller Caller) (Caller, error) {
 	if err != nil {
 		return Caller{}, err
 	}
+	const advice = "this book has the four-eyes rule, so set SETTLEBATCH_API_KEY to your own operator's key"
+	if secret == "" {
+		return Caller{}, withKind(UnknownKey, errors.New(advice))
+	}
 	key, err := s.Authenticate(ctx, secret)
 	if err != nil {
-		const advice = "this book has the four-eyes rule, so set SETTLEBATCH_API_KEY to your own operator's key"
 		return Caller{}, fmt.Errorf("%s: %w", advice, err)
 	}
 	return key, nil
+}
+
+// namedByKey returns the caller for an operator's action that one person may take, such as a cancel. Under the
+// four-eyes rule the user at a shell is recorded as their key, so that the audit record has all of their work under
+// one name. They keep their own rights, so never pass the result to identify.
+//
+// Stopping a payment must not depend on a key. With none, or one that isn't an operator's, the user stays as they are.
+func (s *Service) namedByKey(ctx context.Context, caller Caller) (Caller, error) {
+	if caller.shell == nil {
+		return caller, nil
+	}
+	if secret, err := caller.shell.keySecret(); err != nil || secret == "" {
+		return caller, nil //nolint:nilerr // A key that can't be read is as good as none.
+	}
+	key, err := s.identify(ctx, caller)
+	if err != nil && KindOf(err) != UnknownKey {
+		return Caller{}, err
+	}
+	if key.May(keys.Operate) {
+		caller.name, caller.person = key.name, key.person
+	}
+	return caller, nil
 }

@@ -18,7 +18,7 @@ import (
 func (s *Service) ExportOrders(
 	ctx context.Context, caller Caller, query export.OrderQuery, w io.Writer,
 ) (summary export.OrderSummary, err error) {
-	if query.Payers, err = caller.payersToInspect(query.Payers); err != nil {
+	if query.Payers, err = s.knownPayersToInspect(ctx, caller, query.Payers); err != nil {
 		return summary, err
 	}
 	if err := checkExportFormat(query.Format); err != nil {

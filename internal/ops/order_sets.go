@@ -80,8 +80,8 @@ func (s *Service) ChangeOrders(ctx context.Context, caller Caller, f SetFilter, 
 func (s *Service) beginSetChange(
 	ctx context.Context, caller Caller, permission keys.Permission, change SetChange,
 ) (_ Caller, command book.SetCommand, err error) {
-	if sendsMoney := change.Action == book.Release || change.Action == book.Requeue; sendsMoney && !change.DryRun {
-		if caller, err = s.identify(ctx, caller); err != nil {
+	if !change.DryRun {
+		if caller, err = s.callerFor(ctx, caller, change.Action); err != nil {
 			return caller, command, err
 		}
 	}

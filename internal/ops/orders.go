@@ -67,12 +67,9 @@ var OrderActions = []book.Action{book.Cancel, book.Hold, book.Release, book.Requ
 
 // ChangeOrder carries out one of OrderActions. A release and a requeue send money, so they may need approval.
 func (s *Service) ChangeOrder(ctx context.Context, caller Caller, change OrderChange) (ChangedOrder, error) {
-	var err error
-	if change.Action == book.Release || change.Action == book.Requeue {
-		caller, err = s.identify(ctx, caller)
-		if err != nil {
-			return ChangedOrder{}, err
-		}
+	caller, err := s.callerFor(ctx, caller, change.Action)
+	if err != nil {
+		return ChangedOrder{}, err
 	}
 	if err := caller.checkFor(keys.Operate, change.Payer); err != nil {
 		return ChangedOrder{}, err
@@ -108,6 +105,14 @@ func (s *Service) ChangeOrder(ctx context.Context, caller Caller, change OrderCh
 	}
 	order, err := lookup.FindOrder(ctx, s.pool, change.Payer, change.ID)
 	return ChangedOrder{Order: order, Changed: changed}, err
+}
+
+// callerFor gives who takes an action on orders. Only one that sends money must know the person.
+func (s *Service) callerFor(ctx context.Context, caller Caller, action book.Action) (Caller, error) {
+	if action == book.Release || action == book.Requeue {
+		return s.identify(ctx, caller)
+	}
+	return s.namedByKey(ctx, caller)
 }
 
 // OrderReplacement asks to pay a corrected order instead of a rejected one.

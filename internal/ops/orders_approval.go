@@ -37,5 +37,9 @@ func describeChangedOrder(changed ChangedOrder, err error) (string, error) {
 		return "", err
 	}
 	o := changed.Order
-	return fmt.Sprintf("Order %s of %s, attempt %d, is now %s.", o.ID, o.Payer, o.Attempt, o.Status), nil
+	said := fmt.Sprintf("Order %s of %s, attempt %d, is now %s", o.ID, o.Payer, o.Attempt, o.Status)
+	if why := o.WhyStillHeld(); why != "" {
+		said += ", because " + why + ". It will not be paid until released"
+	}
+	return said + ".", nil
 }

@@ -53,6 +53,9 @@ func (s *Service) Pause(ctx context.Context, caller Caller, change PauseChange) 
 			return Paused{}, err
 		}
 	}
+	if caller, err = s.namedByKey(ctx, caller); err != nil {
+		return Paused{}, err
+	}
 	paused, err := s.storePause(ctx, caller, scope, reason)
 	if err != nil {
 		return Paused{}, err
@@ -123,6 +126,10 @@ func (s *Service) Resume(ctx context.Context, caller Caller, change PauseChange)
 	if err != nil {
 		return Resumed{}, err
 	}
+	waiting, err := lookup.PausedIn(ctx, s.pool, scope)
+	if err != nil {
+		return Resumed{}, err
+	}
 	var resumed Resumed
 	err = s.commit(ctx, caller, reason, func(tx pgx.Tx, record *record) error {
 		pause, err := store.LockPause(ctx, tx, scope)
@@ -132,7 +139,7 @@ func (s *Service) Resume(ctx context.Context, caller Caller, change PauseChange)
 		if err != nil {
 			return err
 		}
-		if err := record.ask(ctx, requestToResume(pause)); err != nil {
+		if err := record.ask(ctx, requestToResume(pause, waiting)); err != nil {
 			return err
 		}
 		if err := store.LiftPause(ctx, tx, pause.ID, caller.name, reason); err != nil {
@@ -157,14 +164,20 @@ func (s *Service) Resume(ctx context.Context, caller Caller, change PauseChange)
 
 const resumeAction = "pause.resume"
 
-// requestToResume names the pause itself, so that an approval can't lift a later one of the same scope.
-func requestToResume(pause store.Pause) approval.Request {
+// requestToResume names the pause itself, so that an approval can't lift a later one of the same scope. It tells
+// the approver how much waits, but doesn't cover those orders, since more may come in.
+func requestToResume(pause store.Pause, waiting []tally.Total) approval.Request {
+	keptBack := "no order"
+	if len(waiting) > 0 {
+		keptBack = lookup.DescribeTotals(waiting)
+	}
 	request := approval.Request{
 		Action:  resumeAction,
 		Subject: pause.Subject(),
 		Terms:   fmt.Sprintf("pause %d", pause.ID),
-		Summary: fmt.Sprintf("Resume %s, which %s paused: “%s”", pause.PauseScope, pause.PausedBy, pause.Reason),
-		Input:   pause.PauseScope,
+		Summary: fmt.Sprintf("Resume %s, which %s paused: “%s”. Waiting when this was asked: %s",
+			pause.PauseScope, pause.PausedBy, pause.Reason, keptBack),
+		Input: pause.PauseScope,
 	}
 	if pause.Payer != "" {
 		request.Payers = []string{pause.Payer}

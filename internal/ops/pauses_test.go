@@ -273,6 +273,7 @@ func TestOnePersonPausesAndTwoResume(t *testing.T) {
 	status, err := r.service.Status(r.ctx, r.shell)
 	r.Must(err)
 	r.expectPrinted("waiting_approvals 1", status.Notices[0].Kind, status.Notices[0].Count)
+	r.Expect("1 order, BRL 1.00 in all", "select split_part(summary, 'asked: ', 2) from settlement.approval_requests")
 
 	// A further reason to pause ends the request that didn't know of it.
 	r.pause(ops.PauseChange{Payer: "A", Reason: "a second report"})

@@ -156,7 +156,7 @@ func (s *Service) Proof(ctx context.Context, caller Caller, date string, payers 
 func (s *Service) ProofOfRange(
 	ctx context.Context, caller Caller, period lookup.Period, payers ...string,
 ) (proof.Report, error) {
-	codes, err := caller.payersToInspect(payers)
+	codes, err := s.knownPayersToInspect(ctx, caller, payers)
 	if err != nil {
 		return proof.Report{}, err
 	}
@@ -165,6 +165,20 @@ func (s *Service) ProofOfRange(
 		return proof.Report{}, refuseWrongClock(err)
 	}
 	return report.Of(codes), nil
+}
+
+// knownPayersToInspect is payersToInspect, but refuses a misspelt code, whose month would be empty and balance.
+func (s *Service) knownPayersToInspect(ctx context.Context, caller Caller, payers []string) ([]string, error) {
+	codes, err := caller.payersToInspect(payers)
+	if err != nil {
+		return nil, err
+	}
+	for _, code := range codes {
+		if err := s.checkPayerIsKnown(ctx, caller, code, "check its spelling"); err != nil {
+			return nil, err
+		}
+	}
+	return codes, nil
 }
 
 // payersToInspect gives the codes of the payers, or with none the caller's own. No codes stand for every payer.

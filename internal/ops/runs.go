@@ -27,6 +27,11 @@ func (s *Service) findRun(ctx context.Context, caller Caller, id string) (store.
 
 func seesOnlyOwnRuns(caller Caller) bool { return !caller.May(keys.Inspect) }
 
+// isNamed reads a name as lookup.RunQuery's SentBy does.
+func (c Caller) isNamed(typed string) bool {
+	return strings.EqualFold(c.name, typed) || strings.EqualFold(c.name, "key:"+typed)
+}
+
 // RunFilter chooses runs. An empty field chooses all. The fields are those of lookup.RunQuery.
 type RunFilter struct {
 	Payer, Actor, Kind, File string
@@ -43,7 +48,7 @@ func (s *Service) Runs(ctx context.Context, caller Caller, filter RunFilter) (lo
 	}
 	query := lookup.RunQuery{
 		Within: caller.payers,
-		Actor:  strings.TrimSpace(filter.Actor),
+		SentBy: strings.TrimSpace(filter.Actor),
 		Kind:   store.RunKind(strings.ToLower(strings.TrimSpace(filter.Kind))),
 		File:   strings.TrimSpace(filter.File),
 		Period: lookup.Period{From: filter.From, To: filter.To, Month: filter.Month},
@@ -52,7 +57,7 @@ func (s *Service) Runs(ctx context.Context, caller Caller, filter RunFilter) (lo
 		Limit:  filter.Limit,
 	}
 	if seesOnlyOwnRuns(caller) {
-		if query.Actor != "" && query.Actor != caller.name {
+		if query.SentBy != "" && !caller.isNamed(query.SentBy) {
 			return lookup.RunPage{}, forbidden("a key with the role %s sees only its own runs", caller.role)
 		}
 		query.Actor = caller.name

@@ -11,6 +11,8 @@ import (
 	"example.com/settlebatch/internal/format/orderfile"
 	"example.com/settlebatch/internal/intake/importer"
 	"example.com/settlebatch/internal/ops"
+	"example.com/settlebatch/internal/report/export"
+	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/internal/upkeep/retention"
 	"example.com/settlebatch/internal/upkeep/rewind"
@@ -247,4 +249,48 @@ func TestRunAndItsOrdersTellOfARequestAndItsApproval(t *testing.T) {
 	if got := strings.Join(told, "; "); got != want || story.Events[4].Origin != "run "+summary.Run {
 		t.Errorf("the story is %s, of which the last is in %s", got, story.Events[len(told)-1].Origin)
 	}
+}
+
+func TestAuditorFindsWhoHeldARunsOrderAndIsNotMisledWhy(t *testing.T) {
+	r := newRig(t, fourEyes)
+	ana, ben := r.operatorAtShell("ana", keys.Operator), r.key("ben", keys.Operator)
+	file := r.orderFile("A,again,1", "A,still,2", "B,other,4")
+	file.Hold = true
+	summary, err := r.service.ImportOrders(r.ctx, ana, file)
+	r.Must(err)
+	change := func(caller ops.Caller, action book.Action) error {
+		asked := ops.OrderChange{Action: action, Payer: "A", ID: "again", Reason: "why"}
+		_, err := r.service.ChangeOrder(r.ctx, caller, asked)
+		return err
+	}
+	r.expectKind(ops.NeedsApproval, change(ana, book.Release))
+	r.Must(change(ben, book.Release))
+	r.Must(change(ana, book.Hold))
+
+	shown, err := r.service.ShowRun(r.ctx, r.shell, summary.Run)
+	r.Must(err)
+	r.expectPrinted("[] 1", shown.HeldFor[0].Reasons, shown.HeldFor[0].Orders)
+	r.expectPrinted("[review] 2", shown.HeldFor[1].Reasons, shown.HeldFor[1].Orders)
+	page, err := r.service.RunOrders(r.ctx, r.shell, summary.Run, ops.RunOrderFilter{Limit: 2})
+	r.Must(err)
+	r.expectPrinted("true false", page.Orders[0].HeldAgain, page.Orders[1].HeldAgain)
+	runs, err := r.service.Runs(r.ctx, r.shell, ops.RunFilter{Actor: "Ana", Limit: 1})
+	r.Must(err)
+	r.expectPrinted("1", len(runs.Runs))
+	_, err = r.service.ProofOfRange(r.ctx, r.shell, lookup.Period{Month: "2020-01"}, "AA")
+	r.expectKind(ops.Invalid, err)
+	_, err = r.service.ExportOrders(r.ctx, r.shell, export.OrderQuery{Payers: []string{"AA"}, Format: export.CSV}, nil)
+	r.expectKind(ops.Invalid, err)
+
+	// No key can stand in the way of a stop: not a stale one, not one of another role, not one for other payers.
+	stale := ops.ShellUser("stale", func() (string, error) { return "stale", nil })
+	for _, caller := range []ops.Caller{ana, stale, r.operatorAtShell("books", keys.Auditor)} {
+		_, err = r.service.Pause(r.ctx, caller, ops.PauseChange{Payer: "A", Reason: caller.Name()})
+		r.Must(err)
+	}
+	cancel := ops.SetChange{Action: book.Cancel, Reason: "why"}
+	_, err = r.service.ChangeRun(r.ctx, r.operatorAtShell("of-a", keys.Operator, "A"), summary.Run, cancel)
+	r.Must(err)
+	r.Expect("order.hold key:ana, pause.start key:ana, pause.repeat stale, pause.repeat books, orders.cancel key:of-a",
+		"select action, actor from settlement.audit where action ~ 'hold|pause|cancel' order by id")
 }

@@ -56,6 +56,9 @@ func (s *Service) CloseWindow(ctx context.Context, caller Caller, schedule, reas
 	if err != nil {
 		return ClosedWindow{}, err
 	}
+	if caller, err = s.namedByKey(ctx, caller); err != nil {
+		return ClosedWindow{}, err
+	}
 	// CloseNow changes and audits.
 	result, err := e.scheduler.CloseNow(ctx, schedule, caller.name, reason)
 	if errors.Is(err, store.ErrClock) {

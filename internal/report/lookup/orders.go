@@ -42,6 +42,27 @@ type Order struct {
 	HeldAtIntake *holds.IntakeHold `json:"held_at_intake,omitempty" db:"-"`
 	Version      string            `json:"version" doc:"Changes whenever the order does. An action may carry it."`
 	ScreenedBy   string            `json:"screened_by,omitempty" doc:"The key of the screening service that passed it."`
+	HeldAgain    bool              `json:"held_again,omitempty" doc:"It is held, but was released once before."`
+}
+
+// heldAgain is SQL about a row o of order_records. If it is true, what intake held the order for has been dealt with,
+// and is not why it is held.
+const heldAgain = `
+	case when o.withdrawn = 'HELD' then exists (
+		select from settlement.order_events
+		where (payer, id, attempt) = (o.payer, o.id, o.attempt) and status = 'PENDING')
+	else false end`
+
+// WhyStillHeld says why a held order waits, in words that follow "because". It is empty for any other order, and for
+// one that only a person has held.
+func (o Order) WhyStillHeld() string {
+	switch {
+	case o.Status != settlement.Held || o.HeldAtIntake == nil:
+		return ""
+	case o.HeldAgain:
+		return "it was held again after its release, and its own history says why"
+	}
+	return o.HeldAtIntake.Why
 }
 
 // orderRow is what describeOrders reads of an order.
@@ -82,6 +103,7 @@ func describeOrders(ctx context.Context, pool *pgxpool.Pool, chosen string, args
 		       coalesce(o.withdrawn = 'PRUNED', false) as pruned,
 		       settlement.order_version(row(o.*)::settlement.order_records) as version,
 		       coalesce(`+store.ScreenedBy+`, '') as screened_by,
+		       `+heldAgain+`,
 		       coalesce(`+store.RunOfOrder+`, 0) as run,
 		       coalesce(o.held_for, 0), coalesce(o.duplicate_of, '')
 		from (`+chosen+`) o

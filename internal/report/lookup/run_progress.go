@@ -116,7 +116,8 @@ func FollowRun(ctx context.Context, pool *pgxpool.Pool, run store.Run) (RunDetai
 func sumUpRun(ctx context.Context, tx pgx.Tx, run int64) ([]RunStage, []holds.SameHold, error) {
 	// The sums are made here, since a run's total may be more than a bigint holds.
 	rows, _ := tx.Query(ctx, `
-		select standing.status, coalesce(o.held_for, 0), o.amount_minor, o.currency, o.digits
+		select standing.status, case when `+heldAgain+` then 0 else coalesce(o.held_for, 0) end,
+		       o.amount_minor, o.currency, o.digits
 		from settlement.stored_by_run(@run) stored`+standingOfStored,
 		store.Args{"run": run})
 	var status settlement.Status

@@ -52,8 +52,9 @@ type RunQuery struct {
 	Within []string
 	// Payer, in its normal form, chooses those that have any order of theirs.
 	Payer string
-	Actor string
-	Kind  store.RunKind
+	// Actor is a whole name. SentBy is one as a person types it: in any letter case, and with or without "key:".
+	Actor, SentBy string
+	Kind          store.RunKind
 	// File is a part of the file's name, in any letter case.
 	File string
 	// Period has calendar days, in the first schedule's zone.
@@ -107,7 +108,7 @@ const hasHeldOrder = `r.number = any (array(
 	select distinct ` + store.RunOfOrder + ` from settlement.order_records o where ` + store.Held + `))`
 
 func (q RunQuery) filter() (*filter, error) {
-	if !postgres.Storable(q.Actor) || !postgres.Storable(q.File) {
+	if !postgres.Storable(q.SentBy) || !postgres.Storable(q.File) {
 		return nil, fmt.Errorf("%w: the actor and the file's name must be text in UTF-8", ErrBadQuery)
 	}
 	f := newFilter()
@@ -119,6 +120,9 @@ func (q RunQuery) filter() (*filter, error) {
 	}
 	if q.Actor != "" {
 		f.add("r.actor = @actor", store.Args{"actor": q.Actor})
+	}
+	if q.SentBy != "" {
+		f.add("lower(r.actor) in (lower(@sent_by), lower('key:' || @sent_by))", store.Args{"sent_by": q.SentBy})
 	}
 	if q.Kind != "" {
 		f.add("r.kind = @kind", store.Args{"kind": q.Kind})
