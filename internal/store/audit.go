@@ -26,6 +26,17 @@ type AuditEntry struct {
 	Detail map[string]any
 }
 
+// LastAuditEntry is SQL for the id of the latest entry, or 0.
+const LastAuditEntry = "(select coalesce(max(id), 0) from settlement.audit)"
+
+// CountHistoryChangesAfter is a query that counts the entries, after the one whose id a column has, of the actions that
+// can change what the book knows of a batched order.
+func CountHistoryChangesAfter(column string) string {
+	return `
+		select count(*) from settlement.audit
+		where id > ` + column + ` and action ~ '^(bank|break)[.]|^orders?[.](requeue|replace|close)$'`
+}
+
 // OrderSubject is the subject of what is done to an order.
 func OrderSubject(payer, id string) string { return "order:" + payer + "/" + id }
 

@@ -68,9 +68,7 @@ func recheckHistories(ctx context.Context, pool *pgxpool.Pool, id string) error 
 	rows, _ := pool.Query(ctx, `
 		select number, order_count, id, entries
 		from settlement.approval_requests r,
-		lateral (
-			select count(*) as entries from settlement.audit
-			where id > r.last_entry and action ~ '^(bank|break)[.]|^orders?[.](requeue|replace|close)$') since
+		lateral (`+store.CountHistoryChangesAfter("r.last_entry")+`) since (entries)
 		where status = 'WAITING' and @id in ('', id) and order_count > @few and entries <> checked_entries
 		  and exists (select from settlement.approval_orders where request = r.number and has_history)`,
 		store.Args{"id": id, "few": fewOrders})

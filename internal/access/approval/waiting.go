@@ -94,7 +94,7 @@ func (r Request) store(ctx context.Context, tx postgres.DB) (id string, err erro
 		values (
 			settlement.new_approval_id(), @action, @subject, @terms, @facts, @orders_hash, @summary, @changes,
 			nullif(@input, 'null')::json, @payers, array_remove(array[@run::bigint], 0), @actor, @person, @reason,
-			(select coalesce(max(id), 0) from settlement.audit))
+			`+store.LastAuditEntry+`)
 		returning number, id`,
 		store.Args{
 			"action":      r.Action,

@@ -63,8 +63,8 @@ func TestShareIsNeverRoundedUp(t *testing.T) {
 const (
 	root          = "../../.."
 	sabotagedFile = "internal/store/pay_again.go"
-	sabotagePlace = "earlier, err := readEarlierAttempts(ctx, db, keys)"
-	sabotageText  = "if true { return obstacles, nil }\n"
+	sabotagePlace = "return collect(ctx, db, pgx.RowToStructByPos[earlierAttempt]"
+	sabotageText  = "if true { return nil, nil }\n"
 )
 
 func sabotagedSource(t *testing.T) string {
