@@ -1,6 +1,8 @@
 -- +goose Up
 set local lock_timeout = '200ms';
 
+-- A trigger that reads a new table is "security definer": a role set up for the first release has no rights on it.
+
 -- four_eyes.release_above, where it is given by currency. The first release would drop it from the JSON in
 -- settlement.settings, so it has a table of its own. While that is empty, the JSON's one amount applies to all.
 create table settlement.release_thresholds (
@@ -31,7 +33,8 @@ create function settlement.weakening_is_permitted() returns boolean language sql
 return coalesce(current_setting('settlement.weakening_permitted', true) = pg_current_xact_id()::text, false);
 
 -- +goose StatementBegin
-create function settlement.refuse_weaker_settings() returns trigger language plpgsql as $$
+create function settlement.refuse_weaker_settings() returns trigger language plpgsql
+security definer set search_path = pg_catalog, pg_temp as $$
 declare
     old_threshold numeric := coalesce(nullif(old.settings ->> 'release_above', ''), '0');
     new_threshold numeric := coalesce(nullif(new.settings ->> 'release_above', ''), '0');

@@ -1,6 +1,9 @@
 -- +goose Up
 set local lock_timeout = '200ms';
 
+-- A trigger that reads a new table is "security definer": a role set up for the first release has no rights on it.
+alter function settlement.refuse_requeue_after_ending() security definer set search_path = pg_catalog, pg_temp;
+
 -- An action on many orders has one entry in the audit record. This has the orders that it changed.
 create table settlement.audit_orders (
     audit_id bigint not null,
@@ -43,7 +46,8 @@ $$;
 -- close doesn't share that lock, so it could read an order, see it cancelled, and still put it in a batch. This shares
 -- the lock for it, and then checks that no order has left the batch since it was read. The close tries again by itself.
 -- +goose StatementBegin
-create function settlement.refuse_overtaken_close() returns trigger language plpgsql as $$
+create function settlement.refuse_overtaken_close() returns trigger language plpgsql
+security definer set search_path = pg_catalog, pg_temp as $$
 begin
     if pg_try_advisory_xact_lock_shared(x'53420025'::int, 0) then
         -- This is a statement of its own, so it sees what was committed before the lock was taken.
@@ -83,7 +87,8 @@ create trigger cancelled_order_stays_so after update of withdrawn on settlement.
 --
 -- As in 00008, refusing the audit entry undoes the release. Taking back after a restore writes no such entry.
 -- +goose StatementBegin
-create function settlement.refuse_outdated_release() returns trigger language plpgsql as $$
+create function settlement.refuse_outdated_release() returns trigger language plpgsql
+security definer set search_path = pg_catalog, pg_temp as $$
 declare
     released settlement.order_records;
 begin

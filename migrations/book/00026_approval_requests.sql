@@ -1,6 +1,8 @@
 -- +goose Up
 set local lock_timeout = '200ms';
 
+-- A trigger that reads a new table is "security definer": a role set up for the first release has no rights on it.
+
 -- An id is random, so that a restored backup never gives it out again.
 create function settlement.new_approval_id() returns text language sql volatile
     return 'ap-' || left(md5(gen_random_uuid()::text), 12);
@@ -382,7 +384,8 @@ select settlement.adopt_approval(a, a.actor) from (select * from settlement.appr
 -- From now on only a key is a known person. The first release knows a sign-in by its address, and one person may have
 -- two of those.
 -- +goose StatementBegin
-create function settlement.adopt_new_approval() returns trigger language plpgsql as $$
+create function settlement.adopt_new_approval() returns trigger language plpgsql
+security definer set search_path = pg_catalog, pg_temp as $$
 begin
     if not exists (select from settlement.approval_requests where id = new.request) then
         perform settlement.adopt_approval(new, case when new.actor like 'key:%' then new.actor else '' end);
@@ -397,7 +400,8 @@ create trigger approval_has_a_request after insert on settlement.approvals
 -- The first release takes any other actor for a second person, and knows nothing of versions. It commits an approval
 -- together with its audit entry, and writes that before it changes anything, so refusing the entry undoes it all.
 -- +goose StatementBegin
-create function settlement.check_first_release_approval() returns trigger language plpgsql as $$
+create function settlement.check_first_release_approval() returns trigger language plpgsql
+security definer set search_path = pg_catalog, pg_temp as $$
 declare
     r        settlement.approval_requests;
     approver text := case when new.actor like 'key:%' then new.actor end;

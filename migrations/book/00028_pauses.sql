@@ -1,6 +1,8 @@
 -- +goose Up
 set local lock_timeout = '200ms';
 
+-- A trigger that reads a new table is "security definer": a role set up for the first release has no rights on it.
+
 -- A pause keeps orders from being batched. It is of one payer, of one schedule or, if both are empty, of everything.
 -- Its row stays when it is lifted, since it still keeps the orders out of the windows from before that.
 create table settlement.pauses (
@@ -41,7 +43,8 @@ create function settlement.await_committing_batches() returns void language sql
     return pg_advisory_xact_lock(hashtextextended('settlebatch pause', 0));
 
 -- +goose StatementBegin
-create function settlement.refuse_paused_batch() returns trigger language plpgsql as $$
+create function settlement.refuse_paused_batch() returns trigger language plpgsql
+security definer set search_path = pg_catalog, pg_temp as $$
 begin
     perform pg_advisory_xact_lock_shared(hashtextextended('settlebatch pause', 0));
     -- Every release closes at read committed, so this statement sees what was committed before the lock was taken.
