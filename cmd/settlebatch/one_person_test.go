@@ -39,7 +39,8 @@ func newLonePayer(t *testing.T) lonePayer {
 	f.AtNoon()
 	sh.expect(0, "", "migrate", "--config", sh.file("settings.yaml", guardedSettings))
 	keyOf := func(name, owner string) string {
-		return strings.TrimSpace(sh.expect(0, "", "keys", "create", "--name", name, "--role", "admin", "--owner", owner))
+		secret := sh.expect(0, "", "keys", "create", "--name", name, "--role", "admin", "--owner", owner)
+		return strings.TrimSpace(secret)
 	}
 	l := lonePayer{Fixture: f, t: t, nobody: sh, anasSecret: keyOf("ana", "ana@example.com")}
 	l.ana = sh.with("SETTLEBATCH_API_KEY=" + l.anasSecret)
