@@ -48,7 +48,7 @@ type Order struct {
 // heldAgain is SQL about a row o of order_records. If it is true, what intake held the order for has been dealt with,
 // and is not why it is held.
 const heldAgain = `
-	case when o.withdrawn = 'HELD' then exists (
+	case when o.` + store.Held + ` then exists (
 		select from settlement.order_events
 		where (payer, id, attempt) = (o.payer, o.id, o.attempt) and status = 'PENDING')
 	else false end`
