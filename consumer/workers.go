@@ -51,7 +51,11 @@ func (m *member) drain(doing string, wake <-chan struct{}, step func() (found bo
 }
 
 func (m *member) runNextJob(worker string) (found bool, err error) {
-	j, err := m.leaseJob(m.stop, worker)
+	if m.stop.Err() != nil {
+		return false, nil
+	}
+	// A stop must not cut this short: the lease might commit unseen, and the job would wait for it to expire.
+	j, err := m.leaseJob(m.work, worker)
 	if j == nil {
 		return false, err
 	}
