@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -29,7 +30,7 @@ func worksWithTheRightsThatItHad(t *testing.T, binary string) {
 	d.URL = d.urlOfReleasedRole()
 
 	for _, command := range [][]string{{"orders", "release", "A", "held"}, {"orders", "requeue", "A", "rejected"}} {
-		args := append(command, "--reason", "why")
+		args := slices.Concat(command, []string{"--reason", "why"})
 		d.runsOfOld(ana, "second person", args...)
 		d.runsOfOld(ben, "is now PENDING", args...)
 	}
