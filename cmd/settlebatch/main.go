@@ -51,6 +51,8 @@ type commands struct {
 	Gaps         gapsCmd         `cmd:"" help:"Decide about a day that doesn't open where the last one closed."`
 	Verify       verifyCmd       `cmd:"" help:"Check every hash, total and sequence against the orders."`
 	Audit        auditCmd        `cmd:"" help:"Show who did what, when and why."`
+	Events       eventsCmd       `cmd:"" help:"Show what has happened to orders, batches, runs, approvals and breaks."`
+	Webhooks     webhooksCmd     `cmd:"" help:"Send events to other services."`
 	Participants participantsCmd `cmd:"" help:"Keep the directory of who may pay."`
 	DeadLetters  deadLettersCmd  `cmd:"" help:"List and replay the batches that consumers gave up."`
 	Restore      restoreCmd      `cmd:"" help:"Fix a book that was restored from a backup."`
@@ -59,6 +61,8 @@ type commands struct {
 	Doctor       doctorCmd       `cmd:"" help:"Check the connections, and the settings that the promise rests on."`
 	Version      versionCmd      `cmd:"" help:"Show the version."`
 	Keys         keysCmd         `cmd:"" help:"Manage API keys."`
+	Sessions     sessionsCmd     `cmd:"" help:"List and end sign-ins to the console."`
+	Roles        rolesCmd        `cmd:"" help:"Give each process only the rights that it needs."`
 
 	Completion kongcompletion.Completion `cmd:"" help:"Show how to complete commands in bash, zsh or fish."`
 }

@@ -44,6 +44,8 @@ type Config struct {
 	Controls  Controls
 	OIDC      OIDC
 	Retention Retention
+	Events    Events
+	Webhooks  Webhooks
 	// ShutdownTimeout is how long work in flight may take once the process is told to stop.
 	ShutdownTimeout time.Duration
 
@@ -123,17 +125,6 @@ type FourEyes struct {
 	ReleaseAboveByCurrency store.Limits
 }
 
-// OIDC signs people in to the console. Each role lists the values of the claim that give it.
-type OIDC struct {
-	Issuer      string
-	ClientID    string
-	RedirectURL string
-	RolesClaim  string
-	Scopes      []string
-	Operators   []string
-	Auditors    []string
-}
-
 // Retention says how long finished batches are kept before they are archived. It is off while Keep is zero.
 type Retention struct {
 	Keep       time.Duration
@@ -172,7 +163,9 @@ func defaults() Config {
 			DoneTTL:        24 * time.Hour,
 			SessionTimeout: 10 * time.Second,
 		},
-		OIDC:            OIDC{RolesClaim: "groups"},
+		OIDC:            defaultOIDC(),
+		Events:          defaultEvents(),
+		Webhooks:        defaultWebhooks(),
 		ShutdownTimeout: 20 * time.Second,
 	}
 }

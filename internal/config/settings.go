@@ -40,6 +40,8 @@ func (c *Config) settings() setter {
 		"controls":         c.Controls.settings(),
 		"oidc":             c.OIDC.settings(),
 		"retention":        c.Retention.settings(),
+		"events":           c.Events.settings(),
+		"webhooks":         c.Webhooks.settings(),
 		"shutdown_timeout": timeSpan(&c.ShutdownTimeout, time.Millisecond, time.Hour),
 	})
 }
@@ -150,21 +152,6 @@ func (f *FourEyes) releaseAbove(v value) (err error) {
 	}
 	f.ReleaseAbove = store.ReleaseThresholds(f.ReleaseAboveByCurrency).Lowest()
 	return nil
-}
-
-func (o *OIDC) settings() setter {
-	read := section(fields{
-		"issuer":       matching(&o.Issuer, webAddress),
-		"client_id":    text(&o.ClientID),
-		"redirect_url": matching(&o.RedirectURL, webAddress),
-		"scopes":       texts(&o.Scopes),
-		"roles_claim":  text(&o.RolesClaim),
-		"operators":    texts(&o.Operators),
-		"auditors":     texts(&o.Auditors),
-	})
-	return requiring(read, "issuer, client_id and redirect_url", func() bool {
-		return o.Issuer != "" && o.ClientID != "" && o.RedirectURL != ""
-	})
 }
 
 func (r *Retention) settings() setter {

@@ -31,15 +31,19 @@ const (
 	Inspect Permission = "read finance's records"
 	// Operate is for the changes that finance makes from day to day.
 	Operate Permission = "change orders, batches or breaks"
+	// Cancel is for taking one order out before it is batched.
+	Cancel Permission = "cancel orders"
+	// Administer is for the endpoints of webhooks, and for other people's sessions.
+	Administer Permission = "manage webhooks or sessions"
 	// Manage is in no role. Only the user at a shell has it.
 	Manage Permission = "manage the book, its settings or its keys"
 )
 
 var permissions = map[Role][]Permission{
 	Submitter: {Read, Submit, Import},
-	Operator:  {Read, Import, Inspect, Operate},
+	Operator:  {Read, Import, Inspect, Operate, Cancel},
 	Auditor:   {Read, Inspect},
-	Admin:     {Read, Submit, Import, Inspect, Operate},
+	Admin:     {Read, Submit, Import, Inspect, Operate, Cancel, Administer},
 	Screener:  {Screen},
 }
 

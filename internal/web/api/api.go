@@ -5,14 +5,12 @@ package api
 import (
 	"log/slog"
 	"net/http"
-	"reflect"
 
 	"github.com/danielgtaylor/huma/v2"
 	"github.com/danielgtaylor/huma/v2/adapters/humago"
 	"github.com/prometheus/client_golang/prometheus"
 	"github.com/prometheus/client_golang/prometheus/promhttp"
 
-	"example.com/settlebatch/internal/format/tally"
 	"example.com/settlebatch/internal/infra/fair"
 	"example.com/settlebatch/internal/ops"
 )
@@ -55,6 +53,7 @@ func New(service *ops.Service, config Config) *Gate {
 	}
 	s.addIntakeRoutes()
 	s.addOrderRoutes()
+	s.addOrderListRoutes()
 	s.addBatchRoutes()
 	s.addBankRoutes()
 	s.addBreakRoutes()
@@ -68,28 +67,15 @@ func New(service *ops.Service, config Config) *Gate {
 	s.addNextRoutes()
 	s.addExportRoutes()
 	s.addAuditRoutes()
+	s.addEventRoutes()
+	s.addWebhookRoutes()
+	s.addSessionRoutes()
+	s.addOperationsRoutes()
 	s.addMonitoringRoutes()
 	for pattern, page := range config.Pages {
 		gate.handle(pattern, public, page)
 	}
 	return gate
-}
-
-// humaConfig describes the API as a whole. The OpenAPI document names each schema after its Go type,
-// so to rename the type of a request or an answer is to change the released contract.
-func humaConfig() huma.Config {
-	config := huma.DefaultConfig("settlebatch", "1")
-	config.Info.Description = "Takes payment orders, and tells where they stand. Any request is safe to repeat."
-	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
-	config.Security = []map[string][]string{{"key": {}}}
-	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[tally.Totals](), reflect.TypeFor[[]tally.Total]())
-
-	// huma's own page of docs would load a script from elsewhere.
-	config.DocsPath = ""
-	// These would add a $schema field to every answer, and a route for it to point to.
-	config.CreateHooks = nil
-	config.SchemasPath = ""
-	return config
 }
 
 func (s *server) addMonitoringRoutes() {

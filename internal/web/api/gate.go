@@ -17,66 +17,6 @@ import (
 	"example.com/settlebatch/internal/ops"
 )
 
-// public is the permission of a route that needs no key.
-const public keys.Permission = ""
-
-// access has the permission that each route needs. A route that is not here can't be added.
-// Package ops checks every call again; this table lets the gate refuse a request before its body is read.
-var access = map[string]keys.Permission{
-	"POST /v1/orders":                      keys.Submit,
-	"POST /v1/orders/bulk":                 keys.Submit,
-	"GET /v1/orders/{payer}/{id}":          keys.Read,
-	"GET /v1/batches":                      keys.Read,
-	"GET /v1/batches/{id}":                 keys.Read,
-	"POST /v1/orders/{payer}/{id}/cancel":  keys.Operate,
-	"POST /v1/orders/{payer}/{id}/hold":    keys.Operate,
-	"POST /v1/orders/{payer}/{id}/release": keys.Operate,
-	"POST /v1/orders/{payer}/{id}/requeue": keys.Operate,
-	"POST /v1/orders/{payer}/{id}/replace": keys.Operate,
-	"POST /v1/orders/{payer}/{id}/close":   keys.Operate,
-	"POST /v1/bank/status":                 keys.Operate,
-	"POST /v1/bank/statement":              keys.Operate,
-	"POST /v1/breaks/{id}/resolve":         keys.Operate,
-	"GET /v1/breaks":                       keys.Inspect,
-	"GET /v1/breaks/{id}":                  keys.Inspect,
-	"GET /v1/report":                       keys.Inspect,
-	"GET /v1/export":                       keys.Inspect,
-	"GET /v1/audit":                        keys.Inspect,
-	"GET /v1/controls":                     keys.Inspect,
-	"GET /v1/next":                         keys.Inspect,
-	"POST /v1/runs":                        keys.Import,
-	"GET /v1/runs":                         keys.Read,
-	"GET /v1/runs/{id}":                    keys.Read,
-	"GET /v1/runs/{id}/orders":             keys.Read,
-	"POST /v1/runs/{id}/cancel":            keys.Operate,
-	"POST /v1/runs/{id}/hold":              keys.Operate,
-	"POST /v1/runs/{id}/release":           keys.Import, // Whoever can send a run may ask for its release.
-	"POST /v1/runs/{id}/requeue":           keys.Operate,
-	"POST /v1/orders/bulk/cancel":          keys.Operate,
-	"POST /v1/orders/bulk/hold":            keys.Operate,
-	"POST /v1/orders/bulk/release":         keys.Operate,
-	"POST /v1/orders/bulk/requeue":         keys.Operate,
-	"GET /v1/approvals":                    keys.Inspect,
-	"GET /v1/approvals/{id}":               keys.Read, // This and "withdraw" are also for a submitter's own request.
-	"GET /v1/approvals/{id}/orders":        keys.Inspect,
-	"POST /v1/approvals/{id}/approve":      keys.Operate,
-	"POST /v1/approvals/{id}/decline":      keys.Operate,
-	"POST /v1/approvals/{id}/withdraw":     keys.Read,
-	"GET /v1/screening":                    keys.Screen,
-	"POST /v1/screening/release":           keys.Screen,
-	"POST /v1/screening/cancel":            keys.Screen,
-	"GET /v1/pauses":                       keys.Inspect,
-	"POST /v1/pause":                       keys.Operate,
-	"POST /v1/resume":                      keys.Operate,
-	"GET /healthz":                         public,
-	"GET /readyz":                          public,
-	"GET /metrics":                         public,
-	"GET /openapi.json":                    public,
-	"GET /openapi.yaml":                    public,
-	"GET /openapi-3.0.json":                public,
-	"GET /openapi-3.0.yaml":                public,
-}
-
 // Gate is a mux that checks each request's key, role and rate, and counts its answer.
 type Gate struct {
 	// Patterns are all of its routes.

@@ -1,0 +1,5 @@
+package ops
+
+import "context"
+
+func (s *Service) runEventUpkeep(context.Context) {}

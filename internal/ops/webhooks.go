@@ -1,0 +1,5 @@
+package ops
+
+import "context"
+
+func (s *Service) runEndpoints(context.Context) {}
