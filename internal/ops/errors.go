@@ -40,6 +40,8 @@ const (
 	Busy
 	// TooMany is a request whose key has too many others waiting. Nothing was stored.
 	TooMany
+	// Gone is a cursor that can't be read on from, since events after it are lost.
+	Gone
 )
 
 // KindOf gives the kind of an error that an operation returned.

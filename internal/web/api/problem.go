@@ -37,6 +37,7 @@ var statusOfKind = map[ops.Kind]int{
 	ops.NotFound:      http.StatusNotFound,
 	ops.Refused:       http.StatusConflict,
 	ops.NeedsApproval: http.StatusConflict,
+	ops.Gone:          http.StatusGone,
 	ops.TooMany:       http.StatusTooManyRequests,
 	ops.Busy:          http.StatusServiceUnavailable,
 }

@@ -43,6 +43,8 @@ type route struct {
 	takesList bool
 	// patience is set for an operation that may take longer than the HTTP server gives an answer.
 	patience time.Duration
+	// moreErrors are the statuses of its errors that most routes don't have, such as 410.
+	moreErrors []int
 }
 
 // operation starts the route's entry in the OpenAPI document.
@@ -74,7 +76,7 @@ func addRoute[In, Out any](s *server, r route, handler func(context.Context, ops
 	if r.takesFile || r.takesList {
 		operation.MaxBodyBytes = s.MaxBodyBytes
 	}
-	operation.Errors = slices.Concat([]int{http.StatusNotFound}, commonErrors)
+	operation.Errors = slices.Concat([]int{http.StatusNotFound}, commonErrors, r.moreErrors)
 	if operation.Method == http.MethodPost {
 		operation.Errors = append(operation.Errors, postErrors...)
 	}
