@@ -35,6 +35,7 @@ func (c *participantsLoadCmd) Run(ctx context.Context, a *app) error {
 	}
 	if c.DryRun {
 		warnOfLeftOutColumns(a, file)
+		fmt.Fprintln(a.stderr, "This dry run stores nothing, and doesn't compare the file with the book.")
 		return printParticipants(a, file.Participants)
 	}
 	service, err := a.book(ctx)

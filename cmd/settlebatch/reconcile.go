@@ -50,6 +50,11 @@ var actionWords = map[reconcile.Action]string{
 }
 
 func describeReconcile(p *render.Page, report reconcile.Report) {
+	if report.ReceiptsError != "" {
+		p.Linef("Take care: Kafka could not be read, so this goes by the book alone, without the newest receipts.")
+		p.Linef("Kafka: %s", report.ReceiptsError)
+		p.Linef("")
+	}
 	if len(report.Batches) == 0 {
 		p.Linef("No batch is stuck.")
 	} else {
@@ -120,11 +125,10 @@ func reconcileNotes(report reconcile.Report) []string {
 		}
 	}
 	for _, b := range report.Batches {
-		add("Kafka: ", b.Error)
+		if b.Error != report.ReceiptsError {
+			add("Kafka: ", b.Error)
+		}
 		add("Next: ", b.NextStep)
-	}
-	if len(notes) == 0 {
-		add("The newest receipts could not be read: ", report.ReceiptsError)
 	}
 	if report.More {
 		add("Next: ", "There are more stuck batches than one run takes; run reconcile again.")
