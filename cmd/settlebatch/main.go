@@ -59,7 +59,8 @@ type commands struct {
 	Clock        clockCmd        `cmd:"" help:"Fix a book after the database's clock was wrong."`
 	Prune        pruneCmd        `cmd:"" help:"Archive finished batches, and remove their content from the book."`
 	Doctor       doctorCmd       `cmd:"" help:"Check the connections, and the settings that the promise rests on."`
-	Version      versionCmd      `cmd:"" help:"Show the version."`
+	Version      versionCmd      `cmd:"" help:"Show the version, as --version does."`
+	Help         helpCmd         `cmd:"" help:"Explain a command, as --help does."`
 	Keys         keysCmd         `cmd:"" help:"Manage API keys."`
 	Sessions     sessionsCmd     `cmd:"" help:"List and end sign-ins to the console."`
 	Roles        rolesCmd        `cmd:"" help:"Give each process only the rights that it needs."`
@@ -130,12 +131,22 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) error
 		return err
 	}
 	kongcompletion.Register(parser, kongcompletion.WithExitFunc(os.Exit))
-	command, err := parser.Parse(args)
+	if len(args) == 0 {
+		return errors.Join(execute(ctx, []string{"--help"}, stderr, stderr), usagef("name one of these commands"))
+	}
+	command, err := parser.Parse(withVersionFlag(args))
 	if showedHelp {
 		return nil
 	}
 	if err != nil {
-		return usagef("%w; see settlebatch --help", err)
+		return usageFault(err)
+	}
+	// These two work even if the settings are broken.
+	switch command.Selected().Path() {
+	case "help":
+		return execute(ctx, append(cli.Help.Command, "--help"), stdout, stderr)
+	case "version":
+		return cli.Version.Run(&app{globals: cli.globals, stdout: stdout})
 	}
 	a, err := newApp(cli.globals, stdout, stderr)
 	if err != nil {

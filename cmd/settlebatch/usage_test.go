@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strings"
 	"testing"
 
 	"example.com/settlebatch/internal/dev/testkit"
@@ -43,4 +44,62 @@ func TestSchedulePreviewsAFileWithNoServices(t *testing.T) {
 	// Carnival takes the Monday and the Tuesday.
 	sh.expect(0, `"cutoff": "2026-02-18T07:30:00-03:00"`,
 		"schedule", "--config", file, "--from", "2026-02-14", "--count", "1", "--json")
+}
+
+// inProcess runs a command that needs no services, and gives its status and all that it printed.
+func inProcess(t *testing.T, args string) (status int, output string) {
+	var printed strings.Builder
+	status = run(t.Context(), strings.Fields(args), &printed, &printed)
+	return status, printed.String()
+}
+
+func TestHelpAndVersionAreAskedForInTheUsualWays(t *testing.T) {
+	t.Parallel()
+	for one, other := range map[string]string{
+		"help":                      "--help",
+		"help orders cancel":        "orders cancel --help",
+		"help serve --config /none": "serve --help",
+		"--version":                 "version --config /none",
+		"--version --json":          "version --json",
+	} {
+		status, got := inProcess(t, one)
+		if _, want := inProcess(t, other); status != 0 || got != want || got == "" {
+			t.Errorf("%s exits %d and prints\n%s\nbut %s prints\n%s", one, status, got, other, want)
+		}
+	}
+}
+
+func TestAMistypedCommandGetsASuggestion(t *testing.T) {
+	t.Parallel()
+	for args, want := range map[string]string{
+		"":                              "Usage: settlebatch <command>",
+		"reconsile":                     `did you mean "reconcile"?`,
+		"help reconsile":                `did you mean "reconcile"?`,
+		"orders shwo":                   `did you mean "show"?; see settlebatch orders --help`,
+		"STATUS":                        `did you mean "settlebatch status"?`,
+		"cancel ACME 7":                 `did you mean "settlebatch runs cancel" or "settlebatch orders cancel"?`,
+		"orders get ACME 7":             `did you mean "settlebatch orders show"?`,
+		"keys add":                      `did you mean "settlebatch keys create"?`,
+		"verify list":                   "unexpected argument list; see settlebatch verify --help",
+		"orders cancel A 7 --version 3": "unknown flag --version",
+	} {
+		if status, got := inProcess(t, args); status != exitUsage || !strings.Contains(got, want) {
+			t.Errorf("%q exits %d with %q, want %q", args, status, got, want)
+		}
+	}
+}
+
+func TestADryRunSaysWhichServiceItCouldNotReach(t *testing.T) {
+	sh, _ := newBookShell(t)
+	nowhere := testkit.UnusedAddr(t)
+	sh.with("SETTLEBATCH_KAFKA_BROKERS="+nowhere).expect(0, "Kafka could not be read", "reconcile", "--dry-run")
+
+	noBook := sh.with("SETTLEBATCH_DATABASE_URL=postgres://u:s3cret@" + nowhere + "/x")
+	const day = "../../examples/finance-day/"
+	noBook.expect(0, "the book could not be read",
+		"import", day+"payments.csv", "--payer", "ACME", "--currency", "EUR", "--dry-run")
+	noBook.expect(0, "nothing could be matched: SETTLEBATCH_DATABASE_URL",
+		"bank", "status", day+"status.xml", "--dry-run")
+	noBook.expect(0, "doesn't compare the file with the book",
+		"participants", "load", day+"participants.csv", "--dry-run")
 }
