@@ -72,7 +72,9 @@ type Kafka struct {
 	Topic           string
 	ReceiptsTopic   string
 	DeadLetterTopic string
-	Partitions      int
+	// EventsTopic also gets every event. It is empty for none.
+	EventsTopic string
+	Partitions  int
 	// ReplicationFactor 0 means three, or the number of brokers if that is lower.
 	ReplicationFactor int
 	PublishTimeout    time.Duration

@@ -59,6 +59,7 @@ func (k *Kafka) settings() setter {
 		"topic":              matching(&k.Topic, kafkaName),
 		"receipts_topic":     matching(&k.ReceiptsTopic, kafkaName),
 		"dead_letter_topic":  matching(&k.DeadLetterTopic, kafkaName),
+		"events_topic":       matching(&k.EventsTopic, kafkaName),
 		"partitions":         integer(&k.Partitions, 1, 10_000),
 		"replication_factor": integer(&k.ReplicationFactor, 0, 32),
 		"publish_timeout":    timeSpan(&k.PublishTimeout, time.Millisecond, 10*time.Minute),
@@ -80,9 +81,12 @@ func (k *Kafka) settings() setter {
 	}
 }
 
-// checkTopics checks the three names together, once the defaults are filled in.
+// checkTopics checks the names together, once the defaults are filled in.
 func (k *Kafka) checkTopics(v value) error {
 	topics := []string{k.Topic, k.ReceiptsTopic, k.DeadLetterTopic}
+	if k.EventsTopic != "" {
+		topics = append(topics, k.EventsTopic)
+	}
 	for i, topic := range topics {
 		switch {
 		case topic == "." || topic == "..":
@@ -91,7 +95,7 @@ func (k *Kafka) checkTopics(v value) error {
 			// The names in the file have already matched, so this is the one that we made.
 			return v.errorf("topic is too long to take the suffix %s; set dead_letter_topic", deadLetterSuffix)
 		case slices.Contains(topics[:i], topic):
-			return v.errorf("topic, receipts_topic and dead_letter_topic must differ, but two are %q", topic)
+			return v.errorf("the topics must differ, but two are %q", topic)
 		}
 	}
 	return nil
