@@ -3,7 +3,6 @@ package secure
 
 import (
 	"crypto/ed25519"
-	"crypto/tls"
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
@@ -29,43 +28,6 @@ func ReadSecret(path string) (string, error) {
 		return "", fmt.Errorf("%s is empty, or is 1 MiB or more", path)
 	}
 	return secret, nil
-}
-
-// TLS names PEM files. Any of them turns TLS on.
-type TLS struct {
-	Enabled bool
-	// CAFile replaces the system's authorities. A server asks its clients for a certificate from it.
-	CAFile, CertFile, KeyFile string
-}
-
-// Config is nil if TLS is off.
-func (t TLS) Config() (*tls.Config, error) {
-	if t == (TLS{}) {
-		return nil, nil
-	}
-	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	if t.CAFile != "" {
-		authorities, err := ReadSecret(t.CAFile)
-		if err != nil {
-			return nil, err
-		}
-		pool := x509.NewCertPool()
-		found := pool.AppendCertsFromPEM([]byte(authorities))
-		if !found {
-			return nil, fmt.Errorf("%s has no certificate in PEM", t.CAFile)
-		}
-		config.RootCAs = pool
-		config.ClientCAs = pool
-		config.ClientAuth = tls.RequireAndVerifyClientCert
-	}
-	if t.CertFile != "" || t.KeyFile != "" {
-		pair, err := tls.LoadX509KeyPair(t.CertFile, t.KeyFile)
-		if err != nil {
-			return nil, fmt.Errorf("cert_file and key_file: %w", err)
-		}
-		config.Certificates = []tls.Certificate{pair}
-	}
-	return config, nil
 }
 
 func readKey[K any](path, kind string, parse func([]byte) (any, error)) (key K, err error) {
