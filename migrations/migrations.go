@@ -12,6 +12,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
@@ -60,11 +61,7 @@ func apply(ctx context.Context, pool *pgxpool.Pool, sets ...set) (err error) {
 		return fmt.Errorf("migrate: %w", err)
 	}
 	defer func() { err = errors.Join(err, guard.Rollback()) }()
-	const lock = `
-		set local lock_timeout = '10min';
-		set local idle_in_transaction_session_timeout = 0;
-		select pg_advisory_xact_lock(hashtextextended('settlebatch migrations', 0))`
-	if _, err := guard.ExecContext(ctx, lock); err != nil {
+	if err := takeTurn(ctx, guard); err != nil {
 		return fmt.Errorf("wait for another host's migration: %w", err)
 	}
 	for _, s := range sets {
@@ -73,6 +70,35 @@ func apply(ctx context.Context, pool *pgxpool.Pool, sets ...set) (err error) {
 		}
 	}
 	return nil
+}
+
+// turnPatience is how long a host waits for another's migration.
+const turnPatience = 10 * time.Minute
+
+// takeTurn asks for the lock again and again, where it could wait in one statement. An index that is built
+// concurrently waits for every running statement, so the two hosts would then wait for each other.
+func takeTurn(ctx context.Context, guard *sql.Tx) error {
+	if _, err := guard.ExecContext(ctx, "set local idle_in_transaction_session_timeout = 0"); err != nil {
+		return err
+	}
+	deadline := time.Now().Add(turnPatience)
+	for {
+		// With the simple protocol no portal is left open, whose snapshot such a build would wait for too.
+		const try = "select pg_try_advisory_xact_lock(hashtextextended('settlebatch migrations', 0))"
+		var taken bool
+		err := guard.QueryRowContext(ctx, try, pgx.QueryExecModeSimpleProtocol).Scan(&taken)
+		if err != nil || taken {
+			return err
+		}
+		if time.Now().After(deadline) {
+			return fmt.Errorf("it has not ended in %s; try again when it has", turnPatience)
+		}
+		select {
+		case <-time.After(100 * time.Millisecond):
+		case <-ctx.Done():
+			return ctx.Err()
+		}
+	}
 }
 
 func (s set) up(ctx context.Context, db *sql.DB) error {
