@@ -81,6 +81,7 @@ type Window struct {
 
 // Line is one order in a batch. Its fields mean what those of Order do.
 type Line struct {
+	// ID has up to 64 characters. Give a bank ShortID(ID), by which the book knows the order in its answers.
 	ID string
 	// Attempt is 1 unless the bank rejected the order and it was requeued.
 	Attempt      int
@@ -94,7 +95,7 @@ type Line struct {
 	Details
 }
 
-// Order gives the line as an order of the payer's, with no schedule.
+// Order gives the line as an order of the payer's, with no schedule and no metadata.
 func (l Line) Order(payer string) Order {
 	return Order{
 		ID:           l.ID,

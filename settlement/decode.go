@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"strings"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -33,6 +34,7 @@ type wireBatch struct {
 
 type wireLine struct {
 	ID           string `json:"id"`
+	FullID       string `json:"full_id"`
 	Attempt      int    `json:"attempt"`
 	Payee        string `json:"payee"`
 	Amount       string `json:"amount"`
@@ -174,7 +176,7 @@ func (w *wireBatch) lines(total Money) ([]Line, error) {
 			return nil, fmt.Errorf("orders[%d].%s is not valid", i, field.Field)
 		}
 		// A repeated id doesn't make the set grow. This way costs one lookup for each order, not two.
-		ids[line.ID] = struct{}{}
+		ids[strings.TrimSpace(order.ID)] = struct{}{}
 		if len(ids) != i+1 {
 			return nil, fmt.Errorf("orders[%d] repeats the id of an earlier order", i)
 		}
@@ -205,7 +207,7 @@ func (l wireLine) check(total Money, digits int) (Line, error) {
 		c.failf("attempt", "must be 1 or more")
 	}
 	line := Line{
-		ID:           c.required("id", l.ID, maxIDLength),
+		ID:           l.checkID(&c),
 		Attempt:      max(l.Attempt, 1),
 		Payee:        c.required("payee", l.Payee, maxPayeeLength),
 		Amount:       amount,
@@ -217,4 +219,18 @@ func (l wireLine) check(total Money, digits int) (Line, error) {
 		Details:      c.details(l.Details),
 	}
 	return line, c.err
+}
+
+// checkID gives the order's full id. A reader that ignores full_id must name the same order to the bank as one that
+// uses it, so the id beside it has to be its short form.
+func (l wireLine) checkID(c *checker) string {
+	id := c.required("id", l.ID, maxShortIDLength)
+	if l.FullID == "" {
+		return id
+	}
+	fullID := c.required("full_id", l.FullID, maxIDLength)
+	if ShortID(fullID) != id {
+		c.failf("full_id", "must have the id as its short form")
+	}
+	return fullID
 }

@@ -155,7 +155,11 @@ func appendWindow(dst []byte, window Window) []byte {
 
 func appendLine(dst []byte, line Line, digits int) []byte {
 	dst = append(dst, `{"id":`...)
-	dst = appendString(dst, line.ID)
+	shortID := ShortID(line.ID)
+	dst = appendString(dst, shortID)
+	if shortID != line.ID {
+		dst = appendField(dst, "full_id", line.ID)
+	}
 	if line.Attempt > 1 {
 		dst = appendNumberField(dst, "attempt", int64(line.Attempt))
 	}

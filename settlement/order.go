@@ -2,10 +2,10 @@ package settlement
 
 import "strings"
 
-// The longest values of an order's fields, in characters. They are those of the
-// ISO 20022 elements that the fields end up in.
+// The longest values of an order's fields, in characters. But for the id's, they are
+// those of the ISO 20022 elements that the fields end up in.
 const (
-	maxIDLength        = 35
+	maxIDLength        = 64
 	maxPayerLength     = 20
 	maxPayeeLength     = 140
 	maxReferenceLength = 140
@@ -17,7 +17,7 @@ const (
 
 // Order is an instruction to pay. Its key is (Payer, ID).
 type Order struct {
-	// ID is the payer's own reference, 1 to 35 characters.
+	// ID is the payer's own reference, 1 to 64 characters. A bank sees its ShortID.
 	ID string
 	// Payer is a participant's code: 1 to 20 of A-Z 0-9 _ -.
 	Payer string
@@ -40,6 +40,8 @@ type Order struct {
 	// Schedule names the schedule that batches the order; empty means the first.
 	Schedule string
 	Details
+	// Metadata is optional, and is for the sender alone.
+	Metadata Metadata
 }
 
 // Normalize checks the order and returns it in the form that is stored and

@@ -25,7 +25,7 @@ func TestInvalidOrdersNameTheField(t *testing.T) {
 		change func(*order)
 	}{
 		{"id", func(o *order) { o.ID = " " }},
-		{"id", func(o *order) { o.ID = strings.Repeat("x", 36) }},
+		{"id", func(o *order) { o.ID = strings.Repeat("x", 65) }},
 		{"payer", func(o *order) { o.Payer = "../etc" }},
 		{"payer", func(o *order) { o.Payer = "ſ" }},
 		{"payer", func(o *order) { o.Payer = strings.Repeat("A", 21) }},

@@ -23,7 +23,7 @@ func writeCSV(w io.Writer, batch settlement.Batch) error {
 	for _, order := range batch.Orders {
 		row := []string{
 			csvtext.Escape(batch.ID),
-			csvtext.Escape(order.ID),
+			csvtext.Escape(settlement.ShortID(order.ID)),
 			strconv.Itoa(order.Attempt),
 			csvtext.Escape(batch.Payer),
 			csvtext.Escape(order.Payee),

@@ -9,7 +9,8 @@
 //	func writeText(w io.Writer, batch settlement.Batch) error {
 //		out := bufio.NewWriter(w)
 //		for _, order := range batch.Orders {
-//			fmt.Fprintf(out, "%q %q %s %s\n", order.ID, order.Payee, order.Amount.Decimal(), order.Amount.Currency)
+//			id := settlement.ShortID(order.ID) // The bank's answers are matched on this.
+//			fmt.Fprintf(out, "%q %q %s %s\n", id, order.Payee, order.Amount.Decimal(), order.Amount.Currency)
 //		}
 //		return out.Flush()
 //	}

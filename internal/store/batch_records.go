@@ -327,7 +327,7 @@ func ReadArchive(ctx context.Context, db postgres.DB, id string, horizon time.Ti
 			'orders', (
 				select json_agg(json_build_object(
 					'id', o.id, 'attempt', o.attempt, 'received_at', o.received_at,
-					'status', e.status, 'reason', e.reason, 'answered_at', e.at))
+					'status', e.status, 'reason', e.reason, 'answered_at', e.at, 'metadata', o.metadata))
 				from settlement.orders_in(b) o, settlement.outcome(o.payer, o.id, o.attempt) e),
 			'evidence', `+evidenceToArchive+`,
 			'resolutions', `+resolutionsToArchive+`)::text`+

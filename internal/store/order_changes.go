@@ -172,7 +172,7 @@ func Release(ctx context.Context, tx postgres.DB, moves []Move) error {
 func AddNextAttempts(ctx context.Context, db postgres.DB, moves []Move) error {
 	const content = `
 		checksum, amount_minor, digits, schedule_sent, schedule,
-		currency, payee, reference, type, payee_account, payee_agent, settle_on, details`
+		currency, payee, reference, type, payee_account, payee_agent, settle_on, details, metadata, metadata_checksum`
 	return changeEach(ctx, db, len(moves), `
 		insert into settlement.order_records (payer, id, attempt, ready_at, seq, received_at, `+content+`)
 		select k.payer, k.id, k.attempt + 1, k.ready_at, k.seq, (select settlement.book_time()), `+content+`

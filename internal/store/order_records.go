@@ -53,6 +53,8 @@ type Attempt struct {
 	Seq        int64
 	ReceivedAt time.Time
 	Checksum   int64
+	// MetadataChecksum is 0 if the order came with no metadata. Pruning leaves it, as it does Checksum.
+	MetadataChecksum int64
 	// Withdrawn is Held, Cancelled, Pruned or empty.
 	Withdrawn settlement.Status
 	// Hold says why intake held the attempt, even if it has been released since.
@@ -70,7 +72,7 @@ func (a *Attempt) Key() AttemptKey {
 
 const attemptColumns = `
 	o.payer, o.id, o.payee, o.amount_minor, o.currency, o.digits, o.reference, o.type,
-	o.payee_account, o.payee_agent, o.settle_on, o.schedule, o.details,
+	o.payee_account, o.payee_agent, o.settle_on, o.schedule, o.details, o.metadata, coalesce(o.metadata_checksum, 0),
 	o.schedule_sent, o.ready_at < o.received_at, o.attempt, o.seq, o.received_at, o.checksum, coalesce(o.withdrawn, ''),
 	coalesce(o.held_for, 0), coalesce(o.duplicate_of, ''), coalesce(o.sender, ''), coalesce(o.run, 0)`
 
@@ -80,6 +82,7 @@ func (a *Attempt) fields() []any {
 	return []any{
 		&o.Payer, &o.ID, &o.Payee, &o.Amount.Minor, &o.Amount.Currency, DigitsOf(&o.Amount), &o.Reference, &o.Type,
 		&o.PayeeAccount, &o.PayeeAgent, &o.SettleOn, &o.Schedule, DetailsOf(&o.Details),
+		&o.Metadata, &a.MetadataChecksum,
 		&a.ScheduleSent, &a.TakenBack, &a.Number, &a.Seq, &a.ReceivedAt, &a.Checksum, &a.Withdrawn,
 		&a.Hold.Reasons, &a.Hold.DuplicateOf, &a.Sender, &a.Run,
 	}
@@ -222,7 +225,7 @@ func queuePruneOrders(batch *pgx.Batch, batchID string) {
 	batch.Queue(`
 		update settlement.order_records
 		set withdrawn = 'PRUNED', payee = '', reference = '', type = '', payee_account = '', payee_agent = '',
-		    details = null
+		    details = null, metadata = null
 		-- The rows are found by the lane's index, and then updated by their physical addresses.
 		where ctid = any (array(
 			select o.ctid from settlement.batch_records b, lateral (

@@ -42,12 +42,22 @@ func (n *NewOrder) heldSender() string {
 	return n.Sender
 }
 
+// metadataJSON gives nil for null.
+func (n *NewOrder) metadataJSON() []byte {
+	if n.Order.Metadata.IsZero() {
+		return nil
+	}
+	return []byte(n.Order.Metadata.String())
+}
+
+func (n *NewOrder) metadataChecksum() int64 { return checksum.OfMetadata(n.Order.Metadata) }
+
 const newOrderColumns = `
 	received_at, seq, ready_at, amount_minor, checksum, digits, schedule_sent, schedule,
 	payer, currency, id, payee, reference, type, payee_account, payee_agent, settle_on, details,
-	run, held_for, withdrawn, duplicate_of, sender`
+	run, held_for, withdrawn, duplicate_of, sender, metadata, metadata_checksum`
 
-// AddNewOrders stores those of the orders whose keys are new, and counts them.
+// AddNewOrders stores those of the orders whose keys and short ids are new, and counts them.
 func AddNewOrders(ctx context.Context, db postgres.DB, orders []NewOrder, receivedAt time.Time) (int, error) {
 	tag, err := db.Exec(ctx, `
 		insert into settlement.order_records (`+newOrderColumns+`)
@@ -61,8 +71,9 @@ func AddNewOrders(ctx context.Context, db postgres.DB, orders []NewOrder, receiv
 		       unnest(@details::jsonb[]),
 		       nullif(unnest(@runs::bigint[]), 0), nullif(unnest(@held_fors::smallint[]), 0),
 		       nullif(unnest(@withdrawns::text[]), ''), nullif(unnest(@duplicate_ofs::text[]), ''),
-		       nullif(unnest(@senders::text[]), '')
-		on conflict on constraint order_key do nothing`,
+		       nullif(unnest(@senders::text[]), ''),
+		       unnest(@metadata::jsonb[]), nullif(unnest(@metadata_checksums::bigint[]), 0)
+		on conflict do nothing`,
 		Args{
 			"received_at":    receivedAt,
 			"seqs":           column(orders, func(n *NewOrder) int64 { return n.Seq }),
@@ -87,6 +98,9 @@ func AddNewOrders(ctx context.Context, db postgres.DB, orders []NewOrder, receiv
 			"withdrawns":     column(orders, (*NewOrder).withdrawn),
 			"duplicate_ofs":  column(orders, func(n *NewOrder) string { return n.Hold.DuplicateOf }),
 			"senders":        column(orders, (*NewOrder).heldSender),
+
+			"metadata":           column(orders, (*NewOrder).metadataJSON),
+			"metadata_checksums": column(orders, (*NewOrder).metadataChecksum),
 		})
 	return int(tag.RowsAffected()), err
 }
@@ -94,7 +108,7 @@ func AddNewOrders(ctx context.Context, db postgres.DB, orders []NewOrder, receiv
 // CopyOrders stores many orders faster than AddNewOrders, but fails with postgres.UniqueViolation if the book has
 // any of them. It then stores none, and tx can go on.
 func CopyOrders(ctx context.Context, tx pgx.Tx, orders []NewOrder, receivedAt time.Time) error {
-	const columns, bytesPerOrder = 23, 230
+	const columns, bytesPerOrder = 25, 240
 	rows := newCopyRows(bytesPerOrder * len(orders))
 	for _, n := range orders {
 		o := n.Order
@@ -112,6 +126,8 @@ func CopyOrders(ctx context.Context, tx pgx.Tx, orders []NewOrder, receivedAt ti
 		rows.addInt64OrNull(n.Run)
 		rows.addInt16OrNull(int16(n.Hold.Reasons))
 		rows.addTextsOrNull(n.withdrawn(), n.Hold.DuplicateOf, n.heldSender())
+		rows.addJSONB(n.metadataJSON())
+		rows.addInt64OrNull(n.metadataChecksum())
 	}
 	return postgres.InSavepoint(ctx, tx, func(tx pgx.Tx) error {
 		const statement = "copy settlement.order_records (" + newOrderColumns + ") from stdin (format binary)"

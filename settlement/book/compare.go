@@ -3,9 +3,11 @@ package book
 import (
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
+	"example.com/settlebatch/internal/intake/admission"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/internal/store/checksum"
 	"example.com/settlebatch/settlement"
@@ -25,10 +27,32 @@ func (s *submission) compare(ctx context.Context, tx pgx.Tx, indexes []int) erro
 	if err != nil {
 		return err
 	}
-	for _, index := range indexes {
-		if result := s.results[index]; result.Err == nil && result.ReceivedAt.IsZero() {
+	missing := slices.DeleteFunc(slices.Clone(indexes), func(index int) bool {
+		return s.results[index].Err != nil || !s.results[index].ReceivedAt.IsZero()
+	})
+	return s.refuseTakenShortIDs(ctx, tx, missing)
+}
+
+// refuseTakenShortIDs answers the orders that the insert skipped though their keys are new. Each would have gone to
+// the bank under the same id as another order.
+func (s *submission) refuseTakenShortIDs(ctx context.Context, tx pgx.Tx, indexes []int) error {
+	if len(indexes) == 0 {
+		return nil
+	}
+	keys := make([]store.OrderKey, len(indexes))
+	for i, index := range indexes {
+		order := &s.results[index].Order
+		keys[i] = store.OrderKey{Payer: order.Payer, ID: settlement.ShortID(order.ID)}
+	}
+	others, err := store.FullIDs(ctx, tx, keys)
+	if err != nil {
+		return err
+	}
+	for i, index := range indexes {
+		if others[i] == "" {
 			return fmt.Errorf("orders[%d] was neither stored nor found; submit it again", index)
 		}
+		s.results[index].Err = admission.ShortIDTaken(keys[i].ID, others[i])
 	}
 	return nil
 }
@@ -48,6 +72,7 @@ func (s *submission) answerFrom(index int, stored store.Attempt) {
 		order.Details = given.Details
 	}
 	asSent := order
+	asSent.Metadata = given.Metadata // It is compared below, by its checksum.
 	scheduleSent := stored.ScheduleSent
 	if stored.TakenBack {
 		// A batch's message doesn't say whether the sender named the schedule, so either way is a repeat.
@@ -59,6 +84,14 @@ func (s *submission) answerFrom(index int, stored store.Attempt) {
 	field := firstDifference(asSent, given)
 	if field == "" && pruned && stored.Checksum != checksum.OfOrder(&order) {
 		field = "content"
+	}
+	sameMetadata := stored.MetadataChecksum == checksum.OfMetadata(given.Metadata)
+	// A message has no metadata, so a restore may have lost that of an order which it took back.
+	if field == "" && !sameMetadata && !stored.TakenBack {
+		field = "metadata"
+	}
+	if pruned && sameMetadata {
+		order.Metadata = given.Metadata
 	}
 	if field != "" {
 		s.results[index].Err = &ConflictError{Payer: order.Payer, ID: order.ID, Field: field}
@@ -100,6 +133,7 @@ func firstDifference(a, b settlement.Order) string {
 		{"creditor_reference", a.CreditorReference == b.CreditorReference},
 		{"purpose", a.Purpose == b.Purpose},
 		{"payee_account_type", a.PayeeAccountType == b.PayeeAccountType},
+		{"metadata", a.Metadata == b.Metadata},
 	} {
 		if !field.same {
 			return field.name

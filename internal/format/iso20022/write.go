@@ -84,6 +84,7 @@ func WritePain001(w io.Writer, b settlement.Batch) error {
 // UETR is an order's tracking reference in one batch. It has the form of a version 4 UUID, but
 // comes from a hash, so that it is the same whenever the file is written.
 func UETR(source, batchID, orderID string) string {
+	orderID = settlement.ShortID(orderID) // A consumer of the first release knows no other.
 	h := sha256.Sum256([]byte(source + "\n" + batchID + "\n" + orderID))
 	h[6] = h[6]&0x0f | 0x40 // the UUID's version
 	h[8] = h[8]&0x3f | 0x80 // the UUID's variant
@@ -128,7 +129,8 @@ func creditorInstitution(payee string) element {
 // transaction writes one order. It starts and ends alike in every message; the amount and the parties in between
 // differ.
 func transaction(b settlement.Batch, order settlement.Line, amountAndParties ...element) element {
-	parts := []element{node("PmtId", leaf("EndToEndId", order.ID), leaf("UETR", UETR(b.Source, b.ID, order.ID)))}
+	id := settlement.ShortID(order.ID)
+	parts := []element{node("PmtId", leaf("EndToEndId", id), leaf("UETR", UETR(b.Source, b.ID, id)))}
 	parts = append(parts, amountAndParties...)
 	parts = append(parts,
 		account("CdtrAcct", order.PayeeAccount),

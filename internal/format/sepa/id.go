@@ -14,7 +14,7 @@ const (
 	maxReadableLength = maxIDLength - 1 - bankref.Length
 )
 
-// EndToEndID is the id under which the order at an index of a batch travels to the payee. It is the order's own id if
+// EndToEndID is the id under which the order at an index of a batch travels to the payee. It is the order's ShortID if
 // that would come back unchanged and can't be mistaken. Otherwise it is a readable part of the id, a dot, and the
 // line's reference from package bankref.
 func EndToEndID(batch settlement.Batch, index int) string {
@@ -22,6 +22,7 @@ func EndToEndID(batch settlement.Batch, index int) string {
 }
 
 func endToEndID(orderID, lineReference string) string {
+	orderID = settlement.ShortID(orderID)
 	if travelsUnchanged(orderID) && !bankref.IsPlaceholder(orderID) && !looksDerived(orderID) {
 		return orderID
 	}

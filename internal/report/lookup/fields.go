@@ -9,7 +9,7 @@ import (
 //
 //nolint:lll // a struct tag can't be wrapped
 type OrderFields struct {
-	ID           string `json:"id" doc:"The payer's own reference, 1 to 35 characters." example:"E1"`
+	ID           string `json:"id" doc:"The payer's own reference, 1 to 64 characters." example:"E1"`
 	Payer        string `json:"payer" doc:"A participant's code: 1 to 20 of A-Z 0-9 _ -, in any letter case." example:"60701190"`
 	Payee        string `json:"payee" doc:"A code or a name, up to 140 characters." example:"00360305"`
 	Amount       string `json:"amount" doc:"A decimal above zero, no finer than the currency allows." example:"1500.25"`
@@ -21,6 +21,7 @@ type OrderFields struct {
 	SettleOn     string `json:"settle_on,omitempty" nullable:"true" doc:"Not before this date, as 2026-12-28, in the schedule's zone."`
 	Schedule     string `json:"schedule,omitempty" nullable:"true" doc:"The schedule that batches it; the first by default."`
 	OrderDetails
+	Metadata settlement.Metadata `json:"metadata,omitzero" required:"false" doc:"Your own keys and values, all text: up to 64 keys of 64 characters, values of 1,000, and 32,000 in all. It never goes to a bank."`
 }
 
 // OrderDetails is settlement.Details, with its description for clients.
@@ -56,6 +57,7 @@ func FieldsOf(o settlement.Order) OrderFields {
 		SettleOn:     o.SettleOn,
 		Schedule:     o.Schedule,
 		OrderDetails: OrderDetails(o.Details),
+		Metadata:     o.Metadata,
 	}
 }
 
@@ -78,6 +80,7 @@ func (f OrderFields) Parse() (settlement.Order, error) {
 		SettleOn:     f.SettleOn,
 		Schedule:     f.Schedule,
 		Details:      settlement.Details(f.OrderDetails),
+		Metadata:     f.Metadata,
 	}
 	return order.NormalizeStored()
 }

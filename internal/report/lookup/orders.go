@@ -19,6 +19,8 @@ import (
 // Order is a stored order, and where it stands.
 type Order struct {
 	OrderFields
+	ShortID string `json:"short_id,omitempty" db:"-" doc:"What the bank knows it by, if its id is too long for a bank."`
+
 	Attempt    int               `json:"attempt"`
 	Status     settlement.Status `json:"status"`
 	BatchID    string            `json:"batch_id,omitempty"`
@@ -74,7 +76,12 @@ type orderRow struct {
 
 // describeOrders takes a query for whole rows of order_records, and adds where each stands.
 func describeOrders(ctx context.Context, pool *pgxpool.Pool, chosen string, args store.Args) ([]Order, error) {
-	return collect(ctx, pool, scanOrder, `
+	return collect(ctx, pool, scanOrder, selectDescribed(chosen), args)
+}
+
+// selectDescribed is the query of describeOrders. scanOrder reads its rows.
+func selectDescribed(chosen string) string {
+	return `
 		select o.id, o.payer, o.payee, settlement.major_units(o.amount_minor, o.digits)::text, o.currency,
 		       o.reference, o.type, o.payee_account, o.payee_agent, o.settle_on, o.schedule,
 		       coalesce(o.details ->> 'payee_street', ''),
@@ -84,7 +91,7 @@ func describeOrders(ctx context.Context, pool *pgxpool.Pool, chosen string, args
 		       coalesce(o.details ->> 'creditor_reference', ''),
 		       coalesce(o.details ->> 'purpose', ''),
 		       coalesce(o.details ->> 'payee_account_type', ''),
-		       o.attempt,
+		       o.metadata, o.attempt,
 		       coalesce(
 		           outcome.status,
 		           o.withdrawn,
@@ -98,15 +105,15 @@ func describeOrders(ctx context.Context, pool *pgxpool.Pool, chosen string, args
 		       coalesce(
 		           (select id from settlement.order_endings where (payer, replaced_by) = (o.payer, o.id)),
 		           '') as replaces,
-		       case when outcome.status = 'REJECTED' then `+store.Undecided+` else false end as undecided,
+		       case when outcome.status = 'REJECTED' then ` + store.Undecided + ` else false end as undecided,
 		       coalesce(note.charges, ''), coalesce(note.booked_as, ''), coalesce(note.payee_check, ''),
 		       coalesce(o.withdrawn = 'PRUNED', false) as pruned,
 		       settlement.order_version(row(o.*)::settlement.order_records) as version,
-		       coalesce(`+store.ScreenedBy+`, '') as screened_by,
-		       `+heldAgain+`,
-		       coalesce(`+store.RunOfOrder+`, 0) as run,
+		       coalesce(` + store.ScreenedBy + `, '') as screened_by,
+		       ` + heldAgain + `,
+		       coalesce(` + store.RunOfOrder + `, 0) as run,
 		       coalesce(o.held_for, 0), coalesce(o.duplicate_of, '')
-		from (`+chosen+`) o
+		from (` + chosen + `) o
 		-- With "offset 0" the batch is looked for once, rather than at each use of its id.
 		cross join lateral (select settlement.batch_of(row(o.*)::settlement.order_records) as id offset 0) batch
 		left join settlement.outcome(o.payer, o.id, o.attempt) outcome on true
@@ -114,12 +121,15 @@ func describeOrders(ctx context.Context, pool *pgxpool.Pool, chosen string, args
 			select * from settlement.bank_notes where (batch_id, order_id) = (batch.id, o.id) limit 1) note on true
 		left join lateral (
 			select * from settlement.order_endings
-			where (payer, id) = (o.payer, o.id) and attempt <= o.attempt limit 1) ended on true`, args)
+			where (payer, id) = (o.payer, o.id) and attempt <= o.attempt limit 1) ended on true`
 }
 
 func scanOrder(row pgx.CollectableRow) (Order, error) {
 	read, err := pgx.RowToStructByPos[orderRow](row)
 	o := read.Order
+	if shortID := settlement.ShortID(o.ID); shortID != o.ID {
+		o.ShortID = shortID
+	}
 	o.Run = store.RunID(read.RunNumber)
 	o.HeldAtIntake = holds.Explain(read.Hold)
 	inUTC(&o.ReceivedAt)

@@ -33,6 +33,16 @@ func appendTexts(data []byte, texts ...string) []byte {
 	return data
 }
 
+// OfMetadata is 0 for none. It is kept apart from Of, which the first release and a restore work out from what a
+// message has.
+func OfMetadata(m settlement.Metadata) int64 {
+	if m.IsZero() {
+		return 0
+	}
+	sum := sha256.Sum256([]byte(m.String()))
+	return int64(binary.BigEndian.Uint64(sum[:]))
+}
+
 // OfOrder is Of for an order that is in no batch yet.
 func OfOrder(o *settlement.Order) int64 {
 	return Of(o.Payer, settlement.Line{

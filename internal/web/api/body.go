@@ -10,6 +10,8 @@ import (
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
+
+	"example.com/settlebatch/settlement"
 )
 
 // readBody decodes a request as JSON whatever its Content-Type, so that a plain `curl -d` works.
@@ -70,7 +72,10 @@ func syntaxProblem(err *jsontext.SyntacticError) *problem {
 func shapeProblem(err *json.SemanticError) *problem {
 	const number jsontext.Kind = '0'
 	var message string
+	refusal, isRefusal := errors.AsType[*settlement.FieldError](err)
 	switch {
+	case isRefusal:
+		message = refusal.Reason
 	case errors.Is(err, json.ErrUnknownName):
 		message = "is not a known field"
 	case err.JSONKind == number && err.JSONPointer.LastToken() == "amount":

@@ -23,7 +23,11 @@ import (
 // gets the body of the first answer.
 const unpaidHeader = "Settlebatch-Unpaid"
 
+// maxOrderBodyBytes has room for an order with the most metadata, even if each of its characters is escaped.
+const maxOrderBodyBytes = 512 << 10
+
 func (s *server) addIntakeRoutes() {
+	describeMetadata(s.huma.OpenAPI().Components.Schemas)
 	single := addIntakeRoute[lookup.OrderFields, acceptedOrder](s, route{
 		id:      "submit-order",
 		pattern: "POST /v1/orders",
@@ -89,7 +93,7 @@ func (s *server) submitOne(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	var fields lookup.OrderFields
-	if p := readBody(w, r, min(s.MaxBodyBytes, maxSmallBodyBytes), &fields); p != nil {
+	if p := readBody(w, r, min(s.MaxBodyBytes, maxOrderBodyBytes), &fields); p != nil {
 		writeProblem(w, p)
 		return
 	}

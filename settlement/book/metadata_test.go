@@ -1,0 +1,85 @@
+package book_test
+
+import (
+	"errors"
+	"strings"
+	"testing"
+
+	"github.com/jackc/pgx/v5"
+
+	"example.com/settlebatch/internal/dev/booktest"
+	"example.com/settlebatch/internal/infra/postgres"
+	"example.com/settlebatch/settlement"
+	"example.com/settlebatch/settlement/book"
+)
+
+func TestMetadataIsStoredAndComparedButIsInNoMessage(t *testing.T) {
+	t.Parallel()
+	f := booktest.New(t)
+	// So many orders go in by COPY, and one alone by an insert.
+	orders := booktest.Orders("A", "copied", 200)
+	orders[0].Metadata = booktest.Metadata("invoice", "17", "note", "a \"secret\"\nünd \\ more", "empty", "")
+	alone := booktest.Order("A", "alone", 5)
+	alone.Metadata = orders[0].Metadata
+	f.Submit(orders...)
+	f.Submit(alone)
+	const stored = `{"note": "a \"secret\"\nünd \\ more", "empty": "", "invoice": "17"}`
+	f.Expect("alone "+stored+", copied-1 "+stored+", copied-2 {}",
+		"select id, metadata from settlement.orders where id in ('alone', 'copied-1', 'copied-2') order by id")
+	f.Expect("199", "select count(*) from settlement.order_records where metadata is null and metadata_checksum is null")
+
+	if repeat := f.Submit(alone)[0]; repeat.New || repeat.Order.Metadata != alone.Metadata {
+		t.Errorf("the repeat got %+v", repeat)
+	}
+	without, with, other := alone, orders[1], alone
+	without.Metadata = settlement.Metadata{}
+	with.Metadata = alone.Metadata
+	other.Metadata = booktest.Metadata("invoice", "18")
+	for _, order := range []settlement.Order{without, with, other} {
+		_, err := f.Book.Submit(t.Context(), order)
+		if conflict, ok := errors.AsType[*book.ConflictError](err); !ok || conflict.Field != "metadata" {
+			t.Errorf("a repeat of %s with %s got %v", order.ID, order.Metadata, err)
+		}
+	}
+
+	f.CloseOffline()
+	f.Expect("201 false", "select order_count, position('secret'::bytea in message) > 0 from settlement.batch_records")
+}
+
+func TestNoTwoOrdersOfAPayerGoToTheBankUnderOneID(t *testing.T) {
+	t.Parallel()
+	f := booktest.New(t)
+	first, second := strings.Repeat("ü", 64), "0b7e6f0e-5a52-4c0e-9d7b-3f6f1c2a9e41"
+	f.Submit(booktest.Order("A", first, 1), booktest.Order("A", settlement.ShortID(second), 2))
+	for _, id := range []string{first, second, strings.Repeat("ü", 35), `a\b` + second} {
+		f.Expect(settlement.ShortID(id), "select settlement.short_id($1)", id)
+	}
+
+	for id, other := range map[string]string{settlement.ShortID(first): first, second: settlement.ShortID(second)} {
+		for _, beside := range []int{0, 200} {
+			_, err := f.Book.Submit(t.Context(), append(booktest.Orders("A", "x", beside), booktest.Order("A", id, 3))...)
+			refusal, ok := errors.AsType[*settlement.FieldError](err)
+			if !ok || refusal.Field != "id" || !strings.Contains(refusal.Reason, other) {
+				t.Errorf("%s beside %d others got %v", id, beside, err)
+			}
+		}
+		// Another payer may have it.
+		f.Submit(booktest.Order("B", id, 4))
+	}
+
+	// A sender whose snapshot lacks the other order is refused too.
+	tx := f.Begin(pgx.RepeatableRead)
+	_, err := tx.Exec(t.Context(), "select 1")
+	f.Must(err)
+	f.Submit(booktest.Order("C", second, 5))
+	_, err = book.SubmitTx(t.Context(), tx, booktest.Order("C", settlement.ShortID(second), 6))
+	if !postgres.Is(err, "40001") {
+		t.Errorf("at repeatable read the short form got %v", err)
+	}
+	f.Must(tx.Rollback(t.Context()))
+
+	f.CloseOffline()
+	if lines := f.Batches()[0].Orders; len(lines) != 2 || lines[0].ID != first {
+		t.Errorf("the batch has %+v", lines)
+	}
+}
