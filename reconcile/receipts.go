@@ -112,14 +112,15 @@ func (r *Reconciler) saveReceipts(
 ) error {
 	ours, unreadable := receipts.Decode(records, topic.source)
 	if unreadable != nil {
-		r.log.Warn("a message on the receipts topic is not a receipt", "error", unreadable)
+		r.log.WarnContext(ctx, "a message on the receipts topic is not a receipt", "error", unreadable)
 	}
 	unknown, err := store.RecordReceipts(ctx, tx, ours, store.FromTopic)
 	if err != nil {
 		return err
 	}
 	if len(unknown) > 0 {
-		r.log.Warn("receipts name batches that this book doesn't have", "count", len(unknown), "first", unknown[0])
+		r.log.WarnContext(ctx, "receipts name batches that this book doesn't have",
+			"count", len(unknown), "first", unknown[0])
 	}
 	next := map[int32]int64{}
 	for _, record := range records {

@@ -13,6 +13,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"example.com/settlebatch/internal/config"
+	"example.com/settlebatch/internal/infra/requestid"
 	"example.com/settlebatch/internal/ops"
 )
 
@@ -68,9 +69,9 @@ func newApp(g globals, stdout, stderr io.Writer) (*app, error) {
 func newLogger(w io.Writer, level slog.Level, asJSON bool) *slog.Logger {
 	options := &slog.HandlerOptions{Level: level}
 	if asJSON {
-		return slog.New(slog.NewJSONHandler(w, options))
+		return slog.New(requestid.Logged(slog.NewJSONHandler(w, options)))
 	}
-	return slog.New(slog.NewTextHandler(w, options))
+	return slog.New(requestid.Logged(slog.NewTextHandler(w, options)))
 }
 
 // actor names whoever runs the command, for the audit record.

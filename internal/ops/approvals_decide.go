@@ -11,6 +11,7 @@ import (
 	"example.com/settlebatch/internal/access/approval"
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/delivery/gateway"
+	"example.com/settlebatch/internal/ops/errcode"
 )
 
 // Decision is a person's answer to a request for approval.
@@ -177,6 +178,6 @@ func alreadyEnded(request approval.Approval, wanted approval.Status) (DecidedApp
 	if request.Status == wanted {
 		return DecidedApproval{Approval: request}, nil
 	}
-	return DecidedApproval{}, refused("request %s can't be %s, since it %s",
-		request.ID, strings.ToLower(string(wanted)), request.HowItEnded())
+	return DecidedApproval{}, withCode(errcode.ApprovalEnded, fmt.Errorf("request %s can't be %s, since it %s",
+		request.ID, strings.ToLower(string(wanted)), request.HowItEnded()))
 }

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"errors"
+	"fmt"
 	"net/http"
 
 	"example.com/settlebatch/internal/access/approval"
@@ -40,7 +41,7 @@ func codeOfRefusal(err error) errcode.Code {
 	case errors.Is(err, book.ErrObstacles):
 		return errcode.OrdersInTheWay
 	case errors.Is(err, approval.ErrDiffers), errors.Is(err, approval.ErrNotNeeded):
-		return errcode.ApprovalLapsed
+		return errcode.ApprovalEnded
 	default:
 		return errcode.Refused
 	}
@@ -82,4 +83,19 @@ func (e *codeError) Unwrap() error { return e.error }
 // withCode gives an error a code, and the kind that goes with the code's status. Its text is shown to the caller.
 func withCode(code errcode.Code, err error) error {
 	return &codeError{error: withKind(kindOfStatus[code.Status], err), code: code}
+}
+
+// payerForbidden is the error for a key that is limited to other payers.
+func payerForbidden(payer string) error {
+	return withCode(errcode.PayerForbidden, fmt.Errorf(notYourPayer, payer))
+}
+
+// markTooLate gives its code to the refusal of an action that a batch has forestalled. It leaves any other as it is.
+func markTooLate(action book.Action, err error) error {
+	refusal, isRefusal := errors.AsType[*book.RefusedError](err)
+	needsUnbatched := action == book.Cancel || action == book.Hold || action == book.Release
+	if isRefusal && needsUnbatched && refusal.BatchID != "" && CodeOf(err) == errcode.Refused {
+		return withCode(errcode.AlreadyBatched, err)
+	}
+	return err
 }

@@ -44,7 +44,8 @@ func (s *Service) readDeadLetters(ctx context.Context, e *engine) (deadletters.L
 	}
 	listing, err := deadletters.Read(ctx, s.pool, e.cluster)
 	if listing.Unreadable > 0 {
-		s.log.Warn("the dead-letter topic has messages that are no dead letters", "count", listing.Unreadable)
+		s.log.WarnContext(ctx, "the dead-letter topic has messages that are no dead letters",
+			"count", listing.Unreadable)
 	}
 	return listing, err
 }

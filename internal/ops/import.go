@@ -94,7 +94,7 @@ func checkMayImport(caller Caller, file importer.Import) error {
 	}
 	for _, payer := range payers {
 		if !caller.covers(payer) {
-			return forbidden(notYourPayer, payer)
+			return payerForbidden(payer)
 		}
 	}
 	return nil

@@ -175,7 +175,7 @@ func (s *Service) changeApprovedSet(ctx context.Context, action book.Action, a a
 	listed := make([]store.OrderKey, len(attempts))
 	for i, attempt := range attempts {
 		if !caller.covers(attempt.Payer) {
-			return "", forbidden(notYourPayer, attempt.Payer)
+			return "", payerForbidden(attempt.Payer)
 		}
 		listed[i] = store.OrderKey{Payer: attempt.Payer, ID: attempt.ID}
 	}

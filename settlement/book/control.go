@@ -185,11 +185,20 @@ func (tx *Tx) lockOrder(ctx context.Context, c Command) (lockedOrder, error) {
 	if !o.Exists() {
 		return o, notFound
 	}
-	if why := whyUntouchable(&o.OrderState); why != "" {
+	switch why := whyUntouchable(&o.OrderState); {
+	case why == "":
+		return o, nil
+	case o.PayerIsFrozen:
+		return o, frozenRefusal{o.refuse(why)}
+	default:
 		return o, o.refuse(why)
 	}
-	return o, nil
 }
+
+// frozenRefusal is a refusal that is also ErrFrozen, whose words it has already.
+type frozenRefusal struct{ error }
+
+func (r frozenRefusal) Unwrap() []error { return []error{r.error, ErrFrozen} }
 
 // LockPayers keeps the payers' orders out of new batches until the transaction ends, as an action needs. Call it
 // with all of the transaction's payers at once: it locks them in a fixed order, so that two can't wait for each other.

@@ -76,8 +76,8 @@ var (
 		"Some orders of the set can't be changed, so none was.")
 	ApprovalPending = define("approval_pending", http.StatusConflict,
 		"The request is on record, and waits for a second person.")
-	ApprovalLapsed = define("approval_lapsed", http.StatusConflict,
-		"What was asked for has changed, or no longer needs approval.")
+	ApprovalEnded = define("approval_ended", http.StatusConflict,
+		"The request for approval was decided or withdrawn, or has lapsed.")
 	Refused = define("refused", http.StatusConflict,
 		"The book refuses this as things stand, for another reason.")
 	CursorPruned = define("cursor_pruned", http.StatusGone,

@@ -29,7 +29,7 @@ func FuzzBodyIsReadAsAnotherDecoderReadsIt(f *testing.F) {
 		if p == nil {
 			return true
 		}
-		writeProblem(answer, p)
+		writeProblem(&responseWriter{ResponseWriter: answer}, p)
 		if answer.Code/100 != 4 || !json.Valid(answer.Body.Bytes()) {
 			t.Fatalf("the refusal is %d %q", answer.Code, answer.Body)
 		}

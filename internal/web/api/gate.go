@@ -2,8 +2,10 @@ package api
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"net/http"
+	"runtime/debug"
 	"strconv"
 	"strings"
 	"sync"
@@ -14,10 +16,12 @@ import (
 	"golang.org/x/time/rate"
 
 	"example.com/settlebatch/internal/access/keys"
+	"example.com/settlebatch/internal/infra/requestid"
 	"example.com/settlebatch/internal/ops"
+	"example.com/settlebatch/internal/ops/errcode"
 )
 
-// Gate is a mux that checks each request's key, role and rate, and counts its answer.
+// Gate is a mux that checks each request's key, role and rate, gives it an id, and counts and logs its answer.
 type Gate struct {
 	// Patterns are all of its routes.
 	Patterns []string
@@ -25,6 +29,7 @@ type Gate struct {
 	mux               *http.ServeMux
 	ops               *ops.Service
 	log               *slog.Logger
+	requests          *requestLog
 	requestsPerSecond int
 	// limiters maps a caller's name to its *rate.Limiter.
 	limiters sync.Map
@@ -40,6 +45,7 @@ func newGate(service *ops.Service, config Config) *Gate {
 		mux:               http.NewServeMux(),
 		ops:               service,
 		log:               config.Logger,
+		requests:          &requestLog{log: config.Logger},
 		requestsPerSecond: config.RequestsPerSecond,
 		seconds:           promauto.With(config.Metrics).NewHistogramVec(seconds, []string{"route", "code"}),
 	}
@@ -47,9 +53,38 @@ func newGate(service *ops.Service, config Config) *Gate {
 
 func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	began := time.Now()
-	response := &responseWriter{ResponseWriter: w, status: http.StatusOK}
-	g.mux.ServeHTTP(response, r)
-	g.seconds.WithLabelValues(r.Pattern, strconv.Itoa(response.status)).Observe(time.Since(began).Seconds())
+	id := requestid.OwnOrNew(r.Header.Get(requestIDHeader))
+	w.Header().Set(requestIDHeader, id)
+	r = r.WithContext(requestid.With(r.Context(), id))
+	response := &responseWriter{ResponseWriter: w, requestID: id, status: http.StatusOK}
+
+	whole := g.answer(response, r)
+	took := time.Since(began)
+	g.seconds.WithLabelValues(r.Pattern, strconv.Itoa(response.status)).Observe(took.Seconds())
+	g.requests.note(r, response, took)
+	if !whole {
+		panic(http.ErrAbortHandler) // This cuts the connection, so that half an answer can't pass for all of it.
+	}
+}
+
+// answer turns a handler's panic into a problem. It reports false if it was too late for that.
+func (g *Gate) answer(w *responseWriter, r *http.Request) (whole bool) {
+	defer func() {
+		fault := recover()
+		if fault == nil {
+			return
+		}
+		p := codedProblem(errcode.Internal, "settlebatch has a fault; report it with this request's id")
+		p.cause = fmt.Errorf("panic: %v\n%s", fault, debug.Stack())
+		whole = !w.begun
+		if whole {
+			writeProblem(w, p)
+		} else {
+			w.answerWith(p)
+		}
+	}()
+	g.mux.ServeHTTP(w, r)
+	return true
 }
 
 // HandleFunc adds a route of the API.
@@ -64,12 +99,14 @@ func (g *Gate) HandleFunc(pattern string, next func(http.ResponseWriter, *http.R
 func (g *Gate) handle(pattern string, permission keys.Permission, next http.HandlerFunc) {
 	g.Patterns = append(g.Patterns, pattern)
 	g.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
-		w.(*responseWriter).routed = true
+		response := w.(*responseWriter)
+		response.routed = true
 		if permission == public {
 			next(w, r)
 			return
 		}
 		caller, refusal := g.admit(r, permission)
+		response.caller = caller.Name()
 		if refusal != nil {
 			writeProblem(w, refusal)
 			return
@@ -78,23 +115,23 @@ func (g *Gate) handle(pattern string, permission keys.Permission, next http.Hand
 	})
 }
 
-// admit returns the request's caller, or the problem that keeps them out.
+// admit returns the request's caller if the key is known, and any problem that keeps them out.
 func (g *Gate) admit(r *http.Request, permission keys.Permission) (ops.Caller, *problem) {
 	scheme, secret, _ := strings.Cut(r.Header.Get("Authorization"), " ")
 	if !strings.EqualFold(scheme, "Bearer") {
 		const advice = "send the header Authorization: Bearer <key>; `settlebatch keys create` makes a key"
-		return ops.Caller{}, newProblem(http.StatusUnauthorized, advice)
+		return ops.Caller{}, codedProblem(errcode.KeyMissing, advice)
 	}
 	caller, err := g.ops.Authenticate(r.Context(), strings.TrimSpace(secret))
 	if err != nil {
 		return ops.Caller{}, problemFor(r.Context(), g.log, err)
 	}
 	if err := caller.Check(permission); err != nil {
-		return ops.Caller{}, problemFor(r.Context(), g.log, err)
+		return caller, problemFor(r.Context(), g.log, err)
 	}
 	if !g.limiter(caller.Name()).Allow() {
 		const limit = "a key may make %d requests a second"
-		return ops.Caller{}, newProblem(http.StatusTooManyRequests, limit, g.requestsPerSecond)
+		return caller, codedProblem(errcode.RateLimited, limit, g.requestsPerSecond)
 	}
 	return caller, nil
 }

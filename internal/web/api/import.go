@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
 	"strings"
 	"time"
 
@@ -14,6 +13,7 @@ import (
 	"example.com/settlebatch/internal/format/table"
 	"example.com/settlebatch/internal/intake/importer"
 	"example.com/settlebatch/internal/ops"
+	"example.com/settlebatch/internal/ops/errcode"
 )
 
 // importPatience is how long the answer to a large file may take.
@@ -108,7 +108,7 @@ func (s *server) importRun(ctx context.Context, caller ops.Caller, in *orderFile
 
 // invalidRowsProblem has an entry for each of the first hundred invalid rows.
 func invalidRowsProblem(summary importer.Summary) *problem {
-	p := newProblem(http.StatusUnprocessableEntity,
+	p := codedProblem(errcode.InvalidRows,
 		"%s (invalid rows in all: %d); nothing was stored; fix them, or pass skip_invalid=true to store the others",
 		summary.InvalidRows[0].Error, summary.Invalid)
 	for _, row := range summary.InvalidRows {

@@ -1,11 +1,16 @@
 package api
 
 import (
+	"fmt"
 	"reflect"
+	"slices"
+	"strconv"
 
 	"github.com/danielgtaylor/huma/v2"
 
 	"example.com/settlebatch/internal/format/tally"
+	"example.com/settlebatch/internal/infra/requestid"
+	"example.com/settlebatch/internal/ops/errcode"
 )
 
 // humaConfig describes the API as a whole. The OpenAPI document names each schema after its Go type,
@@ -16,6 +21,8 @@ func humaConfig() huma.Config {
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"key": {}}}
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[tally.Totals](), reflect.TypeFor[[]tally.Total]())
+	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[huma.ErrorModel](), reflect.TypeFor[problem]())
+	config.Transformers = []huma.Transformer{completeProblem}
 
 	// huma's own page of docs would load a script from elsewhere.
 	config.DocsPath = ""
@@ -23,4 +30,62 @@ func humaConfig() huma.Config {
 	config.CreateHooks = nil
 	config.SchemasPath = ""
 	return config
+}
+
+// errorCode is the name of an errcode.Code.
+type errorCode string
+
+// Schema lists the codes, but not as an enum: a generated client would then fail on a code that came later.
+func (errorCode) Schema(huma.Registry) *huma.Schema {
+	description := "What went wrong. A code keeps its meaning. More may be added, so go by the status for one that " +
+		"you don't know.\n"
+	var names []string
+	for _, code := range errcode.All() {
+		names = append(names, code.Name)
+		description += fmt.Sprintf("\n- `%s` (%d): %s", code.Name, code.Status, code.Meaning)
+	}
+	return &huma.Schema{
+		Type:        huma.TypeString,
+		Description: description,
+		Extensions:  map[string]any{"x-extensible-enum": names},
+	}
+}
+
+// documentHeaders adds the gate's headers to every route in the OpenAPI document. Call it after the last was added.
+func (s *server) documentHeaders() {
+	ownID := &huma.Param{
+		Name:        requestIDHeader,
+		In:          "header",
+		Description: "Your own id for the request. One that doesn't match " + requestid.Pattern + " is replaced.",
+		Schema:      &huma.Schema{Type: huma.TypeString},
+	}
+	for _, path := range s.huma.OpenAPI().Paths {
+		for _, operation := range []*huma.Operation{path.Get, path.Post} {
+			if operation == nil {
+				continue
+			}
+			operation.Parameters = append(operation.Parameters, ownID)
+			for status, response := range operation.Responses {
+				documentHeadersOf(status, response)
+			}
+		}
+	}
+}
+
+func documentHeadersOf(status string, response *huma.Response) {
+	if response.Headers == nil {
+		response.Headers = map[string]*huma.Param{}
+	}
+	response.Headers[requestIDHeader] = &huma.Param{
+		Description: "The request's id, which the server's log has too.",
+		Required:    true,
+		Schema:      &huma.Schema{Type: huma.TypeString},
+	}
+	if slices.ContainsFunc(retryStatuses, func(retry int) bool { return strconv.Itoa(retry) == status }) {
+		response.Headers[retryHeader] = &huma.Param{
+			Description: "The seconds to wait before you send the request again.",
+			Required:    true,
+			Schema:      &huma.Schema{Type: huma.TypeInteger},
+		}
+	}
 }

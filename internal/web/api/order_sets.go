@@ -90,14 +90,14 @@ type filteredCommand struct {
 
 // setProblem is the 409 for a change that some of its orders stand in the way of.
 type setProblem struct {
-	huma.ErrorModel
+	ErrorModel
 	Set *ops.SetAnswer `json:"set,omitempty" doc:"Which orders stand in the way, if that is why it was refused."`
 }
 
 // withSetProblem lets the problem for a refusal list the orders.
 func withSetProblem(answer ops.SetAnswer, err error) (ops.SetAnswer, error) {
 	if refusal, ok := errors.AsType[*ops.SetRefusedError](err); ok {
-		return answer, &setProblem{ErrorModel: *newProblem(http.StatusConflict, "%v", err), Set: &refusal.Answer}
+		return answer, &setProblem{ErrorModel: *codedProblem(ops.CodeOf(err), "%v", err), Set: &refusal.Answer}
 	}
 	return answer, err
 }

@@ -8,47 +8,77 @@ import (
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
+	"github.com/danielgtaylor/huma/v2/adapters/humago"
 
 	"example.com/settlebatch/internal/ops"
+	"example.com/settlebatch/internal/ops/errcode"
 )
 
 const problemType = "application/problem+json"
 
-// problem is an error as RFC 9457 writes it.
-type problem = huma.ErrorModel
-
-func newProblem(status int, format string, args ...any) *problem {
-	return &problem{Status: status, Title: http.StatusText(status), Detail: fmt.Sprintf(format, args...)}
+// ErrorModel is an error as RFC 9457 writes it, with fields of our own. Its name is that of the released schema.
+type ErrorModel struct {
+	huma.ErrorModel
+	Code      errorCode `json:"code"`
+	RequestID string    `json:"request_id" doc:"The same as the header X-Request-Id. The server's log has it too."`
+	// cause is why a request failed. It is for the log, and not for clients.
+	cause error
 }
 
-// problemAt names the place in the request, as in body.orders[3].amount.
+type problem = ErrorModel
+
+// anyProblem is a problem, or a type that embeds one to add a field.
+type anyProblem interface{ base() *problem }
+
+func (p *problem) base() *problem { return p }
+
+func codedProblem(code errcode.Code, format string, args ...any) *problem {
+	return &problem{
+		ErrorModel: huma.ErrorModel{
+			Status: code.Status,
+			Title:  http.StatusText(code.Status),
+			Detail: fmt.Sprintf(format, args...),
+		},
+		Code: errorCode(code.Name),
+	}
+}
+
+// newProblem is for a request that could not be read, where the status says all that there is to say.
+func newProblem(status int, format string, args ...any) *problem {
+	return codedProblem(codeOfUnread(status), format, args...)
+}
+
+// codeOfUnread gives the code of a request that was refused, by huma or by us, while it was being read.
+func codeOfUnread(status int) errcode.Code {
+	switch status {
+	case http.StatusUnprocessableEntity:
+		return errcode.Invalid
+	case http.StatusRequestEntityTooLarge:
+		return errcode.TooLarge
+	case http.StatusRequestTimeout, http.StatusServiceUnavailable:
+		return errcode.BodyTooSlow
+	default: // huma also says 500 of a body that was cut short.
+		return errcode.Malformed
+	}
+}
+
+// problemAt is newProblem that names the place in the request, as in body.orders[3].amount.
 func problemAt(status int, location, message string) *problem {
-	p := newProblem(status, "%s: %s", location, message)
+	return codedProblemAt(codeOfUnread(status), location, message)
+}
+
+func codedProblemAt(code errcode.Code, location, message string) *problem {
+	p := codedProblem(code, "%s: %s", location, message)
 	p.Errors = []*huma.ErrorDetail{{Location: location, Message: message}}
 	return p
 }
 
-// statusOfKind has every kind of error whose text is meant for the caller.
-var statusOfKind = map[ops.Kind]int{
-	ops.Invalid:       http.StatusUnprocessableEntity,
-	ops.BadFile:       http.StatusUnprocessableEntity,
-	ops.UnknownKey:    http.StatusUnauthorized,
-	ops.Forbidden:     http.StatusForbidden,
-	ops.NotFound:      http.StatusNotFound,
-	ops.Refused:       http.StatusConflict,
-	ops.NeedsApproval: http.StatusConflict,
-	ops.Gone:          http.StatusGone,
-	ops.TooMany:       http.StatusTooManyRequests,
-	ops.Busy:          http.StatusServiceUnavailable,
-}
-
 // problemFor turns an error of package ops into a problem.
 func problemFor(ctx context.Context, log *slog.Logger, err error) *problem {
-	status, forCaller := statusOfKind[ops.KindOf(err)]
-	if !forCaller {
+	if ops.KindOf(err) == ops.Failed {
 		return unavailable(ctx, log, err)
 	}
-	return newProblem(status, "%v", err)
+	return codedProblem(ops.CodeOf(err), "%v", err)
 }
 
 // problemIn is problemFor where the error may be about a field. place is the part of the request that has the
@@ -61,30 +91,35 @@ func (s *server) problemIn(ctx context.Context, place string, err error) *proble
 }
 
 func fieldProblem(place string, field *ops.FieldError) *problem {
-	p := problemAt(statusOfKind[field.Kind], place+"."+field.Field, field.Reason)
+	p := codedProblemAt(ops.CodeOf(field), place+"."+field.Field, field.Reason)
 	p.Errors[0].Value = field.Value
 	return p
 }
 
-// unavailable logs a failure of the database, whose text is not for clients.
-func unavailable(ctx context.Context, log *slog.Logger, err error) *problem {
-	if ctx.Err() == nil {
-		log.ErrorContext(ctx, "a request failed", "error", err)
-	}
-	const advice = "the order book gave no answer; it is safe to send the same request again"
-	return newProblem(http.StatusServiceUnavailable, advice)
+// unavailable is the problem for a failure of the database, whose text is not for clients.
+func unavailable(_ context.Context, _ *slog.Logger, cause error) *problem {
+	p := codedProblem(errcode.Unavailable, "the order book gave no answer; it is safe to send the same request again")
+	p.cause = cause
+	return p
 }
 
+// writeProblem takes the writer that the gate passed on.
 func writeProblem(w http.ResponseWriter, p *problem) {
+	w.(*responseWriter).answerWith(p)
 	write(w, p.Status, problemType, p)
 }
 
-// addAdvice sets the headers that go with an error's status, whether we wrote the error or huma did.
-func addAdvice(header http.Header, status int) {
-	switch status {
-	case http.StatusUnauthorized:
-		header.Set("WWW-Authenticate", "Bearer")
-	case http.StatusTooManyRequests, http.StatusServiceUnavailable:
-		header.Set("Retry-After", "1")
+// completeProblem sees each answer that huma is about to write. It does for a problem what writeProblem does, and
+// first gives huma's own a code.
+func completeProblem(ctx huma.Context, _ string, answer any) (any, error) {
+	if own, ok := answer.(*huma.ErrorModel); ok {
+		p := newProblem(own.Status, "%s", own.Detail)
+		p.Errors = own.Errors
+		answer = p
 	}
+	if p, ok := answer.(anyProblem); ok {
+		_, w := humago.Unwrap(ctx)
+		w.(*responseWriter).answerWith(p.base())
+	}
+	return answer, nil
 }

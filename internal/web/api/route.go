@@ -26,6 +26,7 @@ var (
 		http.StatusForbidden,
 		http.StatusUnprocessableEntity,
 		http.StatusTooManyRequests,
+		http.StatusInternalServerError,
 		http.StatusServiceUnavailable,
 	}
 	// postErrors can come from any route that takes a body.
