@@ -113,6 +113,11 @@ func (r *Reconciler) Once(ctx context.Context, options Options) (Report, error) 
 	return r.run(ctx, pass{Options: options})
 }
 
+// Preview gives the report of a dry run, and makes no audit entry. olderThan is as in Options.
+func (r *Reconciler) Preview(ctx context.Context, olderThan *time.Duration) (Report, error) {
+	return r.run(ctx, pass{Options: Options{OlderThan: olderThan, DryRun: true}})
+}
+
 // ReadReceipts records the receipts that are waiting, as Once and Run do.
 func (r *Reconciler) ReadReceipts(ctx context.Context) error {
 	settings, err := book.New(r.pool).Settings(ctx)

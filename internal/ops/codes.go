@@ -7,6 +7,7 @@ import (
 
 	"example.com/settlebatch/internal/access/approval"
 	"example.com/settlebatch/internal/bank"
+	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/ops/errcode"
 	"example.com/settlebatch/settlement/book"
 )
@@ -19,6 +20,8 @@ func CodeOf(err error) errcode.Code {
 	}
 	kind := KindOf(err)
 	switch {
+	case kind == Failed && postgres.Is(err, insufficientPrivilege):
+		return errcode.MissingRight
 	case kind == Refused:
 		return codeOfRefusal(err)
 	case kind == Forbidden && is[*FieldError](err):

@@ -103,3 +103,15 @@ func SetSuspended(ctx context.Context, db postgres.DB, code string, suspended bo
 		"update settlement.participants set suspended = @suspended where code = @code returning "+participantColumns,
 		Args{"code": code, "suspended": suspended})
 }
+
+// PageOfParticipants gives those after a code, in order. With no payers it takes everyone.
+func PageOfParticipants(
+	ctx context.Context, db postgres.DB, payers []string, after string, limit int,
+) ([]Participant, error) {
+	return collect(ctx, db, pgx.RowToStructByPos[Participant], `
+		select `+participantColumns+` from settlement.participants
+		where code > @after and (@everyone or code = any (@payers))
+		order by code
+		limit @limit`,
+		Args{"after": after, "everyone": len(payers) == 0, "payers": payers, "limit": limit})
+}

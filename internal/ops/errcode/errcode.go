@@ -80,6 +80,8 @@ var (
 		"The request for approval was decided or withdrawn, or has lapsed.")
 	Refused = define("refused", http.StatusConflict,
 		"The book refuses this as things stand, for another reason.")
+	BatchPruned = define("batch_pruned", http.StatusGone,
+		"The batch's message has gone to the archive.")
 	CursorPruned = define("cursor_pruned", http.StatusGone,
 		"Events after the cursor have been pruned.")
 	CursorEpochEnded = define("cursor_epoch_ended", http.StatusGone,
@@ -92,12 +94,20 @@ var (
 		"The key has made too many requests in this second.")
 	TooManyWaiting = define("too_many_waiting", http.StatusTooManyRequests,
 		"The key has too many requests waiting for their turn.")
-	Internal = define("internal", http.StatusInternalServerError,
-		"A fault in settlebatch itself.")
 	Busy = define("busy", http.StatusServiceUnavailable,
 		"The request waited too long for its turn, or for another transaction.")
 	BodyTooSlow = define("body_too_slow", http.StatusServiceUnavailable,
 		"The body came too slowly.")
+	TimedOut = define("timed_out", http.StatusServiceUnavailable,
+		"A read took longer than its route allows.")
 	Unavailable = define("unavailable", http.StatusServiceUnavailable,
 		"PostgreSQL or Kafka gave no answer, so the request may or may not have taken effect.")
+)
+
+// Whoever runs the server has to act.
+var (
+	MissingRight = define("missing_right", http.StatusInternalServerError,
+		"The server's database role lacks a right.")
+	Internal = define("internal", http.StatusInternalServerError,
+		"A fault in settlebatch itself.")
 )

@@ -38,18 +38,21 @@ type server struct {
 	huma huma.API
 	// These bound the memory that bulks, and the bank's files, take up between them.
 	bulkSlots, fileSlots *fair.Slots
+	// heavySlots bounds the requests of the routes that are heavy.
+	heavySlots *fair.Slots
 }
 
 // New returns the API of a service.
 func New(service *ops.Service, config Config) *Gate {
 	gate := newGate(service, config)
 	s := &server{
-		Config:    config,
-		ops:       service,
-		gate:      gate,
-		huma:      humago.New(gate, humaConfig()),
-		bulkSlots: fair.New(bulkSlots),
-		fileSlots: fair.New(fileSlots),
+		Config:     config,
+		ops:        service,
+		gate:       gate,
+		huma:       humago.New(gate, humaConfig()),
+		bulkSlots:  fair.New(bulkSlots),
+		fileSlots:  fair.New(fileSlots),
+		heavySlots: fair.New(heavySlots),
 	}
 	s.addIntakeRoutes()
 	s.addOrderRoutes()

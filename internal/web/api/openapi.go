@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"slices"
@@ -8,9 +9,16 @@ import (
 
 	"github.com/danielgtaylor/huma/v2"
 
+	"example.com/settlebatch/consumer"
+	"example.com/settlebatch/internal/delivery/deadletters"
 	"example.com/settlebatch/internal/format/tally"
 	"example.com/settlebatch/internal/infra/requestid"
 	"example.com/settlebatch/internal/ops/errcode"
+	"example.com/settlebatch/internal/report/lookup"
+	"example.com/settlebatch/internal/report/verify"
+	"example.com/settlebatch/internal/upkeep/doctor"
+	"example.com/settlebatch/internal/upkeep/restore"
+	"example.com/settlebatch/reconcile"
 )
 
 // humaConfig describes the API as a whole. The OpenAPI document names each schema after its Go type,
@@ -18,6 +26,7 @@ import (
 func humaConfig() huma.Config {
 	config := huma.DefaultConfig("settlebatch", "1")
 	config.Info.Description = "Takes payment orders, and tells where they stand. Any request is safe to repeat."
+	config.Components.Schemas = huma.NewMapRegistry("#/components/schemas/", schemaName)
 	config.Components.SecuritySchemes = map[string]*huma.SecurityScheme{"key": {Type: "http", Scheme: "bearer"}}
 	config.Security = []map[string][]string{{"key": {}}}
 	config.Components.Schemas.RegisterTypeAlias(reflect.TypeFor[tally.Totals](), reflect.TypeFor[[]tally.Total]())
@@ -30,6 +39,25 @@ func humaConfig() huma.Config {
 	config.CreateHooks = nil
 	config.SchemasPath = ""
 	return config
+}
+
+// schemaNames are for the types whose Go names are taken, or say too little without their package's.
+var schemaNames = map[reflect.Type]string{
+	reflect.TypeFor[consumer.Hold]():      "BlockedPayer",
+	reflect.TypeFor[deadletters.Letter](): "DeadLetter",
+	reflect.TypeFor[doctor.Check]():       "DoctorCheck",
+	reflect.TypeFor[lookup.Notice]():      "StatusNotice",
+	reflect.TypeFor[lookup.Overview]():    "BookStatus",
+	reflect.TypeFor[lookup.Problem]():     "StatusProblem",
+	reflect.TypeFor[reconcile.Stuck]():    "StuckBatch",
+	reflect.TypeFor[reconcile.Total]():    "StuckTotal",
+	reflect.TypeFor[restore.Unknown]():    "UnknownBatch",
+	reflect.TypeFor[verify.Difference]():  "VerifyDifference",
+	reflect.TypeFor[verify.Result]():      "Verification",
+}
+
+func schemaName(t reflect.Type, hint string) string {
+	return cmp.Or(schemaNames[t], huma.DefaultSchemaNamer(t, hint))
 }
 
 // errorCode is the name of an errcode.Code.

@@ -44,6 +44,10 @@ type route struct {
 	takesList bool
 	// patience is set for an operation that may take longer than the HTTP server gives an answer.
 	patience time.Duration
+	// timeLimit, if set, ends the work of a route that only reads.
+	timeLimit time.Duration
+	// heavy is true for a route that reads much of the book, or a topic. Only a few such requests run at once.
+	heavy bool
 	// moreErrors are the statuses of its errors that most routes don't have, such as 410.
 	moreErrors []int
 }
@@ -63,14 +67,16 @@ type reply[T any] struct {
 // storing is an answer that is 201 if its request stored something.
 type storing interface{ storedAny() bool }
 
-// addRoute adds a route that huma decodes into an In. The handler returns the answer, an error of package ops,
-// or a problem of its own.
-func addRoute[In, Out any](s *server, r route, handler func(context.Context, ops.Caller, *In) (Out, error)) {
+// humaOperation gives the limits and the checks that huma is to apply to a route.
+func (s *server) humaOperation(r route) huma.Operation {
 	operation := r.operation()
 	operation.RejectUnknownQueryParameters = true
 	operation.Middlewares = huma.Middlewares{ignoreContentType, refuseEmptyPaging, notePayer}
 	if r.patience > 0 {
 		operation.Middlewares = append(operation.Middlewares, s.allowTime(r.patience))
+	}
+	if r.heavy {
+		operation.Middlewares = append(operation.Middlewares, s.takeHeavySlot)
 	}
 	operation.BodyReadTimeout = -1 // The HTTP server's own ReadTimeout bounds it.
 	operation.MaxBodyBytes = maxSmallBodyBytes
@@ -81,15 +87,22 @@ func addRoute[In, Out any](s *server, r route, handler func(context.Context, ops
 	if operation.Method == http.MethodPost {
 		operation.Errors = append(operation.Errors, postErrors...)
 	}
+	return operation
+}
 
-	huma.Register(s.huma, operation, func(ctx context.Context, in *In) (*reply[Out], error) {
+// addRoute adds a route that huma decodes.
+func addRoute[In, Out any](s *server, r route, handle handler[In, Out]) {
+	if r.timeLimit > 0 {
+		handle = withTimeLimit(r.timeLimit, handle)
+	}
+	huma.Register(s.huma, s.humaOperation(r), func(ctx context.Context, in *In) (*reply[Out], error) {
 		payer, _ := ctx.Value(payerKey{}).(string)
 		release, err := s.ops.TakeTurn(ctx, fair.Sharer{Key: callerOf(ctx).Name(), Payer: payer})
 		if err != nil {
 			return nil, problemFor(ctx, s.Logger, err)
 		}
 		defer release()
-		answer, err := handler(ctx, callerOf(ctx), in)
+		answer, err := handle(ctx, callerOf(ctx), in)
 		if own, ok := errors.AsType[huma.StatusError](err); ok {
 			return nil, own
 		}
