@@ -2,7 +2,7 @@ version: "2"
 
 run:
   tests: true
-  build-tags: [crashpoints, long, secured, examples]
+  build-tags: [crashpoints, long, secured, examples, deploy, keycloak]
   timeout: 30m
   allow-parallel-runners: true
 
