@@ -35,7 +35,7 @@ func redact(err error, orders []settlement.Line) error {
 	var found []string
 	for _, o := range orders {
 		values := [...]string{
-			o.ID, o.Payee, o.Amount.Decimal(), o.Reference, o.PayeeAccount, o.PayeeAgent,
+			o.ID, settlement.ShortID(o.ID), o.Payee, o.Amount.Decimal(), o.Reference, o.PayeeAccount, o.PayeeAgent,
 			o.PayeeStreet, o.PayeePostcode, o.PayeeTown, o.CreditorReference,
 		}
 		for _, value := range values {

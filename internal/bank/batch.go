@@ -126,8 +126,9 @@ func (b *batch) find(id string) []target {
 	if b.byUpperID == nil {
 		b.byUpperID = map[string][]*order{}
 		for _, o := range b.orders {
-			upper := strings.ToUpper(o.ID)
-			b.byUpperID[upper] = append(b.byUpperID[upper], o)
+			for _, upper := range spellingsOf(o.ID) {
+				b.byUpperID[upper] = append(b.byUpperID[upper], o)
+			}
 		}
 	}
 	var found []target

@@ -28,7 +28,7 @@ type BatchBookings struct {
 
 // Booking is how the bank booked one attempt.
 type Booking struct {
-	// SentAs is our own reference for it in a SEPA or an ACH file.
+	// SentAs is our own reference for it in a SEPA or an ACH file, or else the short form of a long id.
 	SentAs string
 	// Debit took its money, and Credit gave it back. Where there are several, these are the latest.
 	Debit, Credit BookedEntry
@@ -111,6 +111,8 @@ func (b *batch) bookings() BatchBookings {
 		}
 		if b.Key != "" {
 			booking.SentAs = bankref.Line(b.Key, index)
+		} else if shortID := settlement.ShortID(o.ID); shortID != o.ID {
+			booking.SentAs = shortID
 		}
 		all.Orders[o.ID] = booking
 	}

@@ -139,9 +139,11 @@ type matcher struct {
 	// payer is the one that a person named, if they did.
 	payer string
 	directory
-	// byOrderID has the batched attempts by their ids in upper case, and byUETR those that only a search found.
+	// byOrderID has the batched attempts by the spellings of their ids, and byUETR those that only a search found.
 	byOrderID map[string][]target
 	byUETR    map[string]target
+	// prunedIDs has the full ids of the short forms that are quoted beside a pruned batch.
+	prunedIDs map[store.OrderKey]string
 	// payeeAccounts has those of the attempts that a status or a credit may name by their id alone.
 	payeeAccounts map[target]string
 	// traced are the ACH batches that the file's trace numbers may be of, and ofCompanies those that its debits with
@@ -189,6 +191,9 @@ func (m *matcher) prepare(ctx context.Context, questions []question) error {
 	if err := m.loadLines(ctx, questions); err != nil {
 		return err
 	}
+	if err := m.loadPrunedIDs(ctx, questions); err != nil {
+		return err
+	}
 	for _, q := range questions {
 		ids = append(ids, m.idsToLookUp(q.refs)...)
 	}
@@ -227,7 +232,7 @@ func (m *matcher) idsToLookUp(r references) []string {
 	case r.UETR == "":
 		return nil
 	}
-	if o := named[0].findUETR(r.UETR); o != nil && o.ID == r.Order {
+	if o := named[0].findUETR(r.UETR); o != nil && settlement.ShortID(o.ID) == r.Order {
 		return nil
 	}
 	return []string{r.Order}
@@ -266,9 +271,10 @@ func (m *matcher) remember(ctx context.Context, found []target) error {
 	slices.SortFunc(found, compareTargets)
 	var batchIDs []string
 	for _, t := range slices.Compact(found) {
-		upper := strings.ToUpper(t.Order)
-		if !slices.Contains(m.byOrderID[upper], t) {
-			m.byOrderID[upper] = append(m.byOrderID[upper], t)
+		for _, upper := range spellingsOf(t.Order) {
+			if !slices.Contains(m.byOrderID[upper], t) {
+				m.byOrderID[upper] = append(m.byOrderID[upper], t)
+			}
 		}
 		batchIDs = append(batchIDs, t.Batch)
 	}

@@ -64,8 +64,10 @@ func (all *batches) loadRecentOrders(ctx context.Context) error {
 	}
 	all.recent = &recentOrders{byUpperID: map[string][]target{}, byUETR: map[string]target{}}
 	return store.EachRecentOrder(ctx, all.tx, maxRecentOrders, func(source, batchID, orderID string) {
-		t, upper := target{Batch: batchID, Order: orderID}, strings.ToUpper(orderID)
-		all.recent.byUpperID[upper] = append(all.recent.byUpperID[upper], t)
+		t := target{Batch: batchID, Order: orderID}
+		for _, upper := range spellingsOf(orderID) {
+			all.recent.byUpperID[upper] = append(all.recent.byUpperID[upper], t)
+		}
 		all.recent.byUETR[iso20022.UETR(source, batchID, orderID)] = t
 	})
 }

@@ -1,12 +1,14 @@
 package bank
 
 import (
+	"cmp"
 	"fmt"
 	"slices"
 	"strings"
 
 	"example.com/settlebatch/internal/format/iso20022"
 	"example.com/settlebatch/internal/rail"
+	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement"
 )
 
@@ -159,7 +161,7 @@ func (m *matcher) checkAgainst(what string, t target, r references, named []*bat
 		}
 	}
 	others := m.batchOf(t).find(r.Order)
-	if len(others) > 0 && !strings.EqualFold(r.Order, t.Order) {
+	if len(others) > 0 && !t.isQuotedAs(r.Order) {
 		return conflict(append(others, t), "its %s is that of %s, but it names order %q", what, t, r.Order)
 	}
 	return match(t)
@@ -168,14 +170,15 @@ func (m *matcher) checkAgainst(what string, t target, r references, named []*bat
 // readInBatch is for references that name one batch.
 func (m *matcher) readInBatch(b *batch, r references, c claim) reading {
 	if b.Pruned {
-		return match(target{Batch: b.ID, Order: r.Order})
+		fullID := m.prunedIDs[store.OrderKey{Payer: b.Payer, ID: r.Order}]
+		return match(target{Batch: b.ID, Order: cmp.Or(fullID, r.Order)})
 	}
 	if found := b.find(r.Order); len(found) > 0 {
 		return reading{Targets: m.narrowByAmount(found, c)}
 	}
 	// Some banks give a batch's id as the end-to-end id of its one entry.
 	if r.Order != "" && !b.isCalled(r.Order) {
-		return conflict([]target{{Batch: b.ID}}, "batch %s has no order %.40q", b.ID, r.Order)
+		return conflict([]target{{Batch: b.ID}}, "batch %s has no order %.64q", b.ID, r.Order)
 	}
 	return m.readTextInBatch(b, r, c)
 }
@@ -189,7 +192,7 @@ func (m *matcher) readID(r references, c claim) reading {
 		}
 		result := m.readText(r, c)
 		if len(result.Targets) > 0 {
-			result.Conflict = fmt.Sprintf("its end-to-end id is %.40q, which is not ours", r.Order)
+			result.Conflict = fmt.Sprintf("its end-to-end id is %.64q, which is not ours", r.Order)
 		}
 		return result
 	}

@@ -213,7 +213,7 @@ func (m *matcher) checkAgainstLine(t target, r references, named []*batch) readi
 	if other, found := m.findUETR(r, named); found && other != t {
 		return conflict([]target{t, other}, "its reference is that of %s, but its UETR is that of %s", t, other)
 	}
-	namesOtherOrder := !strings.EqualFold(r.Order, t.Order) && len(m.lines(r.Order)) == 0
+	namesOtherOrder := !t.isQuotedAs(r.Order) && len(m.lines(r.Order)) == 0
 	if others := m.withID(r.Order, named); namesOtherOrder && len(others) > 0 {
 		return conflict(append([]target{t}, others...),
 			"its reference is that of %s, but it names order %q", t, r.Order)

@@ -12,7 +12,7 @@ import (
 // This file finds references in free text.
 
 // maxIDLength is the longest that the id of an order or a batch can be, in characters.
-const maxIDLength = 40
+const maxIDLength = 64
 
 // endToEndTag is how banks mark the end-to-end id in free text: /EREF/P1/ or EREF+P1.
 var endToEndTag = regexp.MustCompile(`(?i)/EREF/|\bEREF[+:] ?`)

@@ -60,7 +60,7 @@ func (c *choice) findNamed(ctx context.Context) error {
 	r := c.review
 	if c.BatchID != "" {
 		for _, b := range r.named(c.BatchID) {
-			c.named = []target{{Batch: b.ID, Order: c.OrderID}}
+			c.named = []target{c.namedIn(b)}
 		}
 		return nil
 	}
@@ -68,7 +68,11 @@ func (c *choice) findNamed(ctx context.Context) error {
 		return nil
 	}
 	for _, t := range c.candidates {
-		if own := (target{Batch: t.Batch, Order: c.OrderID}); t.overlaps(own) && r.isInBook(own) {
+		b := r.batchOf(t)
+		if b == nil {
+			continue
+		}
+		if own := c.namedIn(b); t.overlaps(own) && r.isInBook(own) {
 			c.named = append(c.named, own)
 		}
 	}
@@ -80,9 +84,24 @@ func (c *choice) findNamed(ctx context.Context) error {
 		return err
 	}
 	c.named = slices.DeleteFunc(m.attempts(c.OrderID), func(t target) bool {
-		return t.Order != c.OrderID || r.batchOf(t).BatchedAt.After(c.k.ReadAt)
+		return !c.names(t) || r.batchOf(t).BatchedAt.After(c.k.ReadAt)
 	})
 	return nil
+}
+
+// names reports whether the person gave exactly the order's id, or its short form.
+func (c *choice) names(t target) bool {
+	return t.Order == c.OrderID || settlement.ShortID(t.Order) == c.OrderID
+}
+
+// namedIn gives what the person would mean in a batch, whether or not it has such an order.
+func (c *choice) namedIn(b *batch) target {
+	for _, t := range b.find(c.OrderID) {
+		if c.names(t) {
+			return t
+		}
+	}
+	return target{Batch: b.ID, Order: c.OrderID}
 }
 
 // isAboutAttempts is false for a break about one status or entry, and for any that the first release opened.

@@ -178,13 +178,14 @@ func EachLine(ctx context.Context, db postgres.DB, page LanePage, each func(*set
 }
 
 // BatchesWithOrders gives, for each order id, the batches in which one of the payers has an attempt with that id.
+// It also finds a long id by its short form, and gives it in full.
 func BatchesWithOrders(ctx context.Context, db postgres.DB, payers, ids []string) (map[string][]string, error) {
 	rows, _ := db.Query(ctx, `
-		select k.id, o.batch_id
+		select o.id, o.batch_id
 		from unnest(@payers::text[]) p (payer), unnest(@ids::text[]) k (id),
 		lateral (
-			select settlement.batch_of(o) as batch_id from settlement.order_records o
-			where (o.payer, o.id) = (p.payer, k.id) offset 0) o
+			select o.id, settlement.batch_of(o) as batch_id from settlement.order_records o
+			where (o.payer, o.id) = (p.payer, coalesce(`+FullID("p.payer", "k.id")+`, k.id)) offset 0) o
 		where o.batch_id is not null`,
 		Args{"payers": payers, "ids": ids})
 	batches := map[string][]string{}

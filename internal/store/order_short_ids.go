@@ -17,6 +17,8 @@ func FullID(payer, shortID string) string {
 		select long.id from settlement.order_records long
 		where long.payer = ` + payer + ` and settlement.short_id(long.id) = ` + shortID + `
 		  and settlement.is_long_or_lookalike(long.id)
+		  -- For any other text, this saves a look at the index.
+		  and settlement.is_long_or_lookalike(` + shortID + `)
 		limit 1)`
 }
 
