@@ -79,6 +79,10 @@ func (r importResult) describeDetails(p *render.Page) {
 			"They are not added.",
 			render.Count(r.DetailsNotAdded, "row repeats", "rows repeat"))
 	}
+	if r.MetadataNotAdded > 0 {
+		p.Linef("Take care: %s an order from before the book kept metadata. The metadata is not added.",
+			render.Count(r.MetadataNotAdded, "row repeats", "rows repeat"))
+	}
 }
 
 func (r importResult) describeWarnings(p *render.Page) {

@@ -43,6 +43,16 @@ func detailsJSON(details settlement.Details) []byte {
 
 // DetailsKeptSince gives the time of the migration that added the column. No order from before it has details.
 func DetailsKeptSince(ctx context.Context, db postgres.DB) (time.Time, error) {
+	return migratedAt(ctx, db, 16)
+}
+
+// MetadataKeptSince is DetailsKeptSince for an order's metadata.
+func MetadataKeptSince(ctx context.Context, db postgres.DB) (time.Time, error) {
+	return migratedAt(ctx, db, 29)
+}
+
+func migratedAt(ctx context.Context, db postgres.DB, version int) (time.Time, error) {
 	return collectOne(ctx, db, pgx.RowTo[time.Time],
-		"select min(tstamp)::timestamptz from settlement.migrations where version_id = 16", nil)
+		"select min(tstamp)::timestamptz from settlement.migrations where version_id = @version",
+		Args{"version": version})
 }

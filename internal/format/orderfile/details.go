@@ -197,14 +197,14 @@ type LeftOut struct {
 	Why string `json:"why"`
 }
 
-// LeftOut lists those details.
+// LeftOut lists those details, and a column called "metadata" that has only free text.
 func (f *File) LeftOut() (leftOut []LeftOut) {
 	for i, misfit := range f.misfits {
 		if misfit != nil {
 			leftOut = append(leftOut, LeftOut{Field: details[i].name, Why: misfit.Error()})
 		}
 	}
-	return leftOut
+	return append(leftOut, f.metadataLeftOut()...)
 }
 
 // detailMapping lists the details that have a column, or that a pain.001 has.

@@ -30,12 +30,18 @@ type File struct {
 
 	// detailLayout is that of the first header.
 	detailLayout detailLayout
+	// metadataColumns are too.
+	metadataColumns []metadataColumn
 
 	// The rest is what the first pass found.
 	// misfits has, for each detail, why its values are not that detail's, or nil.
 	misfits [detailCount]error
 	// filled is true of the details that some row has.
-	filled          [detailCount]bool
+	filled [detailCount]bool
+	// These two are about the column "metadata". The second is the first row in which it has no object, or 0.
+	hasMetadataObjects bool
+	firstMetadataText  int
+
 	decimals, dates *table.Convention
 	// fewestCells is the fewest cells that a payment's row has.
 	fewestCells int
@@ -144,6 +150,10 @@ func (f *File) readHeader() (err error) {
 	if err != nil {
 		return f.at(f.table.Header.Number, err)
 	}
+	f.metadataColumns, err = f.options.metadataColumnsOf(f.table.Header.Cells)
+	if err != nil {
+		return f.at(f.table.Header.Number, err)
+	}
 	_, f.headerUnit = table.CutUnit(f.cell(f.table.Header, fieldAmount))
 	return nil
 }
@@ -175,6 +185,7 @@ func (f *File) observe(l line) error {
 	}
 	if l.kind != total {
 		f.observeDetails(l.Number, l.details)
+		f.observeMetadata(l.Number, l.metadata)
 		if l.amount.Readings.Any() {
 			f.fewestCells = min(f.fewestCells, len(l.Cells))
 		}

@@ -227,7 +227,7 @@ func TestWrongOptionIsAUsageError(t *testing.T) {
 		`--decimal ";"`:                  {Decimal: ";"},
 		`--date-order "dym"`:             {DateOrder: "dym"},
 		`--id-prefix is for a file with`: {IDPrefix: "X"},
-		`36 characters; the limit is 35`: {IDPrefix: strings.Repeat("X", 34), Map: map[string]string{"id": ""}},
+		`65 characters; the limit is 64`: {IDPrefix: strings.Repeat("X", 63), Map: map[string]string{"id": ""}},
 	} {
 		_, err := orderfile.Open(path, o)
 		if _, ok := errors.AsType[*orderfile.UsageError](err); !ok || !strings.Contains(err.Error(), want) {

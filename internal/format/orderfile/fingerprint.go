@@ -12,8 +12,8 @@ import (
 // row's order, and an invalid row's cells. The same rows saved another way, or
 // numbered with another prefix, give the same value.
 //
-// It leaves out an order's details, so that a file has the value that the first release gave it. The book compares
-// those order by order.
+// It leaves out an order's details and metadata, so that a file has the value that the first release gave it. The
+// book compares those order by order.
 //
 // Fingerprints are stored, so the bytes that are hashed must never change.
 func (f *File) Fingerprint() (string, error) {

@@ -21,6 +21,7 @@ type line struct {
 	// payeeMergedFrom is the first row of the merged cell that has the payee, or 0 if that cell is not merged.
 	payeeMergedFrom int
 	details         []detailCell
+	metadata        []metadataCell
 }
 
 // lines gives the rows that are payments, totals or notes.
@@ -30,6 +31,7 @@ func (f *File) lines() iter.Seq2[line, error] {
 		headers := 0
 		at := f.layout.positions()
 		detailColumns := f.detailLayout
+		metadataColumns := f.metadataColumns
 		for record, err := range f.table.Records() {
 			if err != nil {
 				yield(line{}, err)
@@ -43,8 +45,11 @@ func (f *File) lines() iter.Seq2[line, error] {
 			l.tableNumber = headers
 			l.payeeMergedFrom = record.MergedFrom(f.layout[fieldPayee])
 			if l.kind == header {
-				// Each table may have other columns for the details, since the first release allowed any there.
+				// Each table may have other columns for details and metadata, since the first release allowed that.
 				detailColumns, err = f.options.detailLayoutOf(record.Cells)
+				if err == nil {
+					metadataColumns, err = f.options.metadataColumnsOf(record.Cells)
+				}
 				if err != nil || !f.sameLayout(record) {
 					err := errors.New("starts a table with other columns; import it as a file of its own")
 					yield(line{}, f.at(l.Number, err))
@@ -53,6 +58,7 @@ func (f *File) lines() iter.Seq2[line, error] {
 				headers++
 			}
 			l.details = f.detailCells(record, &detailColumns)
+			l.metadata = f.metadataCells(record, metadataColumns)
 			if !queue.add(l) {
 				return
 			}

@@ -82,7 +82,7 @@ func (f *File) Mapping() []Column {
 			mapping = append(mapping, Column{Field: fieldNames[fld], Column: strings.Join(sources, ", or ")})
 		}
 	}
-	return append(mapping, f.detailMapping()...)
+	return slices.Concat(mapping, f.detailMapping(), f.metadataMapping())
 }
 
 // Lacks reports whether the file is a table that has no column for the named field of an order.
@@ -165,10 +165,10 @@ func isNameOf(f field, name string) bool {
 	return key == table.Key(fieldNames[f]) || slices.Contains(synonyms[f], key)
 }
 
-// claims reports whether --map gives the column to a field.
+// claims reports whether --map gives the column to a field. One that it names for metadata is only copied there.
 func (o Options) claims(name string) bool {
-	for _, column := range o.Map {
-		if table.Key(column) == table.Key(name) {
+	for field, column := range o.Map {
+		if !isMetadata(field) && table.Key(column) == table.Key(name) {
 			return true
 		}
 	}

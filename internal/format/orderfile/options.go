@@ -70,14 +70,18 @@ func (o Options) normalized() (Options, error) {
 	known := slices.Concat(fieldNames[:], detailNames())
 	columns := make(map[string]string, len(o.Map))
 	for _, name := range slices.Sorted(maps.Keys(o.Map)) {
-		i := slices.IndexFunc(known, func(f string) bool { return table.Key(f) == table.Key(name) })
-		if i < 0 {
-			return o, usagef("--map %.40q is not a field; the fields are %s", name, strings.Join(known, ", "))
+		field := metadataFieldOf(name)
+		if i := slices.IndexFunc(known, func(f string) bool { return table.Key(f) == table.Key(name) }); i >= 0 {
+			field = known[i]
 		}
-		if _, twice := columns[known[i]]; twice {
-			return o, usagef("--map names %s twice", known[i])
+		if field == "" {
+			return o, usagef("--map %.40q is not a field; the fields are %s, metadata and metadata.KEY",
+				name, strings.Join(known, ", "))
 		}
-		columns[known[i]] = strings.TrimSpace(o.Map[name])
+		if _, twice := columns[field]; twice {
+			return o, usagef("--map names %s twice", field)
+		}
+		columns[field] = strings.TrimSpace(o.Map[name])
 	}
 	o.Map = columns
 	return o, nil
@@ -101,7 +105,7 @@ func checkIDPrefix(prefix string, rows int) error {
 	last := standIn()
 	last.ID = generatedID(prefix, rows)
 	if _, err := last.Normalize(); err != nil {
-		return usagef("--id-prefix gives %.60q, and that %v", last.ID, err)
+		return usagef("--id-prefix gives %.80q, and that %v", last.ID, err)
 	}
 	return nil
 }

@@ -119,6 +119,9 @@ func (f *File) order(l line, position int) (settlement.Order, error) {
 		SettleOn:     settleOn,
 		Schedule:     schedule,
 	}
+	if order.Metadata, err = f.readMetadata(l.metadata); err != nil {
+		return settlement.Order{}, err
+	}
 	if f.GeneratedIDs() {
 		order.ID = generatedID(f.options.IDPrefix, position)
 	}

@@ -23,9 +23,9 @@ type detailChooser struct {
 	// rules is nil if the schedules are not known, and db is nil if there is no book to look in.
 	rules *admission.Rules
 	db    postgres.DB
-	// keptSince is when the book began to store details.
-	keptSince time.Time
-	leftOut   []orderfile.LeftOut
+	// These are when the book began to store details, and metadata.
+	keptSince, metadataKeptSince time.Time
+	leftOut                      []orderfile.LeftOut
 }
 
 func (im Import) newDetailChooser(ctx context.Context, rules *admission.Rules, db postgres.DB) (detailChooser, error) {
@@ -37,11 +37,17 @@ func (im Import) newDetailChooser(ctx context.Context, rules *admission.Rules, d
 	if c.keptSince, err = store.DetailsKeptSince(ctx, db); err != nil {
 		return c, fmt.Errorf("read the book's migrations: %w", err)
 	}
+	if c.metadataKeptSince, err = store.MetadataKeptSince(ctx, db); err != nil {
+		return c, fmt.Errorf("read the book's migrations: %w", err)
+	}
 	return c, nil
 }
 
 // choose sets the details of the rows' orders, and makes a row invalid if its rail needs details that are.
 func (c detailChooser) choose(ctx context.Context, rows []orderfile.Row, summary *Summary) error {
+	if err := c.chooseMetadata(ctx, rows, summary); err != nil {
+		return err
+	}
 	var detailed []*orderfile.Row
 	for i := range rows {
 		if row := &rows[i]; row.Err == nil && row.Strict != (orderfile.StrictDetails{}) {

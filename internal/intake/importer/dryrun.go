@@ -47,11 +47,11 @@ type pretendBook struct {
 	// holdsAll is Import.Hold.
 	holdsAll bool
 	seed     maphash.Seed
-	// orders are found by the hash of their payer and id.
+	// orders are found by the hash of their payer and short id.
 	orders map[uint64]orderHashes
 }
 
-type orderHashes struct{ whole, amount uint32 }
+type orderHashes struct{ whole, id, amount, metadata uint32 }
 
 func (b pretendBook) submitEach(ctx context.Context, orders []settlement.Order) ([]book.Result, error) {
 	refusals, err := b.check(ctx, orders)
@@ -117,10 +117,12 @@ func (pretendBook) findUnpaid(context.Context, []book.Result) ([]repeats.Unpaid,
 
 // submit takes an order with the rules' refusal, if there is one. As in the book, a conflict outranks that.
 func (b pretendBook) submit(order settlement.Order, refusal error) book.Result {
-	key := maphash.Comparable(b.seed, [2]string{order.Payer, order.ID})
+	key := maphash.Comparable(b.seed, [2]string{order.Payer, settlement.ShortID(order.ID)})
 	hashes := orderHashes{
-		whole:  uint32(maphash.Comparable(b.seed, order)),
-		amount: uint32(maphash.Comparable(b.seed, order.Amount)),
+		whole:    uint32(maphash.Comparable(b.seed, order)),
+		amount:   uint32(maphash.Comparable(b.seed, order.Amount)),
+		id:       uint32(maphash.String(b.seed, order.ID)),
+		metadata: uint32(maphash.Comparable(b.seed, order.Metadata)),
 	}
 	earlier, repeated := b.orders[key]
 	switch {
@@ -129,10 +131,16 @@ func (b pretendBook) submit(order settlement.Order, refusal error) book.Result {
 	case !repeated || earlier == hashes:
 		b.orders[key] = hashes
 		return book.Result{Order: order, New: !repeated}
+	case earlier.id != hashes.id:
+		const reason = "would go to the bank as that of an earlier row does; use another id"
+		return book.Result{Order: order, Err: &settlement.FieldError{Field: "id", Reason: reason}}
 	}
 	conflict := &book.ConflictError{Payer: order.Payer, ID: order.ID, Field: "content"}
-	if earlier.amount != hashes.amount {
+	switch {
+	case earlier.amount != hashes.amount:
 		conflict.Field = "amount"
+	case earlier.metadata != hashes.metadata:
+		conflict.Field = "metadata"
 	}
 	return book.Result{Order: order, Err: conflict}
 }

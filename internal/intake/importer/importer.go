@@ -75,6 +75,8 @@ type Summary struct {
 	LeftOut []orderfile.LeftOut `json:"left_out,omitempty"`
 	// DetailsNotAdded counts the duplicates with an address or other details that the stored order lacks.
 	DetailsNotAdded int `json:"details_not_added,omitzero" required:"false"`
+	// MetadataNotAdded counts the duplicates with metadata whose orders are from before the book kept any.
+	MetadataNotAdded int `json:"metadata_not_added,omitzero" required:"false"`
 	holds.Sum
 	// HeldRows are the first hundred.
 	HeldRows []HeldRow `json:"held_rows"`

@@ -61,12 +61,17 @@ func (im Import) read(ctx context.Context, into orderBook, details detailChooser
 	return summary, nil
 }
 
+// maxChunkMetadataBytes ends a chunk early, since metadata can be fifty times as large as the rest of an order.
+const maxChunkMetadataBytes = 8 << 20
+
 func (im Import) parseChunks(ctx context.Context, chunks chan<- []orderfile.Row) error {
 	var rows []orderfile.Row
+	metadataBytes := 0
 	send := func() error {
 		select {
 		case chunks <- rows:
 			rows = nil
+			metadataBytes = 0
 			return nil
 		case <-ctx.Done():
 			return ctx.Err()
@@ -80,7 +85,8 @@ func (im Import) parseChunks(ctx context.Context, chunks chan<- []orderfile.Row)
 			row.Cells = nil // Nothing will read them, and they take up memory.
 		}
 		rows = append(rows, row)
-		if len(rows) == book.MaxOrdersPerCall {
+		metadataBytes += len(row.Order.Metadata.String())
+		if len(rows) == book.MaxOrdersPerCall || metadataBytes >= maxChunkMetadataBytes {
 			if err := send(); err != nil {
 				return err
 			}
