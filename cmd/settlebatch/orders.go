@@ -3,6 +3,8 @@ package main
 import (
 	"cmp"
 	"context"
+	"fmt"
+	"maps"
 	"slices"
 	"strconv"
 	"strings"
@@ -65,6 +67,7 @@ func describeOrder(p *render.Page, o lookup.Story) {
 		"Schedule", o.Schedule,
 		"Not before", o.SettleOn,
 		"Batch", o.BatchID,
+		"Short id", o.ShortID,
 		"Bank reference", o.BankReference,
 		"End-to-end id", o.EndToEndID,
 		"Trace number", o.TraceNumber,
@@ -78,6 +81,10 @@ func describeOrder(p *render.Page, o lookup.Story) {
 		"Purpose", o.Purpose,
 		"Run", o.Run,
 		"Version", o.Version)
+	metadata := o.Metadata.Map()
+	for _, key := range slices.Sorted(maps.Keys(metadata)) {
+		p.Facts("Metadata", fmt.Sprintf("%s: %q", key, metadata[key]))
+	}
 	for _, change := range o.AccountChanges {
 		p.Linef("On %s the payee's bank sent the notification of change %s.", change.At.Format(time.DateOnly), change)
 	}
@@ -178,6 +185,8 @@ type correctionFlags struct {
 	CreditorReference *string `placeholder:"REF" help:"Its structured reference, such as RF18539007547034."`
 	Purpose           *string `placeholder:"CODE" help:"Its purpose code, such as SALA."`
 	PayeeAccountType  *string `placeholder:"TYPE" help:"Its payee's kind of account: checking or savings."`
+
+	Metadata *settlement.Metadata `placeholder:"JSON" help:"All of its metadata, as an object of texts; {} for none."`
 }
 
 func (c *ordersReplaceCmd) Run(ctx context.Context, a *app) error {

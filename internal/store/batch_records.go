@@ -327,8 +327,9 @@ func ReadArchive(ctx context.Context, db postgres.DB, id string, horizon time.Ti
 			'orders', (
 				select json_agg(json_build_object(
 					'id', o.id, 'attempt', o.attempt, 'received_at', o.received_at,
-					'status', e.status, 'reason', e.reason, 'answered_at', e.at, 'metadata', o.metadata))
+					'status', e.status, 'reason', e.reason, 'answered_at', e.at))
 				from settlement.orders_in(b) o, settlement.outcome(o.payer, o.id, o.attempt) e),
+			'metadata', (select json_object_agg(id, metadata) from settlement.orders_in(b) where metadata is not null),
 			'evidence', `+evidenceToArchive+`,
 			'resolutions', `+resolutionsToArchive+`)::text`+
 		fromFinishedBatches+` and s.id = @id`,

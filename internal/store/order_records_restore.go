@@ -104,14 +104,21 @@ func PlacePaidLines(
 	_, err = db.Exec(ctx, withPaidLines+`
 		insert into settlement.order_records (
 			payer, currency, id, attempt, amount_minor, payee, reference, type, payee_account, payee_agent, settle_on,
-			details, checksum, seq, ready_at, received_at, digits, schedule, schedule_sent)
+			details, metadata, metadata_checksum, checksum, seq, ready_at, received_at, digits, schedule, schedule_sent)
 		select @payer, @currency, id, attempt, amount_minor,
 		       payee, reference, type, payee_account, payee_agent, settle_on, details,
+		       earlier.metadata, earlier.metadata_checksum,
 		       (@checksums::bigint[])[n], @first_seq::bigint + n - 1, @ready_at,
 		       greatest(@received_at, (select max(ends_at) from settlement.day_reports)), @digits, @schedule,
 		       -- A message doesn't say whether the sender named the schedule. Only for the first was there no need to.
 		       @schedule <> (select name from settlement.schedules order by position limit 1)
 		from paid
+		-- A message has no metadata, but the book may still have the attempt that a lost requeue copied.
+		left join lateral (
+			select metadata, metadata_checksum from settlement.order_records o
+			where (o.payer, o.id, o.attempt) = (@payer, paid.id, paid.attempt - 1) and o.metadata is not null
+			  and o.checksum = (@checksums::bigint[])[paid.n]
+			limit 1) earlier on true
 		on conflict on constraint order_key do update
 		set seq = excluded.seq, ready_at = excluded.ready_at, schedule = excluded.schedule, withdrawn = null`, args)
 	return PositionAt(readyAt, firstSeq+int64(len(lines))-1), err

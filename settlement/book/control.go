@@ -168,7 +168,7 @@ func (o lockedOrder) refuse(why string) error {
 // lockOrder finds the command's order, and refuses one that no command may change.
 func (tx *Tx) lockOrder(ctx context.Context, c Command) (lockedOrder, error) {
 	o := lockedOrder{tx: tx, command: c}
-	notFound := fmt.Errorf("order %.60q of payer %.40q: %w", c.ID, c.Payer, ErrNotFound)
+	notFound := fmt.Errorf("order %.80q of payer %.40q: %w", c.ID, c.Payer, ErrNotFound)
 	id := strings.TrimSpace(c.ID)
 	payer, err := settlement.NormalizePayer(c.Payer)
 	if err != nil || !postgres.Storable(id) {

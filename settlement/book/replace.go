@@ -45,6 +45,9 @@ type Correction struct {
 	CreditorReference *string
 	Purpose           *string
 	PayeeAccountType  *string
+
+	// Metadata takes the place of all that the rejected order has.
+	Metadata *settlement.Metadata
 }
 
 // Replace stores the corrected order and ends the rejected one, both or neither. It reports false if the very same
@@ -93,11 +96,12 @@ func (c Correction) applyTo(order settlement.Order) (settlement.Order, error) {
 	order.CreditorReference = valueOr(c.CreditorReference, order.CreditorReference)
 	order.Purpose = valueOr(c.Purpose, order.Purpose)
 	order.PayeeAccountType = valueOr(c.PayeeAccountType, order.PayeeAccountType)
+	order.Metadata = valueOr(c.Metadata, order.Metadata)
 	order, err = order.Normalize()
 	return order, withNewID(err)
 }
 
-func valueOr(given *string, otherwise string) string {
+func valueOr[T any](given *T, otherwise T) T {
 	if given == nil {
 		return otherwise
 	}
@@ -217,6 +221,10 @@ func (o lockedOrder) termsOfReplacement(corrected settlement.Order) string {
 		if field.value != "" {
 			terms += fmt.Sprintf(", %s %q", field.name, field.value)
 		}
+	}
+	if !corrected.Metadata.IsZero() {
+		// It may be long, so it is only among the request's changes in full.
+		terms += fmt.Sprintf(", metadata with the SHA-256 %.32s", settlement.Digest([]byte(corrected.Metadata.String())))
 	}
 	return terms
 }

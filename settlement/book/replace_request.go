@@ -49,5 +49,8 @@ func oldBesideNew(old, corrected settlement.Order) []approval.Change {
 	add("payee_postcode", old.PayeePostcode, corrected.PayeePostcode)
 	add("payee_town", old.PayeeTown, corrected.PayeeTown)
 	add("payee_country", old.PayeeCountry, corrected.PayeeCountry)
+	if !old.Metadata.IsZero() || !corrected.Metadata.IsZero() {
+		add("metadata", old.Metadata.String(), corrected.Metadata.String())
+	}
 	return changes
 }

@@ -24,6 +24,7 @@ type attempt struct {
 	Currency     string
 	Amount       string
 	Pruned       bool
+	Metadata     settlement.Metadata
 
 	// IsNew is true if it was received in the range. Otherwise EndedBefore is how it had ended by the range's start, if
 	// it had.
@@ -166,7 +167,7 @@ const selectAttempts = `
 	select o.payer, o.id, o.attempt, coalesce(` + store.RunOfOrder + `, 0),
 	       o.payee, o.payee_account, o.payee_agent, o.reference,
 	       o.currency, settlement.major_units(o.amount_minor, o.digits)::text,
-	       coalesce(o.withdrawn = 'PRUNED', false),
+	       coalesce(o.withdrawn = 'PRUNED', false), o.metadata,
 	       o.received_at >= @from, standing.ended_before, standing.status,
 	       coalesce(case
 	           when standing.status = 'REJECTED' then history.last_reason

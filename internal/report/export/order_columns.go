@@ -65,6 +65,15 @@ var orderColumns = []column[*orderRow]{
 	{"replaced_by", text, func(r *orderRow) string { return r.ReplacedBy }},
 	{"replaces", text, func(r *orderRow) string { return r.Replaces }},
 	{"note", text, (*orderRow).note},
+	{"metadata", text, (*orderRow).metadataJSON},
+}
+
+// metadataJSON is empty for an order that has none.
+func (r *orderRow) metadataJSON() string {
+	if r.Metadata.IsZero() {
+		return ""
+	}
+	return r.Metadata.String()
 }
 
 func (r *orderRow) reasonInWords() string {

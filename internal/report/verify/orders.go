@@ -1,6 +1,7 @@
 package verify
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -31,20 +32,33 @@ func lineFields(l *settlement.Line, more ...any) []any {
 func (c *checker) checkOrders(ctx context.Context) error {
 	var line settlement.Line
 	var payer string
-	var storedChecksum int64
+	var storedChecksum, metadataChecksum int64
+	var metadata []byte
 	rows, _ := c.tx.Query(ctx, `
-		select `+lineColumns+`, payer, checksum
+		select `+lineColumns+`, payer, checksum, metadata, coalesce(metadata_checksum, 0)
 		from settlement.order_records o
 		where withdrawn is distinct from 'PRUNED'`) // ForEachRow reports the error.
-	_, err := pgx.ForEachRow(rows, lineFields(&line, &payer, &storedChecksum), func() error {
+	fields := lineFields(&line, &payer, &storedChecksum, &metadata, &metadataChecksum)
+	_, err := pgx.ForEachRow(rows, fields, func() error {
 		c.result.Orders++
 		c.result.Totals.Add(1, line.Amount)
-		if problem := orderProblem(payer, line, storedChecksum); problem != "" {
+		problem := cmp.Or(orderProblem(payer, line, storedChecksum), metadataProblem(metadata, metadataChecksum))
+		if problem != "" {
 			c.differs(fmt.Sprintf("order %q of %s", line.ID, payer), problem)
 		}
 		return nil
 	})
 	return err
+}
+
+// metadataProblem takes the column's JSON, or nil for null.
+func metadataProblem(column []byte, storedChecksum int64) string {
+	var metadata settlement.Metadata
+	isUnreadable := column != nil && metadata.Scan(column) != nil
+	if isUnreadable || checksum.OfMetadata(metadata) != storedChecksum {
+		return "has other metadata than it came in with"
+	}
+	return ""
 }
 
 func orderProblem(payer string, line settlement.Line, storedChecksum int64) string {

@@ -5,6 +5,7 @@ import (
 
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/internal/report/lookup"
+	"example.com/settlebatch/settlement"
 	"example.com/settlebatch/settlement/book"
 )
 
@@ -80,6 +81,8 @@ type correction struct {
 	CreditorReference *string `json:"creditor_reference,omitempty" nullable:"true"`
 	Purpose           *string `json:"purpose,omitempty" nullable:"true"`
 	PayeeAccountType  *string `json:"payee_account_type,omitempty" nullable:"true"`
+
+	Metadata *settlement.Metadata `json:"metadata,omitempty" doc:"It replaces all of the metadata; {} leaves none."`
 }
 
 type orderReplacement struct {
@@ -113,6 +116,8 @@ func (s *server) replaceOrder(ctx context.Context, caller ops.Caller, in *orderR
 			CreditorReference: in.Body.CreditorReference,
 			Purpose:           in.Body.Purpose,
 			PayeeAccountType:  in.Body.PayeeAccountType,
+
+			Metadata: in.Body.Metadata,
 		},
 	})
 	return replaced.Order, err
