@@ -14,6 +14,7 @@ import (
 
 	"example.com/settlebatch/internal/config"
 	"example.com/settlebatch/internal/infra/requestid"
+	"example.com/settlebatch/internal/infra/secure"
 	"example.com/settlebatch/internal/ops"
 )
 
@@ -36,6 +37,8 @@ type app struct {
 	stderr  io.Writer
 	log     *slog.Logger
 	metrics *prometheus.Registry
+	// certificates has the files of each tls setting that the command has used, and reloads them.
+	certificates *secure.Watcher
 
 	// connected is nil until a command needs PostgreSQL.
 	connected *ops.Service
@@ -55,7 +58,7 @@ func newApp(g globals, stdout, stderr io.Writer) (*app, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &app{
+	a := &app{
 		globals: g,
 		config:  settings,
 		user:    ops.ShellUser(actor(), func() (string, error) { return secret("API_KEY") }),
@@ -63,7 +66,11 @@ func newApp(g globals, stdout, stderr io.Writer) (*app, error) {
 		stderr:  stderr,
 		log:     newLogger(stderr, g.LogLevel, g.JSON),
 		metrics: newRegistry(),
-	}, nil
+	}
+	a.certificates = secure.NewWatcher(a.log, secure.ReloadEvery)
+	a.metrics.MustRegister(a.certificates)
+	a.onClose(a.certificates.Close)
+	return a, nil
 }
 
 func newLogger(w io.Writer, level slog.Level, asJSON bool) *slog.Logger {

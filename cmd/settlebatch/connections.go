@@ -1,15 +1,18 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
+	"os"
 
 	"github.com/redis/go-redis/v9"
 
-	"example.com/settlebatch/consumer"
+	"example.com/settlebatch/internal/access/idp"
 	"example.com/settlebatch/internal/dev/local"
 	"example.com/settlebatch/internal/infra/kafka"
+	"example.com/settlebatch/internal/infra/redisconn"
 	"example.com/settlebatch/internal/infra/secure"
 	"example.com/settlebatch/internal/ops"
 )
@@ -66,7 +69,14 @@ func (a *app) cluster() (kafka.Cluster, error) {
 	if err != nil {
 		return kafka.Cluster{}, err
 	}
-	configure, err := secure.Kafka(a.config.Kafka.TLS, a.config.Kafka.SASL, password)
+	certificates, err := a.certificates.Watch("kafka.tls", a.config.Kafka.TLS)
+	if err != nil {
+		return kafka.Cluster{}, usagef("kafka: %w", err)
+	}
+	// Processes that share a settings file may each have a user of their own.
+	sasl := a.config.Kafka.SASL
+	sasl.Username = cmp.Or(os.Getenv("SETTLEBATCH_KAFKA_USERNAME"), sasl.Username)
+	configure, err := secure.Kafka(certificates, sasl, password)
 	if err != nil {
 		return kafka.Cluster{}, usagef("kafka: %w", err)
 	}
@@ -77,17 +87,34 @@ func (a *app) redis() (redis.UniversalClient, error) {
 	if a.RedisURL == "" {
 		return nil, usagef("set SETTLEBATCH_REDIS_URL to Redis's address, as in redis://localhost:6379")
 	}
-	tlsConfig, err := a.config.RedisTLS.Config()
+	certificates, err := a.certificates.Watch("redis.tls", a.config.RedisTLS)
 	if err != nil {
 		return nil, usagef("redis.tls: %w", err)
 	}
-	client, err := consumer.NewRedis(a.RedisURL, tlsConfig)
+	var transport redisconn.Transport
+	if certificates != nil {
+		transport = redisconn.Transport{TLS: certificates.Config(), Dial: certificates.DialContext}
+	}
+	client, err := redisconn.New(a.RedisURL, transport)
 	if err != nil {
 		return nil, usagef("SETTLEBATCH_REDIS_URL: %w", err)
 	}
 	redis.SetLogger(redisLog{a.log})
 	a.onClose(func() { _ = client.Close() }) // Nothing is buffered in it.
 	return client, nil
+}
+
+// identityProvider is nil unless the settings have one. It connects to nothing.
+func (a *app) identityProvider() (*idp.Provider, error) {
+	clientSecret, err := secret("OIDC_CLIENT_SECRET")
+	if err != nil || a.config.OIDC.Issuer == "" {
+		return nil, err
+	}
+	certificates, err := a.certificates.Watch("oidc.tls", a.config.OIDC.TLS)
+	if err != nil {
+		return nil, usagef("oidc.tls: %w", err)
+	}
+	return idp.New(a.config.OIDC.Client(), clientSecret, certificates), nil
 }
 
 // redisLog takes go-redis's own lines. The consumer reports the same failures as warnings.

@@ -18,6 +18,7 @@ func (c *doctorCmd) Run(ctx context.Context, a *app) error {
 		installation.Redis = a.redis
 	}
 	checks := ops.Diagnose(ctx, installation)
+	checks = append(checks, ops.DiagnoseSignIn(ctx, a.identityProvider)...)
 	for _, name := range c.Banks {
 		checks = append(checks, ops.DiagnoseBank(ctx, &a.config, name, secret)...)
 	}

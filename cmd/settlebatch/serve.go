@@ -2,7 +2,6 @@ package main
 
 import (
 	"context"
-	"crypto/tls"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -11,6 +10,7 @@ import (
 	"sync"
 	"time"
 
+	"example.com/settlebatch/internal/access/idp"
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/internal/web/api"
 	"example.com/settlebatch/internal/web/console"
@@ -31,7 +31,9 @@ func (c *serveCmd) Run(ctx context.Context, a *app) error {
 
 // server is serve with its address bound, and ready to run.
 type server struct {
-	jobs            ops.Jobs
+	jobs ops.Jobs
+	// provider is nil unless people sign in through one.
+	provider        *idp.Provider
 	listener        net.Listener
 	http            *http.Server
 	shutdownTimeout time.Duration
@@ -50,9 +52,9 @@ func (c *serveCmd) prepare(ctx context.Context, a *app) (*server, error) {
 	if err != nil {
 		return nil, err
 	}
-	clientSecret, clientSecretErr := secret("OIDC_CLIENT_SECRET")
+	provider, providerErr := a.identityProvider()
 	webhook, webhookErr := webhookFromEnv()
-	if err := errors.Join(clientSecretErr, webhookErr); err != nil {
+	if err := errors.Join(providerErr, webhookErr); err != nil {
 		return nil, err
 	}
 
@@ -63,8 +65,9 @@ func (c *serveCmd) prepare(ctx context.Context, a *app) (*server, error) {
 	}
 	return &server{
 		jobs:            jobs,
+		provider:        provider,
 		listener:        listener,
-		http:            newHTTPServer(a, service, clientSecret),
+		http:            newHTTPServer(a, service, provider),
 		shutdownTimeout: a.config.ShutdownTimeout,
 		log:             a.log,
 	}, nil
@@ -77,21 +80,21 @@ func (c *serveCmd) listen(ctx context.Context, a *app) (net.Listener, error) {
 	}
 	a.onClose(func() { _ = listener.Close() }) // The server closes it first, if it gets to run.
 
-	tlsConfig, err := a.config.API.TLS.Config()
+	certificates, err := a.certificates.Watch("api.tls", a.config.API.TLS)
 	switch {
 	case err != nil:
 		return nil, usagef("api.tls: %w", err)
-	case tlsConfig == nil:
+	case certificates == nil:
 		return listener, nil
-	case tlsConfig.Certificates == nil:
+	case certificates.Config().Certificates == nil:
 		return nil, usagef("api.tls: needs cert_file and key_file")
 	default:
-		return tls.NewListener(listener, tlsConfig), nil
+		return certificates.Listener(listener), nil
 	}
 }
 
-func newHTTPServer(a *app, service *ops.Service, clientSecret string) *http.Server {
-	pages := console.Routes(service, console.Config{OIDC: a.config.OIDC, ClientSecret: clientSecret, Logger: a.log})
+func newHTTPServer(a *app, service *ops.Service, provider *idp.Provider) *http.Server {
+	pages := console.Routes(service, console.Config{Provider: provider, Logger: a.log})
 	limits := a.config.API
 	handler := api.New(service, api.Config{
 		MaxBodyBytes:      limits.MaxBodyBytes,
@@ -120,6 +123,9 @@ func (s *server) run(ctx context.Context) error {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
 	jobs.Go(func() { s.jobs.Run(ctx) })
+	if s.provider != nil {
+		jobs.Go(func() { s.provider.LogRisks(ctx, s.log) })
+	}
 
 	served := make(chan error, 1)
 	go func() { served <- s.http.Serve(s.listener) }()

@@ -80,8 +80,13 @@ func (s *Service) TakeBack(
 		return TakenBack{}, err
 	}
 
+	const restored = "the book was restored from a backup"
 	// The backup may have a request as waiting that has since been declined, or approved and carried out.
-	if err := approval.LapseAll(ctx, s.pool, "the book was restored from a backup"); err != nil {
+	if err := approval.LapseAll(ctx, s.pool, restored); err != nil {
+		return TakenBack{}, err
+	}
+	// It may also have a session that has since been ended.
+	if _, err := s.endSessions(ctx, caller, keys.SessionFilter{}, "session.end", restored); err != nil {
 		return TakenBack{}, err
 	}
 

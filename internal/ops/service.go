@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -73,7 +74,7 @@ func New(pool *pgxpool.Pool, c Config) *Service {
 
 // Connect returns a service on the database at url, whatever the state of its tables.
 func Connect(ctx context.Context, url string, c Config) (*Service, error) {
-	pool, err := postgres.Open(context.WithoutCancel(ctx), url)
+	pool, err := postgres.OpenWithLog(context.WithoutCancel(ctx), url, cmp.Or(c.Logger, slog.Default()))
 	if err != nil {
 		return nil, withKind(Invalid, err)
 	}

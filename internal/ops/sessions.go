@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"errors"
 	"slices"
 	"strings"
 
@@ -10,14 +11,21 @@ import (
 	"example.com/settlebatch/internal/access/keys"
 )
 
-// SessionCaller returns the caller that has a session's secret. The error for any other text is of the kind
-// UnknownKey.
+// SessionCaller returns the caller that has a session's secret, and starts the session's idle time again. The error for
+// any other text is of the kind UnknownKey.
 func (s *Service) SessionCaller(ctx context.Context, secret string) (Caller, error) {
 	session, err := keys.FindSession(ctx, s.pool, secret)
 	if err != nil {
 		return Caller{}, err
 	}
-	return Caller{name: session.Name, person: session.Person, role: session.Role}, nil
+	if err := keys.NoteUse(ctx, s.pool, session.ID); err != nil {
+		return Caller{}, err
+	}
+	return callerOf(session), nil
+}
+
+func callerOf(session keys.Session) Caller {
+	return Caller{name: session.Name, person: session.Person, role: session.Role}
 }
 
 // SignInWithKey starts a session of the console for whoever has a key's secret, and returns the session's secret.
@@ -38,9 +46,11 @@ func (s *Service) SignInWithKey(ctx context.Context, keySecret string) (string, 
 // SignInWithProvider starts a session for a person whose token the console has verified, and returns the session's
 // secret. groups are the values of the claim that gives their role.
 func (s *Service) SignInWithProvider(ctx context.Context, who keys.Identity, groups []string) (string, error) {
-	session := keys.Session{Name: who.Actor(), Person: who.Person()}
+	session := keys.Session{Name: who.Actor(), Person: who.Person(), ProviderSession: who.ProviderSession}
 	isMember := func(group string) bool { return group != "" && slices.Contains(groups, group) }
 	switch {
+	case slices.ContainsFunc(s.file.OIDC.Admins, isMember):
+		session.Role = keys.Admin
 	case slices.ContainsFunc(s.file.OIDC.Operators, isMember):
 		session.Role = keys.Operator
 	case slices.ContainsFunc(s.file.OIDC.Auditors, isMember):
@@ -79,8 +89,7 @@ func (s *Service) SignInWithLink(ctx context.Context, token string) (string, err
 
 func (s *Service) signIn(ctx context.Context, session keys.Session) (string, error) {
 	var secret string
-	caller := Caller{name: session.Name, person: session.Person}
-	err := s.commit(ctx, caller, "", func(tx pgx.Tx, record *record) (err error) {
+	err := s.commit(ctx, callerOf(session), "", func(tx pgx.Tx, record *record) (err error) {
 		secret, err = keys.SignIn(ctx, tx, session)
 		record.audit("console.sign_in", "console", detail{"role": session.Role})
 		return err
@@ -93,5 +102,20 @@ func (s *Service) signIn(ctx context.Context, session keys.Session) (string, err
 
 // SignOut ends the session that has the secret, if one does.
 func (s *Service) SignOut(ctx context.Context, secret string) error {
-	return keys.SignOut(ctx, s.pool, secret)
+	session, err := keys.FindSession(ctx, s.pool, secret)
+	if errors.Is(err, keys.ErrUnknown) {
+		return nil
+	}
+	if err != nil {
+		return err
+	}
+	_, err = s.endSessions(ctx, callerOf(session), keys.SessionFilter{ID: session.ID}, "console.sign_out", "")
+	return err
+}
+
+// SignOutByProvider ends the sessions of a logout token that the console has verified.
+func (s *Service) SignOutByProvider(ctx context.Context, sessions keys.SessionFilter) error {
+	const reason = "the person was signed out at the identity provider"
+	_, err := s.endSessions(ctx, Caller{name: "identity provider"}, sessions, "session.end", reason)
+	return err
 }

@@ -50,6 +50,8 @@ type Identity struct {
 	VerifiedEmail string
 	// OtherNames are whatever else an admin may know them by. They only tie keys to the person, so they need no proof.
 	OtherNames []string
+	// ProviderSession is the id of their session at the provider, if it gives one.
+	ProviderSession string
 }
 
 // Person never changes, as an address can. An issuer's URL has no #, so two people never share the text.
@@ -117,4 +119,32 @@ func PeopleNamed(ctx context.Context, db postgres.DB, name string) ([]Match, err
 		return nil, fmt.Errorf("look for the people of that name: %w", err)
 	}
 	return matches, nil
+}
+
+// WhoeverIsMeant gives all keys and sign-ins of anyone who could be meant by a name, an address, a subject or a key.
+// It may give one twice.
+func WhoeverIsMeant(ctx context.Context, db postgres.DB, typed string) ([]Match, error) {
+	named, err := PeopleNamed(ctx, db, typed)
+	if err != nil {
+		return nil, err
+	}
+	same, err := samePersonAs(ctx, db, typed)
+	return append(named, same...), err
+}
+
+// samePersonAs gives all keys and sign-ins of the person who has the key, or is the sign-in, of that name.
+func samePersonAs(ctx context.Context, db postgres.DB, name string) ([]Match, error) {
+	rows, _ := db.Query(ctx, `
+		with everyone (actor, person) as (
+			select 'key:' || name collate "default", 'key:' || name collate "default" from settlement.api_keys
+			union
+			select actor, person from settlement.person_names),
+		named as materialized (
+			select distinct person from everyone
+			where lower(actor) in (lower(@name), lower('key:' || @name)) or person = @name)
+		select distinct everyone.actor, everyone.person
+		from named, everyone
+		where settlement.same_person(named.person, everyone.person)`,
+		store.Args{"name": name}) // CollectRows reports the error.
+	return pgx.CollectRows(rows, pgx.RowToStructByPos[Match])
 }

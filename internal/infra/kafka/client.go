@@ -168,12 +168,19 @@ type dialer struct {
 	cut  context.CancelFunc
 }
 
+type contextDialer interface {
+	DialContext(ctx context.Context, network, address string) (net.Conn, error)
+}
+
 func newDialer(cfg *sarama.Config) *dialer {
 	direct := &net.Dialer{Timeout: cfg.Net.DialTimeout, KeepAlive: cfg.Net.KeepAlive, LocalAddr: cfg.Net.LocalAddr}
 	d := &dialer{dial: direct.DialContext}
 	if proxy := cfg.Net.Proxy.Dialer; cfg.Net.Proxy.Enable && proxy != nil {
 		d.dial = func(_ context.Context, network, address string) (net.Conn, error) {
 			return proxy.Dial(network, address)
+		}
+		if cancellable, ok := proxy.(contextDialer); ok {
+			d.dial = cancellable.DialContext
 		}
 	}
 	d.life, d.cut = context.WithCancel(context.Background())

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"strings"
 	"time"
 	"unicode/utf8"
@@ -32,6 +33,11 @@ type DB interface {
 // Open makes a pool, without connecting yet. A statement whose context has no
 // deadline gets one, so a silent server can't keep a caller waiting for ever.
 func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
+	return OpenWithLog(ctx, url, slog.Default())
+}
+
+// OpenWithLog is Open with a log, for certificates that can't be reloaded.
+func OpenWithLog(ctx context.Context, url string, log *slog.Logger) (*pgxpool.Pool, error) {
 	config, err := pgxpool.ParseConfig(url)
 	if err != nil {
 		// pgx's own error repeats the address, and can't always find the password in it.
@@ -50,6 +56,7 @@ func Open(ctx context.Context, url string) (*pgxpool.Pool, error) {
 	config.ConnConfig.Tracer = deadlines{}
 	config.ConnConfig.OnNotice = noteCancelledWait
 	config.ConnConfig.OnPgError = closeIfReadOnly(config.ConnConfig.OnPgError)
+	config.BeforeConnect = reloadCertificates(url, config.ConnConfig, log)
 	leader := new(follower)
 	config.AfterConnect = leader.noteServer
 	config.ShouldPing = leader.shouldPing

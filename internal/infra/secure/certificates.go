@@ -10,7 +10,7 @@ import (
 )
 
 // dialTimeout bounds a connection together with its handshake.
-const dialTimeout = 5 * time.Second
+const dialTimeout = 10 * time.Second
 
 // Certificates is the newest good content of one tls setting's files. Each new connection uses it, and one that is
 // open keeps what it began with. A Watcher makes it, and keeps it up to date.

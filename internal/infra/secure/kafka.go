@@ -13,20 +13,19 @@ type SASL struct {
 	Mechanism, Username string
 }
 
-// Kafka gives what a client needs to reach a secured cluster.
-func Kafka(t TLS, login SASL, password string) (func(*sarama.Config), error) {
-	tlsConfig, err := t.Config()
-	if err != nil {
-		return nil, err
-	}
+// Kafka gives what a client needs to reach a secured cluster. With nil certificates it uses no TLS.
+func Kafka(certificates *Certificates, login SASL, password string) (func(*sarama.Config), error) {
 	allGiven := login.Mechanism != "" && login.Username != "" && password != ""
 	noneGiven := login == SASL{} && password == ""
 	if !allGiven && !noneGiven {
 		return nil, errors.New("kafka.sasl.mechanism, kafka.sasl.username and SETTLEBATCH_KAFKA_PASSWORD go together")
 	}
 	return func(c *sarama.Config) {
-		c.Net.TLS.Enable = tlsConfig != nil
-		c.Net.TLS.Config = tlsConfig
+		if certificates != nil {
+			// The dialer does the handshake. Net.TLS would keep the same authorities for as long as the client lives.
+			c.Net.Proxy.Enable = true
+			c.Net.Proxy.Dialer = certificates
+		}
 		c.Net.SASL.Enable = allGiven
 		c.Net.SASL.Mechanism = sarama.SASLMechanism(login.Mechanism)
 		c.Net.SASL.User = login.Username

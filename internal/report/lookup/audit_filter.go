@@ -124,16 +124,12 @@ func actionPatterns(typed string) (patterns []string) {
 // addPerson matches the keys and sign-ins of whoever is meant. It also matches the actor's own name, which is all that
 // the record has of a user at a shell, and of anyone in the first release.
 func (f *filter) addPerson(ctx context.Context, pool *pgxpool.Pool, typed string) error {
-	matches, err := keys.PeopleNamed(ctx, pool, typed)
-	if err != nil {
-		return err
-	}
-	same, err := samePersonAs(ctx, pool, typed)
+	matches, err := keys.WhoeverIsMeant(ctx, pool, typed)
 	if err != nil {
 		return err
 	}
 	people, actors := []string{typed}, []string{}
-	for _, match := range slices.Concat(matches, same) {
+	for _, match := range matches {
 		people = append(people, match.Person)
 		actors = append(actors, match.Name)
 	}
@@ -143,23 +139,6 @@ func (f *filter) addPerson(ctx context.Context, pool *pgxpool.Pool, typed string
 	f.add("(person = any (@people) or (person is null and actor = any (@actors)) or lower(actor) like any (@names))",
 		store.Args{"people": people, "actors": actors, "names": names})
 	return nil
-}
-
-// samePersonAs gives all keys and sign-ins of the person who has the key, or is the sign-in, of that name.
-func samePersonAs(ctx context.Context, pool *pgxpool.Pool, name string) ([]keys.Match, error) {
-	rows, _ := pool.Query(ctx, `
-		with everyone (actor, person) as (
-			select 'key:' || name collate "default", 'key:' || name collate "default" from settlement.api_keys
-			union
-			select actor, person from settlement.person_names),
-		named as materialized (
-			select distinct person from everyone
-			where lower(actor) in (lower(@name), lower('key:' || @name)) or person = @name)
-		select distinct everyone.actor, everyone.person
-		from named, everyone
-		where settlement.same_person(named.person, everyone.person)`,
-		store.Args{"name": name}) // CollectRows reports the error.
-	return pgx.CollectRows(rows, pgx.RowToStructByPos[keys.Match])
 }
 
 // requestID matches the id of a request for approval.

@@ -6,21 +6,17 @@ import (
 	"log/slog"
 	"net/http"
 	"sync"
-	"sync/atomic"
 
-	"github.com/coreos/go-oidc/v3/oidc"
-
+	"example.com/settlebatch/internal/access/idp"
 	"example.com/settlebatch/internal/access/keys"
-	"example.com/settlebatch/internal/config"
 	"example.com/settlebatch/internal/ops"
 )
 
 // Config says how people sign in, and where failures are logged.
 type Config struct {
-	// OIDC is off while its Issuer is empty.
-	OIDC         config.OIDC
-	ClientSecret string
-	Logger       *slog.Logger
+	// Provider is nil unless people sign in through one.
+	Provider *idp.Provider
+	Logger   *slog.Logger
 }
 
 type console struct {
@@ -29,8 +25,6 @@ type console struct {
 	origins *http.CrossOriginProtection
 	// limiters maps an identity's name to its *rate.Limiter.
 	limiters sync.Map
-	// provider is found on first use, so that serve starts while the identity provider is down.
-	provider atomic.Pointer[oidc.Provider]
 }
 
 // A handler answers one request. The error that it returns is shown as a page.
@@ -52,6 +46,7 @@ var routes = []struct {
 	{"GET /sign-in/link", public, visit.signInWithLink},
 	{"GET /sign-in/oidc", public, visit.goToProvider},
 	{"GET /sign-in/oidc/callback", public, visit.backFromProvider},
+	{logoutPattern, public, visit.providerSignsOut},
 	{"POST /sign-out", public, visit.signOut},
 
 	{"GET /{$}", keys.Inspect, visit.overview},
@@ -69,6 +64,10 @@ var routes = []struct {
 	{"POST /order", keys.Operate, visit.changeOrder},
 	{"POST /order/replace", keys.Operate, visit.replaceOrder},
 	{"POST /breaks/{id}", keys.Operate, visit.resolveBreak},
+
+	{"GET /sessions", keys.Administer, visit.sessions},
+	{"POST /sessions/end", keys.Administer, visit.endSessionsOfPerson},
+	{"POST /sessions/{id}/end", keys.Administer, visit.endSession},
 }
 
 // Routes gives the console's handlers, by pattern.

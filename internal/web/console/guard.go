@@ -110,7 +110,12 @@ func (v *visit) withinRate() bool {
 	if v.URL.Path == "/console.css" {
 		return true
 	}
+	identity := v.caller.Name()
+	// A flood of sign-ins must not keep the provider from signing somebody out.
+	if v.Pattern == logoutPattern {
+		identity = logoutPattern
+	}
 	fresh := rate.NewLimiter(requestsPerSecond, requestBurst)
-	limiter, _ := v.console.limiters.LoadOrStore(v.caller.Name(), fresh)
+	limiter, _ := v.console.limiters.LoadOrStore(identity, fresh)
 	return limiter.(*rate.Limiter).Allow()
 }

@@ -20,5 +20,6 @@ func TestPagesShowAGapBetweenProofsAndAWrongClock(t *testing.T) {
 	r.expect(200, gap, "GET /proof?date=2020-03-10", "", "Cookie", cookie)
 
 	r.ShiftClock(time.Hour)
+	cookie = r.signIn("ben", keys.Operator) // The jump has used up the other session's idle time.
 	r.expect(200, "1h 0m ahead of this host", "GET /", "", "Cookie", cookie)
 }

@@ -23,11 +23,12 @@ var templates = template.Must(template.New("").Funcs(templateFuncs).ParseFS(file
 
 // page is what every template is given.
 type page struct {
-	Title      string
-	Path       string
-	Who        ops.Caller
-	MayOperate bool
-	Zone       *time.Location
+	Title         string
+	Path          string
+	Who           ops.Caller
+	MayOperate    bool
+	MayAdminister bool
+	Zone          *time.Location
 	// Notice, if set, stands above the page, and says why the visitor's form was not carried out.
 	Notice string
 	// Data has the type that the comment at the top of the page's template names.
@@ -44,12 +45,13 @@ func (p page) Clock(t time.Time) string { return t.In(p.Zone).Format("15:04") }
 
 func (v visit) newPage(title string, data any) page {
 	return page{
-		Title:      title,
-		Path:       v.URL.Path,
-		Who:        v.caller,
-		MayOperate: v.caller.May(keys.Operate),
-		Zone:       time.UTC,
-		Data:       data,
+		Title:         title,
+		Path:          v.URL.Path,
+		Who:           v.caller,
+		MayOperate:    v.caller.May(keys.Operate),
+		MayAdminister: v.caller.May(keys.Administer),
+		Zone:          time.UTC,
+		Data:          data,
 	}
 }
 

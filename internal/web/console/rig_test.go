@@ -9,6 +9,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"example.com/settlebatch/internal/access/idp"
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/config"
 	"example.com/settlebatch/internal/dev/booktest"
@@ -22,7 +23,10 @@ import (
 
 func TestMain(m *testing.M) { testkit.Main(m) }
 
-const sessionCookie = "settlebatch_session"
+const (
+	sessionCookie = "settlebatch_session"
+	clientSecret  = "a secret that is long enough for HS256"
+)
 
 // rig is the console and the API on one book, put together as serve does it.
 type rig struct {
@@ -43,13 +47,17 @@ func newRig(t *testing.T, provider config.OIDC, changes ...func(*book.Settings))
 		Logger:  f.Log,
 	})
 	t.Cleanup(service.Close)
+	pages := console.Config{Logger: f.Log}
+	if provider.Issuer != "" {
+		pages.Provider = idp.New(provider.Client(), clientSecret, nil)
+	}
 	gate := api.New(service, api.Config{
 		MaxBodyBytes:      4096,
 		MaxBulkOrders:     1,
 		RequestsPerSecond: 1000,
 		Metrics:           prometheus.NewRegistry(),
 		Logger:            f.Log,
-		Pages:             console.Routes(service, console.Config{OIDC: provider, Logger: f.Log}),
+		Pages:             console.Routes(service, pages),
 	})
 	return rig{Fixture: f, t: t, gate: gate}
 }

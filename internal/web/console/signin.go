@@ -2,6 +2,7 @@ package console
 
 import (
 	"net/http"
+	"strings"
 	"time"
 
 	"example.com/settlebatch/internal/access/keys"
@@ -16,7 +17,7 @@ type signInPage struct {
 }
 
 func (v visit) signInForm() error {
-	data := signInPage{HasProvider: v.console.OIDC.Issuer != ""}
+	data := signInPage{HasProvider: v.console.Provider != nil}
 	return v.render(http.StatusOK, "sign-in.html", v.newPage("Sign in", data))
 }
 
@@ -42,20 +43,29 @@ func (v visit) signInWithLink() error {
 	return v.enter(secret)
 }
 
-// enter gives the browser the secret of its new session, and sends it to the first page.
+// enter gives the browser the secret of its new session, and sends it to the first page. The session that the browser
+// had before ends, since its owner could no longer sign out of it.
 func (v visit) enter(secret string) error {
+	if err := v.endOwnSession(); err != nil {
+		return err
+	}
 	v.setCookie(sessionCookie, secret, keys.SessionLength)
 	return v.goTo("/")
 }
 
 func (v visit) signOut() error {
-	if cookie, err := v.Cookie(sessionCookie); err == nil {
-		if err := v.ops.SignOut(v.Context(), cookie.Value); err != nil {
-			return err
-		}
+	if err := v.endOwnSession(); err != nil {
+		return err
 	}
 	v.removeCookie(sessionCookie)
 	return v.goTo("/sign-in")
+}
+
+func (v visit) endOwnSession() error {
+	if cookie, err := v.Cookie(sessionCookie); err == nil {
+		return v.ops.SignOut(v.Context(), cookie.Value)
+	}
+	return nil
 }
 
 // setCookie sets a cookie that ends a second before its life is over.
@@ -67,8 +77,20 @@ func (v visit) setCookie(name, value string, life time.Duration) {
 		MaxAge:   int(life.Seconds()) - 1,
 		HttpOnly: true,
 		SameSite: http.SameSiteLaxMode,
-		Secure:   v.TLS != nil || v.Header.Get("X-Forwarded-Proto") == "https",
+		Secure:   v.cameByHTTPS(),
 	})
+}
+
+// cameByHTTPS reports whether the browser used TLS, to us or to a proxy.
+func (v visit) cameByHTTPS() bool {
+	// Each proxy of a chain may add its own word. The first is the browser's.
+	protocol, _, _ := strings.Cut(v.Header.Get("X-Forwarded-Proto"), ",")
+	if v.TLS != nil || strings.EqualFold(strings.TrimSpace(protocol), "https") {
+		return true
+	}
+	// A proxy may fail to say so, but the settings know the console's public address.
+	provider := v.console.Provider
+	return provider != nil && strings.HasPrefix(provider.RedirectURL, "https://"+v.Host+"/")
 }
 
 // removeCookie sets a cookie whose MaxAge is below zero, which tells the browser to drop it.
