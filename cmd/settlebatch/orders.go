@@ -7,7 +7,6 @@ import (
 	"maps"
 	"slices"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/alecthomas/kong"
@@ -21,7 +20,7 @@ import (
 
 type ordersCmd struct {
 	Show    ordersShowCmd    `cmd:"" help:"Show one order and its history, by its id or the bank's reference."`
-	List    ordersListCmd    `cmd:"" help:"List the pending orders, or those of a status or a batch."`
+	List    ordersListCmd    `cmd:"" help:"List the pending orders, or those that a filter finds."`
 	Cancel  ordersChangeCmd  `cmd:"" help:"Cancel an order that is in no batch."`
 	Hold    ordersChangeCmd  `cmd:"" help:"Keep an order out of batches."`
 	Release ordersChangeCmd  `cmd:"" help:"Let a held order go with the next cutoff."`
@@ -218,57 +217,4 @@ func (c *ordersReplaceCmd) Run(ctx context.Context, a *app) error {
 			"Creditor ref", o.CreditorReference,
 			"Purpose", o.Purpose)
 	})
-}
-
-type ordersListCmd struct {
-	Payer  payerFlag `xor:"which" placeholder:"CODE" help:"Only this payer's orders."`
-	Status string    `xor:"status" placeholder:"STATUS" help:"pending, held, cancelled, or rejected and undecided."`
-	Batch  string    `xor:"which,status" placeholder:"ID" help:"This batch's orders."`
-	Limit  int       `default:"50" help:"How many, up to 1,000."`
-}
-
-func (c *ordersListCmd) Run(ctx context.Context, a *app) error {
-	service, err := a.book(ctx)
-	if err != nil {
-		return err
-	}
-	filter := ops.OrderFilter{BatchID: c.Batch, Status: c.Status, Payer: string(c.Payer), Limit: c.Limit}
-	page, err := service.Orders(ctx, a.user, filter)
-	if err != nil {
-		return err
-	}
-	return a.print(page, func(p *render.Page) { c.describe(p, page) })
-}
-
-func (c *ordersListCmd) describe(p *render.Page, page lookup.OrderPage) {
-	if len(page.Orders) == 0 {
-		listed := strings.ToLower(strings.TrimSpace(cmp.Or(c.Status, "pending")))
-		if listed == "rejected" {
-			listed = "rejected and undecided"
-		}
-		p.Linef("No order is %s. For others, pass --status or --batch.", listed)
-		return
-	}
-	var rows [][]string
-	for _, o := range page.Orders {
-		status := strings.TrimSpace(string(o.Status) + " " + o.ReasonText)
-		if why := o.WhyStillHeld(); why != "" {
-			status += " because " + why
-		}
-		if o.Ending != "" {
-			status += "; " + decision(o)
-		}
-		rows = append(rows, []string{o.Payer, o.ID, o.Payee, settlement.FormatAmount(o.Amount, o.Currency), status})
-	}
-	p.Table([]string{"PAYER", "ID", "PAYEE", ">AMOUNT", "STATUS"}, rows)
-	if page.More {
-		p.Linef("There are more; raise --limit, or query the view settlement.orders.")
-	}
-	if slices.ContainsFunc(page.Orders, func(o lookup.Order) bool { return o.Undecided }) {
-		p.Table([]string{"DECIDE EACH REJECTED ORDER", "WITH"}, [][]string{
-			{"pay it again as it is", "settlebatch orders requeue PAYER ID --reason …"},
-			{"pay a corrected order", "settlebatch orders replace PAYER ID --new-id ID2 --payee-account … --reason …"},
-			{"don't pay it", "settlebatch orders close PAYER ID --reason …"},
-		})
-	}
 }

@@ -75,7 +75,7 @@ type filterFlags struct {
 	Payer        *string  `placeholder:"CODE" help:"Of this payer."`
 	Run          *string  `placeholder:"RUN" help:"Of this run."`
 	Batch        *string  `placeholder:"ID" help:"In this batch."`
-	Status       *string  `placeholder:"STATUS" help:"pending, held, cancelled, or rejected and undecided."`
+	Status       *string  `placeholder:"STATUS" help:"${statuses=pending, held, cancelled, or rejected and undecided.}"`
 	Currency     *string  `placeholder:"CODE" help:"In this currency."`
 	Schedule     *string  `placeholder:"NAME" help:"Of this schedule."`
 	Payee        *string  `placeholder:"NAME" help:"To this payee."`
@@ -111,10 +111,7 @@ func (c *bulkChangeCmd) Run(ctx context.Context, a *app, line *kong.Context) err
 		return err
 	}
 	answer, err := service.ChangeOrders(ctx, a.user, filter, change)
-	if field, ok := errors.AsType[*ops.FieldError](err); ok && field.Field == "ids" {
-		field.Field = "id"
-	}
-	return a.printSet(answer, asFlagError(err))
+	return a.printSet(answer, asFlagError(ops.NameIDsSingly(err)))
 }
 
 // refuseRepeatedFlags keeps "--payer A --payer B" from quietly leaving A's orders to be paid.

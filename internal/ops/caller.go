@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/settlebatch/internal/access/keys"
+	"example.com/settlebatch/internal/ops/errcode"
 	"example.com/settlebatch/settlement"
 )
 
@@ -76,7 +77,7 @@ func (c Caller) CheckForAll(permission keys.Permission) error {
 		return err
 	}
 	if len(c.payers) > 0 {
-		return forbidden("this is about all payers, and the key is limited to some")
+		return withCode(errcode.PayerForbidden, errors.New("this is about all payers, and the key is limited to some"))
 	}
 	return nil
 }
@@ -90,7 +91,7 @@ func (c Caller) checkFor(permission keys.Permission, payer string) error {
 	// Text that is no payer's code names nothing in the book, so the operation goes on to find nothing.
 	isCode := err == nil
 	if isCode && !c.covers(code) {
-		return forbidden(notYourPayer, code)
+		return payerForbidden(code)
 	}
 	return nil
 }

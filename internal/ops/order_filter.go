@@ -74,12 +74,12 @@ func (r *filterReader) payer(given *string) string {
 	return payer
 }
 
-func (r *filterReader) status(given *string) settlement.Status {
+// changeableStatus reads the status of orders that are to be changed.
+func (r *filterReader) changeableStatus(given *string) settlement.Status {
 	status := normalStatus(r.text("status", given))
-	if status == lookup.Undecided {
-		return settlement.Rejected
-	}
-	if status != "" && !lookup.CanFilterBy(status) {
+	switch status {
+	case "", settlement.Pending, settlement.Held, settlement.Cancelled, settlement.Rejected, lookup.Undecided:
+	default:
 		r.refuse("status", "must be pending, held, cancelled or rejected")
 	}
 	return status
@@ -133,6 +133,14 @@ func (r *filterReader) days(f SetFilter) (first, last string) {
 	return first, last
 }
 
+func (r *filterReader) date(field string, given *string) string {
+	date, err := lookup.ReadDate(field, r.text(field, given))
+	if r.err == nil {
+		r.err = err
+	}
+	return date
+}
+
 func (r *filterReader) heldFor(given *string) settlement.HoldReasons {
 	code := strings.ReplaceAll(strings.ToLower(r.text("held_for", given)), "-", "_")
 	if code == "" {
@@ -176,10 +184,22 @@ func (s *Service) checkFilter(ctx context.Context, caller Caller, given SetFilte
 		return lookup.OrderFilter{}, errEmptyFilter
 	}
 	var r filterReader
+	status := r.changeableStatus(given.Status)
+	f, err := s.readFilter(ctx, caller, &r, given)
+	if err != nil {
+		return f, err
+	}
+	f.Status = status
+	return f, lookup.CheckNamesInFilter(ctx, s.pool, f)
+}
+
+// readFilter reads every condition but the status. It returns the reader's first error, which may be from earlier.
+func (s *Service) readFilter(
+	ctx context.Context, caller Caller, r *filterReader, given SetFilter,
+) (lookup.OrderFilter, error) {
 	f := lookup.OrderFilter{
 		AllowedPayers: caller.payers,
 		Payer:         r.payer(given.Payer),
-		Status:        r.status(given.Status),
 		Currency:      r.currency(given.Currency),
 		Schedule:      strings.ToLower(r.text("schedule", given.Schedule)),
 		Payee:         r.text("payee", given.Payee),
@@ -196,12 +216,10 @@ func (s *Service) checkFilter(ctx context.Context, caller Caller, given SetFilte
 	case r.err != nil:
 		return f, r.err
 	case f.Payer != "" && !caller.covers(f.Payer):
-		return f, forbidden(notYourPayer, f.Payer)
+		return f, payerForbidden(f.Payer)
 	}
-	if err := s.findRunAndBatch(ctx, caller, &f, run, batch); err != nil {
-		return f, err
-	}
-	return f, lookup.CheckNamesInFilter(ctx, s.pool, f)
+	err := s.findRunAndBatch(ctx, caller, &f, run, batch)
+	return f, err
 }
 
 // findRunAndBatch fills in those of the two ids that are not empty.
@@ -217,9 +235,17 @@ func (s *Service) findRunAndBatch(ctx context.Context, caller Caller, f *lookup.
 		return nil
 	}
 	if payer, _, ok := lookup.SplitBatchID(batch); ok && !caller.covers(payer) {
-		return forbidden(notYourPayer, payer)
+		return payerForbidden(payer)
 	}
 	found, err := lookup.FindBatch(ctx, s.pool, batch)
 	f.BatchID = found.ID
+	return err
+}
+
+// NameIDsSingly is for a front end that takes a filter's ids one at a time. An error about them then says "id".
+func NameIDsSingly(err error) error {
+	if field, ok := errors.AsType[*FieldError](err); ok && field.Field == "ids" {
+		field.Field = "id"
+	}
 	return err
 }

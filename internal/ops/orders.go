@@ -19,32 +19,6 @@ func (s *Service) Order(ctx context.Context, caller Caller, payer, id string) (l
 	return lookup.OrderHistory(ctx, s.pool, payer, id)
 }
 
-// OrderFilter chooses the orders of one batch, or else those of one status. Letter case doesn't matter.
-type OrderFilter struct {
-	BatchID string
-	// Status is PENDING if it is empty.
-	Status string
-	Payer  string
-	Limit  int
-}
-
-// Orders lists orders in the order in which they are batched.
-func (s *Service) Orders(ctx context.Context, caller Caller, filter OrderFilter) (lookup.OrderPage, error) {
-	if err := caller.CheckForAll(keys.Inspect); err != nil {
-		return lookup.OrderPage{}, err
-	}
-	payer, err := checkOptionalPayer(filter.Payer)
-	if err != nil {
-		return lookup.OrderPage{}, err
-	}
-	return lookup.Orders(ctx, s.pool, lookup.OrderQuery{
-		BatchID: filter.BatchID,
-		Status:  normalStatus(filter.Status),
-		Payer:   payer,
-		Limit:   filter.Limit,
-	})
-}
-
 // OrderChange asks to cancel, hold, release, requeue or close an order.
 type OrderChange struct {
 	Action book.Action
@@ -101,7 +75,7 @@ func (s *Service) ChangeOrder(ctx context.Context, caller Caller, change OrderCh
 		err = s.showWhyRefused(ctx, caller, err)
 	}
 	if err != nil {
-		return ChangedOrder{}, err
+		return ChangedOrder{}, markTooLate(change.Action, err)
 	}
 	order, err := lookup.FindOrder(ctx, s.pool, change.Payer, change.ID)
 	return ChangedOrder{Order: order, Changed: changed}, err

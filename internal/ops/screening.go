@@ -102,7 +102,7 @@ func checkScreenedOrders(caller Caller, given []ScreenedOrder) ([]ScreenedOrder,
 			return nil, err
 		}
 		if !caller.covers(order.Payer) {
-			return nil, forbidden(notYourPayer, order.Payer)
+			return nil, payerForbidden(order.Payer)
 		}
 		if first, isRepeated := placeOf[order.key()]; isRepeated {
 			return nil, invalid(fmt.Sprintf("orders[%d]", i), "is the same order as orders[%d]", first)

@@ -36,19 +36,19 @@ func TestListsGiveEachRowOnce(t *testing.T) {
 		}
 		query.Cursor = page.Next
 	}
-	queries := []lookup.OrderQuery{
-		{BatchID: "a-1", Limit: 9},
-		{BatchID: "A-2", Limit: 9},
-		{Limit: 2},
-		{Payer: "B", Limit: 9},
-	}
-	for _, query := range queries {
-		page, err := lookup.Orders(t.Context(), f.Pool, query)
+	for _, filter := range []lookup.OrderFilter{
+		{BatchID: "A-1"},
+		{BatchID: "A-2"},
+		{Status: "PENDING"},
+		{Status: "PENDING", Payer: "B"},
+	} {
+		query := lookup.OrderListQuery{OrderFilter: filter, Limit: 2, Effort: lookup.UsualEffort}
+		page, err := lookup.ListOrders(t.Context(), f.Pool, query)
 		f.Must(err)
 		for _, o := range page.Orders {
 			ids = append(ids, o.ID+":"+o.BatchID)
 		}
-		ids = append(ids, fmt.Sprint(page.More))
+		ids = append(ids, fmt.Sprint(page.Next != nil))
 	}
 	const want = "A-3 B-1 A-2 A-1 x-1:A-1 x-2:A-1 false x-3:A-2 false z-1: z-2: true false"
 	if got := strings.Join(ids, " "); got != want {

@@ -26,7 +26,7 @@ type OrderFilter struct {
 	Listed  []store.OrderKey
 	Run     int64
 	BatchID string
-	// Status is Pending, Held, Cancelled or Rejected, which means undecided.
+	// Status is one of OrderStatuses.
 	Status             settlement.Status
 	Currency, Schedule string
 	// Payee, Account and Reference match the whole text, compared as the control of duplicates compares them.
@@ -35,7 +35,9 @@ type OrderFilter struct {
 	MinAmount, MaxAmount string
 	// ReceivedFrom and ReceivedTo are dates in the zone of the order's schedule, and are included.
 	ReceivedFrom, ReceivedTo string
-	HeldFor                  settlement.HoldReasons
+	// BusinessDate is that of the batch that the order is in. As with BatchID, a pruned order is in none.
+	BusinessDate string
+	HeldFor      settlement.HoldReasons
 	// ReasonCode is a word of the bank's reason for rejecting the order, in upper case.
 	ReasonCode string
 }
@@ -43,8 +45,12 @@ type OrderFilter struct {
 // ErrTooManyOrders means that a filter finds more orders than its caller can take.
 var ErrTooManyOrders = errors.New("the filter finds too many orders")
 
-// FilterOrders names the orders that a filter finds, in the order in which they joined their lanes.
+// FilterOrders names the orders that a filter finds for a change, in the order in which they joined their lanes. Of the
+// rejected it takes only the undecided, since no other can be changed.
 func FilterOrders(ctx context.Context, pool *pgxpool.Pool, f OrderFilter, most int) ([]store.OrderKey, error) {
+	if f.Status == settlement.Rejected {
+		f.Status = Undecided
+	}
 	type numbered struct {
 		store.OrderKey
 		Seq int64
@@ -80,15 +86,10 @@ func FilterOrders(ctx context.Context, pool *pgxpool.Pool, f OrderFilter, most i
 func (f OrderFilter) query() (string, store.Args) {
 	conditions := f.conditions()
 	if len(f.Listed) > 0 {
-		payers := make([]string, len(f.Listed))
-		ids := make([]string, len(f.Listed))
-		for i, key := range f.Listed {
-			payers[i], ids[i] = key.Payer, key.ID
-		}
-		conditions.add("true", store.Args{"payers": payers, "ids": ids})
+		conditions.add("true", f.listedArgs())
 		return `
 			select k.payer, k.id, coalesce(o.seq, 0)
-			from unnest(@payers::text[], @ids::text[]) k (payer, id)
+			from ` + listedOrders + `
 			left join lateral (
 				select * from settlement.order_records
 				where (payer, id) = (k.payer, k.id) order by attempt desc limit 1) o on true
@@ -100,6 +101,18 @@ func (f OrderFilter) query() (string, store.Args) {
 	}
 	maps.Copy(conditions.args, args)
 	return "select o.payer, o.id, o.seq from (" + candidates + ") o" + conditions.where(), conditions.args
+}
+
+// listedOrders is SQL for the Listed orders "k". listedArgs has its parameters.
+const listedOrders = "unnest(@payers::text[], @ids::text[]) k (payer, id)"
+
+func (f OrderFilter) listedArgs() store.Args {
+	payers := make([]string, len(f.Listed))
+	ids := make([]string, len(f.Listed))
+	for i, key := range f.Listed {
+		payers[i], ids[i] = key.Payer, key.ID
+	}
+	return store.Args{"payers": payers, "ids": ids}
 }
 
 const isLatestAttempt = `not exists (
@@ -123,30 +136,52 @@ func (f OrderFilter) candidates() (string, store.Args) {
 		return selectHeldOrders, ofPayer
 	case f.Status == settlement.Cancelled:
 		return selectCancelledOrders, ofPayer
-	case f.Status == settlement.Rejected:
+	case f.Status == Undecided:
 		return selectUndecidedOrders, ofPayer
 	default:
 		return "select * from settlement.order_records", nil
 	}
 }
 
-const batchOfOrder = "settlement.batch_of(row(o.*)::settlement.order_records)"
+const selectOrdersOfBatch = `
+	select o.* from settlement.batch_records b, settlement.orders_in(b) o where b.id = @batch_id`
 
-// hasStatus is SQL about an order "o", for each status that a filter can name.
-var hasStatus = map[settlement.Status]string{
-	settlement.Pending:   "o.withdrawn is null and " + batchOfOrder + " is null",
-	settlement.Held:      "o." + store.Held,
-	settlement.Cancelled: "o.withdrawn = 'CANCELLED'",
-	settlement.Rejected:  store.Undecided,
-}
+// pendingInLane is SQL that is true of an order "o" that comes after the last batch of the open lane "l".
+const pendingInLane = `
+	(o.payer, o.schedule, o.currency) = (l.payer, l.schedule, l.currency)
+	and o.withdrawn is null
+	and (o.ready_at, o.seq) > (l.after_at, l.after_seq)`
 
-// CanFilterBy reports whether a filter can name a status.
-func CanFilterBy(status settlement.Status) bool { return hasStatus[status] != "" }
+// In the queries below, an empty @payer means every payer.
+
+const selectHeldOrders = `
+	select * from settlement.order_records where ` + store.Held + ` and @payer in ('', payer)`
+
+const selectCancelledOrders = `
+	select * from settlement.order_records where withdrawn = 'CANCELLED' and @payer in ('', payer)`
+
+const selectUndecidedOrders = `
+	select o.*
+	from (
+		select * from settlement.order_events
+		where status = 'REJECTED' and @payer in ('', payer)
+		order by n desc) e,
+	lateral (
+		select * from settlement.order_records o
+		where (o.payer, o.id, o.attempt) = (e.payer, e.id, e.attempt) and ` + store.Undecided + `
+		limit 1) o
+	-- An attempt may have been rejected several times, and is listed for the last.
+	where e.n = (select n from settlement.outcome(e.payer, e.id, e.attempt))`
 
 const (
 	amountOfOrder = "settlement.major_units(o.amount_minor, o.digits)"
 	zoneOfOrder   = "(select timezone from settlement.schedules where name = o.schedule)"
 	dayOfIntake   = "(o.received_at at time zone " + zoneOfOrder + ")::date"
+
+	businessDateOfOrder = `(
+		select business_date from settlement.windows
+		where o.withdrawn is null
+		  and id = (select window_id from settlement.batch_records where id = ` + batchOfOrder + "))"
 )
 
 // conditions are SQL about an order "o".
@@ -166,6 +201,7 @@ func (f OrderFilter) conditions() *filter {
 		// No zone is a day away from UTC. The wider bounds are those that the index can use.
 		{"from", f.ReceivedFrom, dayOfIntake + " >= @from::text::date and o.received_at > @from::text::date - 2"},
 		{"to", f.ReceivedTo, dayOfIntake + " <= @to::text::date and o.received_at < @to::text::date + 3"},
+		{"business_date", f.BusinessDate, businessDateOfOrder + " = @business_date::text::date"},
 		{"code", f.ReasonCode, `exists (
 			select from settlement.outcome(o.payer, o.id, o.attempt)
 			where status = 'REJECTED' and @code = any (regexp_split_to_array(upper(reason), '[\s,;:.()\[\]]+')))`},

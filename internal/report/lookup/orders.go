@@ -138,15 +138,26 @@ func scanOrder(row pgx.CollectableRow) (Order, error) {
 	return o, err
 }
 
-// FindOrder looks up an order's latest attempt.
+// latestAttemptNamed is a query for the latest attempt of the payer's order that has @id as its id, or else as the short
+// form of its id. The payer is SQL.
+func latestAttemptNamed(payer string) string {
+	return `
+		select * from settlement.order_records
+		where payer = ` + payer + ` and id = coalesce(
+			(select id from settlement.order_records where (payer, id) = (` + payer + `, @id) limit 1),
+			` + store.FullID(payer, "upper(@id)") + `)
+		order by attempt desc
+		limit 1`
+}
+
+// FindOrder looks up an order's latest attempt, by its id or the short form of that.
 func FindOrder(ctx context.Context, pool *pgxpool.Pool, payer, id string) (Order, error) {
 	notFound := fmt.Errorf("order %.60q of payer %.40q: %w", id, payer, ErrNotFound)
 	code, err := settlement.NormalizePayer(payer)
 	if err != nil || !postgres.Storable(id) {
 		return Order{}, notFound
 	}
-	orders, err := describeOrders(ctx, pool,
-		"select * from settlement.order_records where payer = @payer and id = @id order by attempt desc limit 1",
+	orders, err := describeOrders(ctx, pool, latestAttemptNamed("@payer"),
 		store.Args{"payer": code, "id": strings.TrimSpace(id)})
 	if err != nil {
 		return Order{}, fmt.Errorf("look up the order: %w", err)
@@ -170,120 +181,7 @@ func OrdersWithID(ctx context.Context, pool *pgxpool.Pool, id string) ([]Order, 
 			select (select min(payer) from settlement.order_records where payer > e.payer)
 			from everyone e where payer is not null)
 		select o.*
-		from everyone e,
-		lateral (
-			select * from settlement.order_records
-			where (payer, id) = (e.payer, @id)
-			order by attempt desc
-			limit 1) o
+		from everyone e, lateral (`+latestAttemptNamed("e.payer")+`) o
 		limit 100`,
 		store.Args{"id": id})
 }
-
-// Undecided is another name for the list of REJECTED orders. No order has it as its status.
-const Undecided settlement.Status = "UNDECIDED"
-
-// OrderQuery chooses the orders of one batch, or else those that have a status.
-type OrderQuery struct {
-	BatchID string
-	// Status is PENDING, HELD, CANCELLED or REJECTED. Empty means PENDING. REJECTED gives only the undecided ones.
-	Status settlement.Status
-	// Payer, in its normal form, narrows a list by status. It is ignored with BatchID.
-	Payer string
-	Limit int
-}
-
-// OrderPage is the first orders that a query chooses.
-type OrderPage struct {
-	Orders []Order `json:"orders"`
-	// More is true if the limit left some out.
-	More bool `json:"more"`
-}
-
-// Orders lists orders. Those of a batch, and the pending ones, come in the order in which they are batched.
-func Orders(ctx context.Context, pool *pgxpool.Pool, q OrderQuery) (OrderPage, error) {
-	if err := checkLimit(q.Limit); err != nil {
-		return OrderPage{}, err
-	}
-	// One row beyond the limit shows whether there are more.
-	rows := q.Limit + 1
-	chosen, args, err := chooseOrders(ctx, pool, q, rows)
-	if err != nil {
-		return OrderPage{}, err
-	}
-	orders, err := describeOrders(ctx, pool, chosen+limitClause(rows), args)
-	if err != nil {
-		return OrderPage{}, fmt.Errorf("list the orders: %w", err)
-	}
-	if len(orders) > q.Limit {
-		return OrderPage{Orders: orders[:q.Limit], More: true}, nil
-	}
-	return OrderPage{Orders: orders}, nil
-}
-
-// chooseOrders turns q into a query for whole rows of order_records, of which the caller wants at most so many.
-func chooseOrders(ctx context.Context, pool *pgxpool.Pool, q OrderQuery, rows int) (string, store.Args, error) {
-	if q.BatchID != "" {
-		batch, err := FindBatch(ctx, pool, q.BatchID)
-		if err != nil {
-			return "", nil, err
-		}
-		return selectOrdersOfBatch, store.Args{"batch_id": batch.ID}, nil
-	}
-	args := store.Args{"payer": q.Payer}
-	switch q.Status {
-	case "", settlement.Pending:
-		return selectPendingOrders(rows), args, nil
-	case settlement.Held:
-		return selectHeldOrders, args, nil
-	case settlement.Cancelled:
-		return selectCancelledOrders, args, nil
-	case settlement.Rejected, Undecided:
-		return selectUndecidedOrders, args, nil
-	default:
-		return "", nil, fmt.Errorf(
-			"%w: orders can be listed as PENDING, HELD, CANCELLED or REJECTED; the others by their batch", ErrBadQuery)
-	}
-}
-
-const selectOrdersOfBatch = `
-	select o.* from settlement.batch_records b, settlement.orders_in(b) o where b.id = @batch_id`
-
-// pendingInLane is SQL that is true of an order "o" that comes after the last batch of the open lane "l".
-const pendingInLane = `
-	(o.payer, o.schedule, o.currency) = (l.payer, l.schedule, l.currency)
-	and o.withdrawn is null
-	and (o.ready_at, o.seq) > (l.after_at, l.after_seq)`
-
-// In the queries below, an empty @payer means every payer.
-
-func selectPendingOrders(rowsPerLane int) string {
-	return `
-		select o.*
-		from settlement.open_lanes() l,
-		lateral (
-			select * from settlement.order_records o
-			where ` + pendingInLane + `
-			order by o.ready_at, o.seq` + limitClause(rowsPerLane) + `) o
-		where @payer in ('', l.payer)`
-}
-
-const selectHeldOrders = `
-	select * from settlement.order_records where ` + store.Held + ` and @payer in ('', payer)`
-
-const selectCancelledOrders = `
-	select * from settlement.order_records where withdrawn = 'CANCELLED' and @payer in ('', payer)`
-
-// selectUndecidedOrders gives the latest rejection first.
-const selectUndecidedOrders = `
-	select o.*
-	from (
-		select * from settlement.order_events
-		where status = 'REJECTED' and @payer in ('', payer)
-		order by n desc) e,
-	lateral (
-		select * from settlement.order_records o
-		where (o.payer, o.id, o.attempt) = (e.payer, e.id, e.attempt) and ` + store.Undecided + `
-		limit 1) o
-	-- An attempt may have been rejected several times, and is listed for the last.
-	where e.n = (select n from settlement.outcome(e.payer, e.id, e.attempt))`

@@ -34,7 +34,9 @@ func twinPayers(t *testing.T) *booktest.Fixture {
 }
 
 func listOrders(t *testing.T, f *booktest.Fixture, payer string, status settlement.Status) string {
-	page, err := lookup.Orders(t.Context(), f.Pool, lookup.OrderQuery{Payer: payer, Status: status, Limit: 9})
+	filter := lookup.OrderFilter{Payer: payer, Status: status}
+	query := lookup.OrderListQuery{OrderFilter: filter, Limit: 9, Effort: lookup.UsualEffort}
+	page, err := lookup.ListOrders(t.Context(), f.Pool, query)
 	f.Must(err)
 	var names []string
 	for _, o := range page.Orders {

@@ -22,10 +22,10 @@ func (p Period) Dates() (first, last string, err error) {
 		}
 		return datesOfMonth(p.Month)
 	}
-	if first, err = readDate("from", p.From); err != nil {
+	if first, err = ReadDate("from", p.From); err != nil {
 		return "", "", err
 	}
-	if last, err = readDate("to", p.To); err != nil {
+	if last, err = ReadDate("to", p.To); err != nil {
 		return "", "", err
 	}
 	if last != "" && last < first {
@@ -37,8 +37,8 @@ func (p Period) Dates() (first, last string, err error) {
 // firstDate is the earliest that the book can have.
 const firstDate = "1970-01-01"
 
-// readDate takes any spelling that has only one meaning.
-func readDate(name, text string) (string, error) {
+// ReadDate takes any spelling that has only one meaning.
+func ReadDate(name, text string) (string, error) {
 	if text == "" {
 		return "", nil
 	}

@@ -52,7 +52,8 @@ func (v visit) batch() error {
 	if err != nil {
 		return err
 	}
-	orders, err := v.ops.Orders(v.Context(), v.caller, ops.OrderFilter{BatchID: batch.ID, Limit: pageRows})
+	filter := ops.OrderFilter{SetFilter: ops.SetFilter{Batch: &batch.ID}}
+	orders, err := v.ops.Orders(v.Context(), v.caller, filter, ops.Paging{Limit: pageRows})
 	if err != nil {
 		return err
 	}

@@ -11,14 +11,15 @@ import (
 )
 
 func (v visit) orders() error {
-	status := cmp.Or(v.FormValue("status"), string(settlement.Pending))
-	orders, err := v.ops.Orders(v.Context(), v.caller, ops.OrderFilter{Status: status, Limit: pageRows})
+	status := strings.ToLower(cmp.Or(v.FormValue("status"), string(settlement.Pending)))
+	listed := status
+	if status == "rejected" {
+		status, listed = string(lookup.Undecided), "rejected and undecided"
+	}
+	filter := ops.OrderFilter{SetFilter: ops.SetFilter{Status: &status}}
+	orders, err := v.ops.Orders(v.Context(), v.caller, filter, ops.Paging{Limit: pageRows})
 	if err != nil {
 		return err
-	}
-	listed := strings.ToLower(status)
-	if listed == "rejected" {
-		listed = "rejected and undecided"
 	}
 	return v.show("orders.html", "Orders: "+listed, orders)
 }
