@@ -16,7 +16,7 @@ import (
 type approvalsListCmd struct {
 	Status string `xor:"which" placeholder:"STATUS" help:"Show those that are approved, declined, withdrawn or lapsed."`
 	All    bool   `xor:"which" help:"Show the ended ones too, the newest first."`
-	After  string `placeholder:"ID" help:"Start after this request."`
+	Cursor string `placeholder:"CURSOR" help:"Go on where an earlier page ended."`
 	Limit  int    `default:"100" help:"How many, up to 1,000."`
 }
 
@@ -44,9 +44,7 @@ func (c *approvalsListCmd) Run(ctx context.Context, a *app) error {
 			rows = append(rows, []string{r.ID, string(r.Status), moment(&r.AskedAt), r.AskedBy, r.Pays(), r.Summary})
 		}
 		p.Table([]string{"ID", "STATUS", "ASKED", "BY", "PAYS", "WHAT"}, rows)
-		if page.Next != "" {
-			p.Linef("For more, pass --after %s.", page.Next)
-		}
+		sayIfCut(p, page.Next)
 		if len(rows) > 0 {
 			p.Linef("`settlebatch approvals show ID` gives a request's reasons, payees and accounts.")
 		}
@@ -55,8 +53,8 @@ func (c *approvalsListCmd) Run(ctx context.Context, a *app) error {
 
 type approvalsShowCmd struct {
 	requestArg
-	After int64 `placeholder:"N" help:"Start after its Nth order."`
-	Limit int   `default:"50" help:"How many of its orders, up to 1,000."`
+	Cursor string `placeholder:"CURSOR" help:"Go on where an earlier page of its orders ended."`
+	Limit  int    `default:"50" help:"How many of its orders, up to 1,000."`
 }
 
 func (c *approvalsShowCmd) Run(ctx context.Context, a *app) error {
@@ -71,17 +69,18 @@ func (c *approvalsShowCmd) Run(ctx context.Context, a *app) error {
 	if shown.Approval, err = service.Approval(ctx, a.user, c.ID); err != nil {
 		return err
 	}
-	if shown.CoveredOrderPage, err = service.ApprovalOrders(ctx, a.user, c.ID, c.After, c.Limit); err != nil {
+	paging := ops.Paging{Cursor: c.Cursor, Limit: c.Limit}
+	if shown.CoveredOrderPage, err = service.ApprovalOrders(ctx, a.user, c.ID, paging); err != nil {
 		return asFlagError(err)
 	}
 	return a.print(shown, func(p *render.Page) {
 		describeRequest(p, shown.Approval)
 		describeOldAndNew(p, shown.Changes)
 		describeCoveredOrders(p, shown.Orders)
-		if shown.Next != 0 {
-			p.Linef("That is %s of its %s. For more, pass --after %d.",
-				render.Number(len(shown.Orders)), countOrders(shown.OrderCount), shown.Next)
+		if shown.Next != "" {
+			p.Linef("That is %s of its %s.", render.Number(len(shown.Orders)), countOrders(shown.OrderCount))
 		}
+		sayIfCut(p, shown.Next)
 		if shown.Status == approval.StatusWaiting {
 			p.Linef("Next: another person runs `settlebatch approvals approve %s`, or declines it with a reason.",
 				shown.ID)

@@ -14,8 +14,9 @@ type auditCmd struct {
 	Action  string `placeholder:"WORD" help:"Only this action, such as order.release, order or release."`
 	Subject string `placeholder:"KIND:ID" help:"Only what was done to this, such as order:A/E1, A-1 or a run's id."`
 	periodFlags
-	Before int64 `placeholder:"ID" help:"Start before this entry."`
-	Limit  int   `default:"50" help:"How many, up to 1,000. With --format or --out, you get them all."`
+	Cursor string `xor:"start" placeholder:"CURSOR" help:"Go on where an earlier page ended."`
+	Before int64  `xor:"start" placeholder:"ID" help:"Start before this entry."`
+	Limit  int    `default:"50" help:"How many, up to 1,000. With --format or --out, you get them all."`
 	exportFlags
 }
 
@@ -31,7 +32,7 @@ func (c *auditCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	query := lookup.AuditQuery{AuditFilter: c.filter(), Before: c.Before, Limit: c.Limit}
+	query := lookup.AuditQuery{AuditFilter: c.filter(), Cursor: c.Cursor, Before: c.Before, Limit: c.Limit}
 	page, err := service.Audit(ctx, a.user, query)
 	if err != nil {
 		return err
@@ -51,14 +52,15 @@ func (c *auditCmd) describe(p *render.Page, page lookup.AuditPage) {
 		rows = append(rows, []string{id, moment(&e.At), e.Actor, e.Action, e.Subject, e.Reason})
 	}
 	p.Table([]string{">ID", "WHEN", "WHO", "DID", "TO", "WHY"}, rows)
-	if page.Next != 0 {
-		p.Linef("There are older ones. Add --before %d for the next page, or --out FILE.csv for all.", page.Next)
+	if page.Next != "" {
+		p.Linef("There are older ones; for all, add --out FILE.csv, or for the next page --cursor %s", page.Next)
 	}
 }
 
 func (c *auditCmd) export(ctx context.Context, a *app) error {
-	if c.Before != 0 {
-		return usagef("--before is for pages, and an export has every entry; narrow it with --from and --to")
+	if c.Cursor != "" || c.Before != 0 {
+		return usagef("--cursor or --before is for pages, and an export has every entry; " +
+			"narrow it with --from and --to")
 	}
 	format, err := c.format(a)
 	if err != nil {

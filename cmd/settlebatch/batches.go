@@ -62,8 +62,7 @@ type batchesListCmd struct {
 	Payer      payerFlag `placeholder:"CODE" help:"Only this payer's."`
 	Status     string    `help:"Only those with this status."`
 	Unanswered bool      `help:"Only those that the bank is late in answering."`
-	Cursor     string    `help:"Go on from an earlier page."`
-	Limit      int       `default:"50" help:"How many, up to 1,000."`
+	pageFlags
 }
 
 func (c *batchesListCmd) Run(ctx context.Context, a *app) error {
@@ -98,9 +97,7 @@ func describeBatchPage(p *render.Page, page lookup.BatchPage) {
 		rows = append(rows, []string{b.ID, orders, b.Amount.String(), string(b.Status), b.Schedule, moment(&b.Cutoff)})
 	}
 	p.Table([]string{"BATCH", ">ORDERS", ">AMOUNT", "STATUS", "SCHEDULE", "CUTOFF"}, rows)
-	if page.Next != "" {
-		p.Linef("There are more; pass --cursor %s", page.Next)
-	}
+	sayIfCut(p, page.Next)
 }
 
 func describeUnanswered(p *render.Page, page lookup.BatchPage) {
@@ -116,9 +113,7 @@ func describeUnanswered(p *render.Page, page lookup.BatchPage) {
 		rows = append(rows, []string{b.ID, orders, b.Amount.String(), open, b.Schedule, delivered})
 	}
 	p.Table([]string{"BATCH", ">ORDERS", ">AMOUNT", ">NO OUTCOME", "SCHEDULE", "DELIVERED"}, rows)
-	if page.Next != "" {
-		p.Linef("There are more; pass --cursor %s", page.Next)
-	}
+	sayIfCut(p, page.Next)
 }
 
 type batchesDeliverCmd struct {

@@ -17,10 +17,11 @@ type breaksCmd struct {
 }
 
 type breaksListCmd struct {
-	All      bool  `xor:"which" help:"Show the resolved ones too."`
-	Blocking bool  `xor:"which" help:"Show those, open or not, that keep orders from being paid again."`
-	After    int64 `placeholder:"ID" help:"Start after this break."`
-	Limit    int   `default:"100" help:"How many, up to 1,000."`
+	All      bool   `xor:"which" help:"Show the resolved ones too."`
+	Blocking bool   `xor:"which" help:"Show those, open or not, that keep orders from being paid again."`
+	Cursor   string `placeholder:"CURSOR" help:"Go on where an earlier page ended."`
+	After    int64  `placeholder:"ID" help:"Start after this break."`
+	Limit    int    `default:"100" help:"How many, up to 1,000."`
 }
 
 func (c *breaksListCmd) Run(ctx context.Context, a *app) error {
@@ -28,10 +29,10 @@ func (c *breaksListCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	filter := ops.BreakFilter{All: c.All, Blocking: c.Blocking, After: c.After, Limit: c.Limit}
+	filter := ops.BreakFilter{All: c.All, Blocking: c.Blocking, Cursor: c.Cursor, After: c.After, Limit: c.Limit}
 	page, err := service.Breaks(ctx, a.user, filter)
 	if err != nil {
-		return err
+		return asFlagError(err)
 	}
 	return a.print(page, func(p *render.Page) {
 		count := render.Count(page.Count, "break", "breaks")
@@ -44,10 +45,7 @@ func (c *breaksListCmd) Run(ctx context.Context, a *app) error {
 			p.Linef("%s open.", count)
 		}
 		describeBreaks(p, page.Breaks)
-		if page.Count > len(page.Breaks) {
-			last := page.Breaks[len(page.Breaks)-1]
-			p.Linef("For more, pass --after %d.", last.ID)
-		}
+		sayIfCut(p, page.Next)
 		if page.Count > 0 {
 			p.Linef("`settlebatch breaks show ID` gives a break's likely cause and its next step.")
 		}

@@ -24,16 +24,15 @@ type runsCmd struct {
 }
 
 type runsListCmd struct {
-	Payer  payerFlag `placeholder:"CODE" help:"Only those with an order of this payer."`
-	Actor  string    `placeholder:"NAME" help:"Only those that this name sent, such as key:ana."`
-	Kind   string    `help:"Only those of this kind: import or bulk."`
-	File   string    `placeholder:"TEXT" help:"Only those whose file's name has this text."`
-	From   string    `placeholder:"DATE" help:"Only those from this day on, in the book's time zone."`
-	To     string    `placeholder:"DATE" help:"Only those up to and including this day."`
-	Month  string    `placeholder:"YYYY-MM" help:"Only those of this month."`
-	Held   bool      `help:"Only those that have a held order."`
-	Cursor string    `help:"Go on from an earlier page."`
-	Limit  int       `default:"50" help:"How many, up to 1,000."`
+	Payer payerFlag `placeholder:"CODE" help:"Only those with an order of this payer."`
+	Actor string    `placeholder:"NAME" help:"Only those that this name sent, such as key:ana."`
+	Kind  string    `help:"Only those of this kind: import or bulk."`
+	File  string    `placeholder:"TEXT" help:"Only those whose file's name has this text."`
+	From  string    `placeholder:"DATE" help:"Only those from this day on, in the book's time zone."`
+	To    string    `placeholder:"DATE" help:"Only those up to and including this day."`
+	Month string    `placeholder:"YYYY-MM" help:"Only those of this month."`
+	Held  bool      `help:"Only those that have a held order."`
+	pageFlags
 }
 
 func (c *runsListCmd) Run(ctx context.Context, a *app) error {
@@ -71,9 +70,7 @@ func describeRunPage(p *render.Page, page lookup.RunPage) {
 			[]string{r.ID, moment(&r.ReceivedAt), render.Number(r.Orders), tally.Join(r.Totals), r.Actor, source})
 	}
 	p.Table([]string{"RUN", "RECEIVED", ">ORDERS", ">AMOUNT", "SENT BY", "FILE"}, rows)
-	if page.Next != "" {
-		p.Linef("There are more; pass --cursor %s", page.Next)
-	}
+	sayIfCut(p, page.Next)
 }
 
 type runsShowCmd struct {
@@ -154,8 +151,7 @@ func adviseOnHeld(p *render.Page, run string) {
 type runsOrdersCmd struct {
 	ID     string `arg:"" name:"run" help:"The run's id."`
 	Status string `help:"Only those that runs show counts under this status."`
-	Cursor string `help:"Go on from an earlier page."`
-	Limit  int    `default:"50" help:"How many, up to 1,000."`
+	pageFlags
 }
 
 func (c *runsOrdersCmd) Run(ctx context.Context, a *app) error {
@@ -187,9 +183,7 @@ func describeRunOrders(p *render.Page, page lookup.RunOrderPage) {
 			[]string{o.Payer, o.ID, o.Payee, o.PayeeAccount, amount, o.Reference, status, noteOnRunOrder(o)})
 	}
 	p.Table([]string{"PAYER", "ID", "PAYEE", "ACCOUNT", ">AMOUNT", "REFERENCE", "STATUS", "NOTE"}, rows)
-	if page.Next != "" {
-		p.Linef("There are more; pass --cursor %s", page.Next)
-	}
+	sayIfCut(p, page.Next)
 }
 
 // noteOnRunOrder gives what a reader most wants to know of an order with its status.

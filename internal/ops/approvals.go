@@ -8,6 +8,7 @@ import (
 
 	"example.com/settlebatch/internal/access/approval"
 	"example.com/settlebatch/internal/access/keys"
+	"example.com/settlebatch/internal/format/cursor"
 	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/internal/store"
 )
@@ -20,15 +21,15 @@ type ApprovalFilter struct {
 	Status string
 	// All chooses every status instead.
 	All bool
-	// After is the id of the last request on the page before.
-	After string
-	Limit int
+	// Cursor is the Next of the page before.
+	Cursor string
+	Limit  int
 }
 
 // ApprovalPage is some requests for approval.
 type ApprovalPage struct {
 	Approvals []approval.Approval `json:"approvals" nullable:"false"`
-	Next      string              `json:"next,omitempty" doc:"If there are more, pass this as after."`
+	Next      string              `json:"next,omitempty" doc:"The cursor of the next page, if there is one."`
 }
 
 // Approvals lists the requests that are only about the caller's payers: those that wait with the oldest first, and any
@@ -41,10 +42,14 @@ func (s *Service) Approvals(ctx context.Context, caller Caller, filter ApprovalF
 	if err != nil {
 		return ApprovalPage{}, err
 	}
+	list := cursor.For[string]("approvals", query.Status)
+	if query.After, err = startOfPage(list, Paging{Cursor: filter.Cursor, Limit: filter.Limit}); err != nil {
+		return ApprovalPage{}, err
+	}
 	if query.After != "" {
 		_, err := s.findRequest(ctx, caller, query.After)
 		if errors.Is(err, store.ErrNotFound) {
-			return ApprovalPage{}, invalid("after", "is not the id of a request")
+			return ApprovalPage{}, invalid("cursor", "%v", cursor.ErrMalformed)
 		}
 		if err != nil {
 			return ApprovalPage{}, err
@@ -52,18 +57,14 @@ func (s *Service) Approvals(ctx context.Context, caller Caller, filter ApprovalF
 	}
 	found, err := s.findRequests(ctx, caller, query)
 	if len(found) > filter.Limit {
-		return ApprovalPage{Approvals: found[:filter.Limit], Next: found[filter.Limit-1].ID}, nil
+		return ApprovalPage{Approvals: found[:filter.Limit], Next: list.After(found[filter.Limit-1].ID)}, nil
 	}
 	return ApprovalPage{Approvals: found}, err
 }
 
 // check gives a query for one request more than the page has room for.
 func (f ApprovalFilter) check() (approval.Query, error) {
-	query := approval.Query{
-		Status: approval.Status(normalStatus(f.Status)),
-		After:  normalRequestID(f.After),
-		Limit:  f.Limit + 1,
-	}
+	query := approval.Query{Status: approval.Status(normalStatus(f.Status)), Limit: f.Limit + 1}
 	switch {
 	case query.Status != "" && f.All:
 		return query, invalid("status", "can't be given together with all")
@@ -72,14 +73,7 @@ func (f ApprovalFilter) check() (approval.Query, error) {
 	case query.Status == "" && !f.All:
 		query.Status = approval.StatusWaiting
 	}
-	return query, checkApprovalLimit(f.Limit)
-}
-
-func checkApprovalLimit(limit int) error {
-	if limit < 1 || limit > MaxPageRows {
-		return invalid("limit", "must be 1 to %d", MaxPageRows)
-	}
-	return nil
+	return query, nil
 }
 
 func normalRequestID(text string) string { return strings.ToLower(strings.TrimSpace(text)) }
@@ -92,25 +86,27 @@ func (s *Service) Approval(ctx context.Context, caller Caller, id string) (appro
 	return s.findRequest(ctx, caller, id)
 }
 
-// ApprovalOrders gives a page of the orders that a request covers. after is the position of the last one on the page
-// before, or zero.
+// ApprovalOrders gives a page of the orders that a request covers.
 func (s *Service) ApprovalOrders(
-	ctx context.Context, caller Caller, id string, after int64, limit int,
+	ctx context.Context, caller Caller, id string, paging Paging,
 ) (lookup.CoveredOrderPage, error) {
 	if err := caller.Check(keys.Inspect); err != nil {
 		return lookup.CoveredOrderPage{}, err
-	}
-	if err := checkApprovalLimit(limit); err != nil {
-		return lookup.CoveredOrderPage{}, err
-	}
-	if after < 0 {
-		return lookup.CoveredOrderPage{}, invalid("after", "must not be negative")
 	}
 	request, err := s.readRequest(ctx, caller, id)
 	if err != nil {
 		return lookup.CoveredOrderPage{}, err
 	}
-	return lookup.CoveredOrders(ctx, s.pool, request.ID, after, limit)
+	list := cursor.For[int64]("orders of a request", request.ID)
+	after, err := startOfPage(list, paging)
+	if err != nil {
+		return lookup.CoveredOrderPage{}, err
+	}
+	orders, more, err := lookup.CoveredOrders(ctx, s.pool, request.ID, after, paging.Limit)
+	if more {
+		return lookup.CoveredOrderPage{Orders: orders, Next: list.After(orders[len(orders)-1].Position)}, nil
+	}
+	return lookup.CoveredOrderPage{Orders: orders}, err
 }
 
 // findRequest is readRequest, but first ends the request if it no longer applies.

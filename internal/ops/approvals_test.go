@@ -142,9 +142,9 @@ func TestOnlyASecondPersonApprovesAndOnlyOnce(t *testing.T) {
 	// Pages of ended requests go from the newest to the oldest.
 	first, err := r.service.Approvals(r.ctx, cy, ops.ApprovalFilter{All: true, Limit: 2})
 	r.Must(err)
-	rest, err := r.service.Approvals(r.ctx, cy, ops.ApprovalFilter{All: true, Limit: 2, After: first.Next})
+	rest, err := r.service.Approvals(r.ctx, cy, ops.ApprovalFilter{All: true, Limit: 2, Cursor: first.Next})
 	r.Must(err)
-	if first.Approvals[0].ID != id || first.Next != bens || rest.Approvals[0].ID != anas || rest.Next != "" {
+	if first.Approvals[0].ID != id || first.Approvals[1].ID != bens || rest.Approvals[0].ID != anas || rest.Next != "" {
 		t.Fatalf("the pages are %+v and %+v", first, rest)
 	}
 }
@@ -261,11 +261,11 @@ func TestApproverSeesEveryOrderAndTheReplacementBesideTheOld(t *testing.T) {
 	if got := fmt.Sprint(large.Status, " ", large.Pays(), " ", large.Senders, " ", large.Holds); got != want {
 		t.Fatalf("the request is shown as %s", got)
 	}
-	page, err := r.service.ApprovalOrders(r.ctx, ben, id, 998, 2)
+	page, err := r.service.ApprovalOrders(r.ctx, ben, id, ops.Paging{Limit: 1000})
 	r.Must(err)
-	last, err := r.service.ApprovalOrders(r.ctx, ben, id, page.Next, 2)
+	last, err := r.service.ApprovalOrders(r.ctx, ben, id, ops.Paging{Cursor: page.Next, Limit: 2})
 	r.Must(err)
-	if o := last.Orders[0]; len(last.Orders) != 1 || last.Next != 0 || o.PayeeAccount != "account 1000" ||
+	if o := last.Orders[0]; len(last.Orders) != 1 || last.Next != "" || o.PayeeAccount != "account 1000" ||
 		o.SentBy != "key:shop" || o.HeldWhy != "its sender asked for a review" {
 		t.Fatalf("the last page is %+v", last)
 	}

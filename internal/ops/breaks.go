@@ -1,6 +1,7 @@
 package ops
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"strconv"
@@ -10,6 +11,7 @@ import (
 
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/bank"
+	"example.com/settlebatch/internal/format/cursor"
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/internal/store"
@@ -21,9 +23,10 @@ type BreakFilter struct {
 	All bool
 	// Blocking chooses those that keep orders from being paid again, even if they were closed with only a reason.
 	Blocking bool
-	// After is the id of the last break on the page before.
-	After int64
-	Limit int
+	// Cursor is the Next of the page before. After may stand in for it, as the id of that page's last break.
+	Cursor string
+	After  int64
+	Limit  int
 }
 
 // Breaks lists a page of the caller's payers' breaks, the oldest first.
@@ -31,13 +34,25 @@ func (s *Service) Breaks(ctx context.Context, caller Caller, filter BreakFilter)
 	if err := caller.Check(keys.Inspect); err != nil {
 		return lookup.BreakPage{}, err
 	}
-	return lookup.Breaks(ctx, s.pool, lookup.BreakQuery{
+	if filter.Cursor != "" && filter.After != 0 {
+		return lookup.BreakPage{}, invalid("cursor", "can't be given together with after")
+	}
+	list := cursor.For[int64]("breaks", filter.All, filter.Blocking)
+	after, err := startOfPage(list, Paging{Cursor: filter.Cursor, Limit: filter.Limit})
+	if err != nil {
+		return lookup.BreakPage{}, err
+	}
+	page, err := lookup.Breaks(ctx, s.pool, lookup.BreakQuery{
 		All:      filter.All,
 		Blocking: filter.Blocking,
 		Payers:   caller.payers,
-		After:    filter.After,
+		After:    cmp.Or(after, filter.After),
 		Limit:    filter.Limit,
 	})
+	if err == nil && page.Count > len(page.Breaks) {
+		page.Next = list.After(page.Breaks[len(page.Breaks)-1].ID)
+	}
+	return page, err
 }
 
 // Break looks up one break of the caller's payers, open or not.

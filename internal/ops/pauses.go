@@ -12,6 +12,7 @@ import (
 
 	"example.com/settlebatch/internal/access/approval"
 	"example.com/settlebatch/internal/access/keys"
+	"example.com/settlebatch/internal/format/cursor"
 	"example.com/settlebatch/internal/format/render"
 	"example.com/settlebatch/internal/format/tally"
 	"example.com/settlebatch/internal/infra/postgres"
@@ -205,7 +206,8 @@ func init() {
 }
 
 func (s *Service) sumUpResumed(ctx context.Context, caller Caller, r Resumed) (_ Resumed, err error) {
-	r.StillPaused, err = lookup.Pauses(ctx, s.pool, r.PauseScope, caller.payers)
+	others := store.PauseQuery{Overlapping: r.PauseScope, Payers: caller.payers, Limit: MaxPageRows}
+	r.StillPaused, err = lookup.Pauses(ctx, s.pool, others)
 	if err == nil {
 		r.Free, err = lookup.NotPausedIn(ctx, s.pool, r.PauseScope)
 	}
@@ -220,11 +222,20 @@ func (s *Service) sumUpResumed(ctx context.Context, caller Caller, r Resumed) (_
 }
 
 // Pauses lists those in force. A key that is limited to some payers doesn't get the pauses of other payers.
-func (s *Service) Pauses(ctx context.Context, caller Caller) (lookup.PauseList, error) {
+func (s *Service) Pauses(ctx context.Context, caller Caller, paging Paging) (lookup.PauseList, error) {
 	if err := caller.Check(keys.Inspect); err != nil {
 		return lookup.PauseList{}, err
 	}
-	return lookup.Pauses(ctx, s.pool, store.PauseScope{}, caller.payers)
+	list := cursor.For[store.PausePlace]("pauses")
+	after, err := startOfPage(list, paging)
+	if err != nil {
+		return lookup.PauseList{}, err
+	}
+	page, err := lookup.Pauses(ctx, s.pool, store.PauseQuery{Payers: caller.payers, After: after, Limit: paging.Limit})
+	if page.More > 0 {
+		page.Next = list.After(page.Pauses[len(page.Pauses)-1].Place())
+	}
+	return page, err
 }
 
 // check authorizes the change, and gives its scope and reason in their normal forms.

@@ -253,7 +253,7 @@ func TestPauseRefusesWhatItCannotBeSureOf(t *testing.T) {
 	r.Must(err)
 	r.pause(ops.PauseChange{Payer: "B", Reason: "why"})
 	r.pause(everything)
-	seen, err := r.service.Pauses(r.ctx, onlyA)
+	seen, err := r.service.Pauses(r.ctx, onlyA, ops.Paging{Limit: 9})
 	r.Must(err)
 	r.expectPrinted("[everything payer A]", seen.Pauses)
 }

@@ -13,12 +13,13 @@ import (
 	"example.com/settlebatch/settlement/book"
 )
 
-// Screening lists a page of the caller's payers' orders that wait for screening. after is empty for the first.
-func (s *Service) Screening(ctx context.Context, caller Caller, after string, limit int) (lookup.ScreeningPage, error) {
+// Screening lists a page of the caller's payers' orders that wait for screening.
+func (s *Service) Screening(ctx context.Context, caller Caller, paging Paging) (lookup.ScreeningPage, error) {
 	if err := caller.Check(keys.Screen); err != nil {
 		return lookup.ScreeningPage{}, err
 	}
-	return lookup.Unscreened(ctx, s.pool, lookup.ScreeningQuery{Payers: caller.payers, After: after, Limit: limit})
+	query := lookup.ScreeningQuery{Payers: caller.payers, Cursor: paging.Cursor, Limit: paging.Limit}
+	return lookup.Unscreened(ctx, s.pool, query)
 }
 
 // ScreenedOrder is an order that a screening service has checked.

@@ -102,6 +102,7 @@ type BreakQuery struct {
 type BreakPage struct {
 	Breaks []Break `json:"breaks" nullable:"false"`
 	Count  int     `json:"count" doc:"How many there are, from this page on."`
+	Next   string  `json:"next,omitempty" doc:"The cursor of the next page, if there is one."`
 }
 
 // ListBreaks lists a page of breaks. Call it in a transaction, whose settings keep it on the indexes.

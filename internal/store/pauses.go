@@ -144,7 +144,20 @@ type PauseQuery struct {
 	Overlapping PauseScope
 	// Payers, unless it is empty, leaves out the pauses of other payers.
 	Payers []string
-	Limit  int
+	// After is the place of the last pause on the page before, or zero.
+	After PausePlace
+	Limit int
+}
+
+// PausePlace is what pauses are listed by.
+type PausePlace struct {
+	OfPayer, OfSchedule bool
+	ID                  int64
+}
+
+// Place gives the pause's place in a list.
+func (p Pause) Place() PausePlace {
+	return PausePlace{OfPayer: p.Payer != "", OfSchedule: p.Schedule != "", ID: p.ID}
 }
 
 // ListPauses gives the widest first, and then the oldest. total counts those beyond the limit too.
@@ -157,9 +170,13 @@ func ListPauses(ctx context.Context, db postgres.DB, q PauseQuery) (pauses []Pau
 		  and (@payer = '' or p.payer in ('', @payer))
 		  and (@schedule = '' or p.schedule in ('', @schedule))
 		  and (p.payer = '' or coalesce(cardinality(@payers::text[]), 0) = 0 or p.payer = any (@payers))
+		  and (p.payer <> '', p.schedule <> '', p.id) > (@of_payer, @of_schedule, @id)
 		order by p.payer <> '', p.schedule <> '', p.id
 		limit @limit`,
-		q.Overlapping.With(Args{"payers": q.Payers, "limit": q.Limit}))
+		q.Overlapping.With(Args{
+			"payers": q.Payers, "limit": q.Limit,
+			"of_payer": q.After.OfPayer, "of_schedule": q.After.OfSchedule, "id": q.After.ID,
+		}))
 	return pauses, total, err
 }
 

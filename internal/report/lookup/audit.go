@@ -1,6 +1,7 @@
 package lookup
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
@@ -8,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"example.com/settlebatch/internal/format/cursor"
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/store"
 )
@@ -27,7 +29,8 @@ type AuditEntry struct {
 // AuditQuery chooses a page of the audit record.
 type AuditQuery struct {
 	AuditFilter
-	// Before is the id of the last entry on the page before.
+	// Cursor is the Next of the page before. Before may stand in for it, as the id of that page's last entry.
+	Cursor string
 	Before int64
 	Limit  int
 }
@@ -35,7 +38,7 @@ type AuditQuery struct {
 // AuditPage is some entries, the newest first.
 type AuditPage struct {
 	Entries []AuditEntry `json:"entries" nullable:"false"`
-	Next    int64        `json:"next,omitzero" required:"false" doc:"The before of the next page, if any."`
+	Next    string       `json:"next,omitempty" doc:"The cursor of the next page, if there is one."`
 }
 
 // Audit lists a page of the audit record.
@@ -47,8 +50,13 @@ func Audit(ctx context.Context, pool *pgxpool.Pool, q AuditQuery) (AuditPage, er
 	if err != nil {
 		return AuditPage{}, err
 	}
-	if q.Before > 0 {
-		f.add("id < @before", store.Args{"before": q.Before})
+	list := cursor.For[int64]("audit", q.AuditFilter)
+	before, err := readCursor(list, q.Cursor)
+	if err != nil {
+		return AuditPage{}, err
+	}
+	if before = cmp.Or(before, q.Before); before > 0 {
+		f.add("id < @before", store.Args{"before": before})
 	}
 	const selectEntries = `
 		select id, at, actor, action, subject, reason, detail, coalesce(person, '') from settlement.audit`
@@ -65,7 +73,7 @@ func Audit(ctx context.Context, pool *pgxpool.Pool, q AuditQuery) (AuditPage, er
 	}
 	if len(page.Entries) > q.Limit {
 		page.Entries = page.Entries[:q.Limit]
-		page.Next = page.Entries[q.Limit-1].ID
+		page.Next = list.After(page.Entries[q.Limit-1].ID)
 	}
 	for i := range page.Entries {
 		inUTC(&page.Entries[i].At)

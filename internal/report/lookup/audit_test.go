@@ -86,7 +86,7 @@ func TestAuditIsFilteredAsPeopleTypeIt(t *testing.T) {
 			for _, entry := range page.Entries {
 				got += entry.Reason
 			}
-			if query.Before = page.Next; page.Next == 0 {
+			if query.Cursor = page.Next; page.Next == "" {
 				break
 			}
 		}

@@ -22,7 +22,7 @@ type CoveredOrder struct {
 // CoveredOrderPage is some of a request's orders.
 type CoveredOrderPage struct {
 	Orders []CoveredOrder `json:"orders" nullable:"false"`
-	Next   int64          `json:"next,omitempty" doc:"If there are more, pass this as after."`
+	Next   string         `json:"next,omitempty" doc:"The cursor of the next page, if there is one."`
 }
 
 // coverage is what a request knows of an order beside the order itself.
@@ -37,13 +37,13 @@ type coverage struct {
 const onCoveredPage = `
 	settlement.approval_requests r,
 	lateral (
-		select * from settlement.approval_orders where request = r.number and position > @after
+		select * from settlement.approval_orders where request = r.number and position > @after::bigint
 		order by position limit @limit) c`
 
 // CoveredOrders gives the orders of a request that come after a position.
 func CoveredOrders(
 	ctx context.Context, pool *pgxpool.Pool, requestID string, after int64, limit int,
-) (CoveredOrderPage, error) {
+) (page []CoveredOrder, more bool, err error) {
 	args := store.Args{"id": requestID, "after": after, "limit": limit}
 	orders, err := describeOrders(ctx, pool, `
 		select o.* from `+onCoveredPage+`,
@@ -51,7 +51,7 @@ func CoveredOrders(
 			select * from settlement.order_records where (payer, id, attempt) = (c.payer, c.id, c.attempt) limit 1) o
 		where r.id = @id`, args)
 	if err != nil {
-		return CoveredOrderPage{}, fmt.Errorf("read the request's orders: %w", err)
+		return nil, false, fmt.Errorf("read the request's orders: %w", err)
 	}
 	byKey := map[store.AttemptKey]Order{}
 	for _, o := range orders {
@@ -59,29 +59,26 @@ func CoveredOrders(
 	}
 	covered, err := collect(ctx, pool, pgx.RowToStructByPos[coverage], selectCoverage, args)
 	if err != nil {
-		return CoveredOrderPage{}, fmt.Errorf("read who sent the request's orders: %w", err)
+		return nil, false, fmt.Errorf("read who sent the request's orders: %w", err)
 	}
 
-	page := CoveredOrderPage{Orders: []CoveredOrder{}}
+	page = []CoveredOrder{}
 	for _, c := range covered {
 		order, found := byKey[c.AttemptKey]
 		if !found {
 			// Taking back after a restore has given the attempt another number.
 			order.Payer, order.ID, order.Attempt = c.Payer, c.ID, c.Attempt
 		}
-		page.Orders = append(page.Orders, CoveredOrder{
+		page = append(page, CoveredOrder{
 			Position:   c.Position,
 			Order:      order,
 			SentBy:     c.SentBy,
 			ScreenedBy: c.ScreenedBy,
 			HeldWhy:    whyHeld(order, c.Hold),
 		})
-		page.Next = c.Position
-		if c.IsLast {
-			page.Next = 0
-		}
+		more = !c.IsLast
 	}
-	return page, nil
+	return page, more, nil
 }
 
 var selectCoverage = `

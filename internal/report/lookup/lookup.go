@@ -17,6 +17,7 @@ import (
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"example.com/settlebatch/internal/format/cursor"
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/store"
 )
@@ -67,6 +68,15 @@ func checkLimit(limit int) error {
 		return fmt.Errorf("%w: the limit must be 1 to %d", ErrBadQuery, MaxLimit)
 	}
 	return nil
+}
+
+// readCursor gives the position that a page follows. That of the first page is zero.
+func readCursor[Position any](list cursor.List[Position], text string) (Position, error) {
+	after, err := list.Read(text)
+	if err != nil {
+		return after, fmt.Errorf("%w: the cursor %w", ErrBadQuery, err)
+	}
+	return after, nil
 }
 
 // limitClause writes the number into the SQL. For a parameter, PostgreSQL's generic plan would expect to read a tenth

@@ -25,6 +25,9 @@ type OrderPosition struct {
 	SeqsBelow int64 `json:"b,omitzero"`
 }
 
+// positionByID is an order's place in a list that goes by payer and id.
+func positionByID(o Order) OrderPosition { return OrderPosition{Payer: o.Payer, ID: o.ID} }
+
 // orderWalk goes through the orders that may match, by a key that doesn't change while an order matches. That is why
 // no order is skipped or given twice, whatever happens between two pages.
 type orderWalk struct {

@@ -91,7 +91,7 @@ func Survey(ctx context.Context, pool *pgxpool.Pool, patience Patience) (Overvie
 	if err != nil {
 		return Overview{}, err
 	}
-	pauses, err := Pauses(ctx, pool, store.PauseScope{}, nil)
+	pauses, err := Pauses(ctx, pool, store.PauseQuery{Limit: MaxLimit})
 	if err != nil {
 		return Overview{}, err
 	}

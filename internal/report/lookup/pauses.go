@@ -21,12 +21,12 @@ const maxPauseProblems = 10
 // PauseList is pauses that are in force: the widest first, and then the oldest.
 type PauseList struct {
 	Pauses []store.Pause `json:"pauses" nullable:"false"`
-	More   int           `json:"more,omitzero" doc:"How many are left out, beyond the first 1,000."`
+	More   int           `json:"more,omitzero" doc:"How many are left out after these."`
+	Next   string        `json:"next,omitempty" doc:"The cursor of the next page of GET /v1/pauses."`
 }
 
-// Pauses lists those that can stop some order of a scope. Unless payers is empty, other payers' pauses are left out.
-func Pauses(ctx context.Context, pool *pgxpool.Pool, scope store.PauseScope, payers []string) (PauseList, error) {
-	query := store.PauseQuery{Overlapping: scope, Payers: payers, Limit: MaxLimit}
+// Pauses lists a page of the pauses in force.
+func Pauses(ctx context.Context, pool *pgxpool.Pool, query store.PauseQuery) (PauseList, error) {
 	pauses, total, err := store.ListPauses(ctx, pool, query)
 	if err != nil {
 		return PauseList{}, fmt.Errorf("list the pauses: %w", err)

@@ -2,16 +2,15 @@ package lookup
 
 import (
 	"context"
-	"encoding/base64"
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"example.com/settlebatch/internal/format/cursor"
 	"example.com/settlebatch/internal/format/tally"
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/intake/holds"
@@ -169,7 +168,8 @@ func OrdersOfRun(ctx context.Context, pool *pgxpool.Pool, run store.Run, q RunOr
 		return RunOrderPage{}, fmt.Errorf("%w: %.40q is not a status of a run's order; those are %s",
 			ErrBadQuery, q.Status, RunStatuses)
 	}
-	after, err := parseOrderCursor(q.Cursor)
+	list := cursor.For[OrderPosition]("orders of a run", run.Number, q.Status)
+	after, err := readCursor(list, q.Cursor)
 	if err != nil {
 		return RunOrderPage{}, err
 	}
@@ -189,25 +189,7 @@ func OrdersOfRun(ctx context.Context, pool *pgxpool.Pool, run store.Run, q RunOr
 		return RunOrderPage{}, fmt.Errorf("list the orders of run %s: %w", run.ID(), err)
 	}
 	if len(orders) > q.Limit {
-		return RunOrderPage{Orders: orders[:q.Limit], Next: cursorAfterOrder(orders[q.Limit-1])}, nil
+		return RunOrderPage{Orders: orders[:q.Limit], Next: list.After(positionByID(orders[q.Limit-1]))}, nil
 	}
 	return RunOrderPage{Orders: orders}, nil
-}
-
-// cursorAfterOrder is encoded because an id may have characters that a shell or an address would change.
-func cursorAfterOrder(last Order) string {
-	return base64.RawURLEncoding.EncodeToString([]byte(last.Payer + "/" + last.ID))
-}
-
-// parseOrderCursor gives for no cursor a key that comes before every order's.
-func parseOrderCursor(cursor string) (store.OrderKey, error) {
-	if cursor == "" {
-		return store.OrderKey{}, nil
-	}
-	decoded, err := base64.RawURLEncoding.DecodeString(cursor)
-	payer, id, hasBoth := strings.Cut(string(decoded), "/")
-	if err != nil || !hasBoth || !postgres.Storable(string(decoded)) {
-		return store.OrderKey{}, fmt.Errorf("%w: the cursor is not from a list of a run's orders", ErrBadQuery)
-	}
-	return store.OrderKey{Payer: payer, ID: id}, nil
 }

@@ -71,12 +71,12 @@ func withRequestID(p *problem, err error) error {
 type approvalFilter struct {
 	Status string `query:"status" doc:"WAITING, which is the default, APPROVED, DECLINED, WITHDRAWN or LAPSED."`
 	All    bool   `query:"all" doc:"Take every status."`
-	After  string `query:"after" doc:"The id of the last request on the page before."`
-	Limit  int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
+	Paging
 }
 
 func (s *server) listApprovals(ctx context.Context, caller ops.Caller, in *approvalFilter) (ops.ApprovalPage, error) {
-	return s.ops.Approvals(ctx, caller, ops.ApprovalFilter(*in))
+	filter := ops.ApprovalFilter{Status: in.Status, All: in.All, Cursor: in.Cursor, Limit: in.Limit}
+	return s.ops.Approvals(ctx, caller, filter)
 }
 
 type approvalPath struct {
@@ -88,15 +88,14 @@ func (s *server) getApproval(ctx context.Context, caller ops.Caller, in *approva
 }
 
 type approvalOrderFilter struct {
-	ID    string `path:"id"`
-	After int64  `query:"after" doc:"The position of the last order on the page before."`
-	Limit int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
+	ID string `path:"id"`
+	Paging
 }
 
 func (s *server) listApprovalOrders(
 	ctx context.Context, caller ops.Caller, in *approvalOrderFilter,
 ) (lookup.CoveredOrderPage, error) {
-	return s.ops.ApprovalOrders(ctx, caller, in.ID, in.After, in.Limit)
+	return s.ops.ApprovalOrders(ctx, caller, in.ID, ops.Paging(in.Paging))
 }
 
 // OptionalExplanation is the body of a request that needs no reason. It may be left out.

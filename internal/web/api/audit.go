@@ -36,9 +36,8 @@ type auditQuery struct {
 	Action  string `query:"action" doc:"Such as order.release, order or release."`
 	Subject string `query:"subject" doc:"Such as order:A/E1, order, A-1 or a run's id."`
 	PeriodQuery
-	Before int64  `query:"before" minimum:"1" doc:"The next of the page before."`
-	Limit  int    `query:"limit" minimum:"1" maximum:"1000" default:"100" doc:"It doesn't apply to a file."`
-	Format string `query:"format" enum:"json,csv,xlsx" default:"json"`
+	Paging
+	Format string `query:"format" enum:"json,csv,xlsx" default:"json" doc:"A file has every entry, whatever the limit."`
 	slowAnswer
 }
 
@@ -47,7 +46,7 @@ func (q *auditQuery) filter() lookup.AuditFilter {
 }
 
 func (s *server) listAudit(ctx context.Context, caller ops.Caller, in *auditQuery) (sender, error) {
-	query := lookup.AuditQuery{AuditFilter: in.filter(), Before: in.Before, Limit: in.Limit}
+	query := lookup.AuditQuery{AuditFilter: in.filter(), Cursor: in.Cursor, Limit: in.Limit}
 	page, err := s.ops.Audit(ctx, caller, query)
 	if err != nil {
 		return nil, err
@@ -61,9 +60,9 @@ func (s *server) listAudit(ctx context.Context, caller ops.Caller, in *auditQuer
 func (s *server) exportAudit(
 	ctx context.Context, caller ops.Caller, in *auditQuery, slots *fair.Slots,
 ) (sender, error) {
-	if in.Before != 0 {
+	if in.Cursor != "" {
 		const why = "is for pages, and a file has every entry; narrow it with from and to"
-		return nil, &ops.FieldError{Kind: ops.Invalid, Field: "before", Reason: why}
+		return nil, &ops.FieldError{Kind: ops.Invalid, Field: "cursor", Reason: why}
 	}
 	format := export.Format(in.Format)
 	file, err := prepareDownload(ctx, slots, caller, format, func(w io.Writer) error {

@@ -24,8 +24,7 @@ type batchFilter struct {
 	Payer      string `query:"payer"`
 	Status     string `query:"status" example:"BATCHED"`
 	Unanswered bool   `query:"unanswered" doc:"Only those that the bank is late in answering."`
-	Cursor     string `query:"cursor" doc:"The next of the page before."`
-	Limit      int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
+	Paging
 }
 
 func (s *server) listBatches(ctx context.Context, caller ops.Caller, in *batchFilter) (lookup.BatchPage, error) {

@@ -31,12 +31,12 @@ func (s *server) addBreakRoutes() {
 type breakFilter struct {
 	All      bool  `query:"all" doc:"Take in the resolved ones."`
 	Blocking bool  `query:"blocking" doc:"Only those, open or not, that keep orders from being paid again."`
-	After    int64 `query:"after" doc:"The id of the last break on the page before."`
-	Limit    int   `query:"limit" default:"100" minimum:"1" maximum:"1000"`
+	After    int64 `query:"after" doc:"Instead of a cursor: the id of the last break on the page before."`
+	Paging
 }
 
 func (s *server) listBreaks(ctx context.Context, caller ops.Caller, in *breakFilter) (lookup.BreakPage, error) {
-	filter := ops.BreakFilter{All: in.All, Blocking: in.Blocking, After: in.After, Limit: in.Limit}
+	filter := ops.BreakFilter{All: in.All, Blocking: in.Blocking, Cursor: in.Cursor, After: in.After, Limit: in.Limit}
 	return s.ops.Breaks(ctx, caller, filter)
 }
 

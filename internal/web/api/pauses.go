@@ -56,6 +56,6 @@ func (s *server) resume(ctx context.Context, caller ops.Caller, in *resumeReques
 	return s.ops.Resume(ctx, caller, in.Body.change())
 }
 
-func (s *server) listPauses(ctx context.Context, caller ops.Caller, _ *struct{}) (lookup.PauseList, error) {
-	return s.ops.Pauses(ctx, caller)
+func (s *server) listPauses(ctx context.Context, caller ops.Caller, in *Paging) (lookup.PauseList, error) {
+	return s.ops.Pauses(ctx, caller, ops.Paging(*in))
 }

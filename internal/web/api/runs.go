@@ -29,20 +29,30 @@ func (s *server) addRunRoutes() {
 }
 
 type runFilter struct {
-	Payer  string `query:"payer" doc:"Only those with an order of this payer."`
-	Actor  string `query:"actor" example:"key:ana" doc:"Only those that this name sent."`
-	Kind   string `query:"kind" doc:"import or bulk."`
-	File   string `query:"file" doc:"A part of the file's name."`
-	From   string `query:"from" example:"2026-12-01" doc:"The first day, in the book's time zone."`
-	To     string `query:"to" example:"2026-12-31" doc:"The last day."`
-	Month  string `query:"month" example:"2026-12" doc:"Instead of from and to."`
-	Held   bool   `query:"held" doc:"Only those that have a held order."`
-	Cursor string `query:"cursor" doc:"The next of the page before."`
-	Limit  int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
+	Payer string `query:"payer" doc:"Only those with an order of this payer."`
+	Actor string `query:"actor" example:"key:ana" doc:"Only those that this name sent."`
+	Kind  string `query:"kind" doc:"import or bulk."`
+	File  string `query:"file" doc:"A part of the file's name."`
+	From  string `query:"from" example:"2026-12-01" doc:"The first day, in the book's time zone."`
+	To    string `query:"to" example:"2026-12-31" doc:"The last day."`
+	Month string `query:"month" example:"2026-12" doc:"Instead of from and to."`
+	Held  bool   `query:"held" doc:"Only those that have a held order."`
+	Paging
 }
 
 func (s *server) listRuns(ctx context.Context, caller ops.Caller, in *runFilter) (lookup.RunPage, error) {
-	return s.ops.Runs(ctx, caller, ops.RunFilter(*in))
+	return s.ops.Runs(ctx, caller, ops.RunFilter{
+		Payer:  in.Payer,
+		Actor:  in.Actor,
+		Kind:   in.Kind,
+		File:   in.File,
+		From:   in.From,
+		To:     in.To,
+		Month:  in.Month,
+		Held:   in.Held,
+		Cursor: in.Cursor,
+		Limit:  in.Limit,
+	})
 }
 
 type runIDPath struct {
@@ -56,8 +66,7 @@ func (s *server) getRun(ctx context.Context, caller ops.Caller, in *runIDPath) (
 type runOrderFilter struct {
 	ID     string `path:"id"`
 	Status string `query:"status" example:"HELD" doc:"A status of the run's progress."`
-	Cursor string `query:"cursor" doc:"The next of the page before."`
-	Limit  int    `query:"limit" default:"100" minimum:"1" maximum:"1000"`
+	Paging
 }
 
 func (s *server) listRunOrders(

@@ -27,15 +27,16 @@ func (s *server) addScreeningRoutes() {
 	}, s.cancelScreened)
 }
 
+// screeningFilter is Paging with longer pages.
 type screeningFilter struct {
-	After string `query:"after" maxLength:"1000" doc:"The next of the page before."`
-	Limit int    `query:"limit" default:"1000" minimum:"1" maximum:"10000"`
+	Cursor string `query:"cursor" maxLength:"1000" doc:"The next of the page before."`
+	Limit  int    `query:"limit" default:"1000" minimum:"1" maximum:"10000"`
 }
 
 func (s *server) listScreening(
 	ctx context.Context, caller ops.Caller, in *screeningFilter,
 ) (lookup.ScreeningPage, error) {
-	return s.ops.Screening(ctx, caller, in.After, in.Limit)
+	return s.ops.Screening(ctx, caller, ops.Paging(*in))
 }
 
 type screeningDecision struct {

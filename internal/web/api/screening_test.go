@@ -44,7 +44,7 @@ func (r rig) expectUnscreened(want string) map[string]string {
 		}
 		route = ""
 		if page.Next != "" {
-			route = "GET /v1/screening?limit=2&after=" + page.Next
+			route = "GET /v1/screening?limit=2&cursor=" + page.Next
 		}
 	}
 	if got := strings.Join(ids, " "); got != want {
@@ -145,7 +145,7 @@ func TestScreenerReleasesAloneOnlyWhatWaitsForNothingElse(t *testing.T) {
 	} {
 		screener.expect(bad.status, bad.says, "POST /v1/screening/cancel", `{"reason":"r","orders":[`+bad.orders+`]}`)
 	}
-	screener.expect(422, "after", "GET /v1/screening?after=A/moved", "")
+	screener.expect(422, "cursor", "GET /v1/screening?cursor=A/moved", "")
 	screener.expect(403, "may not read", "GET /v1/orders/A/moved", "")
 	screener.expectUnscreened("moved")
 }

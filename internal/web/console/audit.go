@@ -17,6 +17,9 @@ func (v visit) audit() error {
 	if err != nil {
 		return err
 	}
-	data := auditPage{Entries: found.Entries, Subject: query.Subject, Next: found.Next}
+	data := auditPage{Entries: found.Entries, Subject: query.Subject}
+	if found.Next != "" {
+		data.Next = found.Entries[len(found.Entries)-1].ID
+	}
 	return v.show("audit.html", "Audit record", data)
 }
