@@ -59,7 +59,7 @@ type Attempt struct {
 	Withdrawn settlement.Status
 	// Hold says why intake held the attempt, even if it has been released since.
 	Hold settlement.Hold
-	// Sender is the person who sent an attempt that intake held, or "" if they aren't known.
+	// Sender is the person who sent the attempt, or "". It is known if intake held it, or if their key may cancel it.
 	Sender string
 	// Run is the number of the run that stored the attempt, or 0.
 	Run int64

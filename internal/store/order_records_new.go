@@ -20,14 +20,15 @@ type NewOrder struct {
 	Seq      int64
 	// Run is 0 for an order that came in none.
 	Run int64
-	// Hold has a reason if the order is to be stored as held. Only then is Sender stored.
-	Hold   settlement.Hold
-	Sender string
+	// Hold has a reason if the order is to be stored as held. Only then, or with KeepSender, is Sender stored.
+	Hold       settlement.Hold
+	Sender     string
+	KeepSender bool
 	// keys are set by ExamineOrders.
 	keys *controlKeys
 }
 
-// withdrawn and heldSender give "" for null.
+// withdrawn and storedSender give "" for null.
 func (n *NewOrder) withdrawn() string {
 	if n.Hold.Reasons == 0 {
 		return ""
@@ -35,8 +36,8 @@ func (n *NewOrder) withdrawn() string {
 	return string(settlement.Held)
 }
 
-func (n *NewOrder) heldSender() string {
-	if n.Hold.Reasons == 0 {
+func (n *NewOrder) storedSender() string {
+	if n.Hold.Reasons == 0 && !n.KeepSender {
 		return ""
 	}
 	return n.Sender
@@ -97,7 +98,7 @@ func AddNewOrders(ctx context.Context, db postgres.DB, orders []NewOrder, receiv
 			"held_fors":      column(orders, func(n *NewOrder) int16 { return int16(n.Hold.Reasons) }),
 			"withdrawns":     column(orders, (*NewOrder).withdrawn),
 			"duplicate_ofs":  column(orders, func(n *NewOrder) string { return n.Hold.DuplicateOf }),
-			"senders":        column(orders, (*NewOrder).heldSender),
+			"senders":        column(orders, (*NewOrder).storedSender),
 
 			"metadata":           column(orders, (*NewOrder).metadataJSON),
 			"metadata_checksums": column(orders, (*NewOrder).metadataChecksum),
@@ -125,7 +126,7 @@ func CopyOrders(ctx context.Context, tx pgx.Tx, orders []NewOrder, receivedAt ti
 		rows.addJSONB(detailsJSON(o.Details))
 		rows.addInt64OrNull(n.Run)
 		rows.addInt16OrNull(int16(n.Hold.Reasons))
-		rows.addTextsOrNull(n.withdrawn(), n.Hold.DuplicateOf, n.heldSender())
+		rows.addTextsOrNull(n.withdrawn(), n.Hold.DuplicateOf, n.storedSender())
 		rows.addJSONB(n.metadataJSON())
 		rows.addInt64OrNull(n.metadataChecksum())
 	}

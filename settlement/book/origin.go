@@ -4,6 +4,8 @@ package book
 type Origin struct {
 	// Sender is the person who sends the orders, or "" if that isn't known. They can't approve the orders' release.
 	Sender string
+	// KeepSender stores Sender with every order. Otherwise only those that are held have it.
+	KeepSender bool
 	// Run is the number of the run that the orders belong to, or 0.
 	Run int64
 	// Hold stores every new order as held, for review.
