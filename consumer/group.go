@@ -30,7 +30,7 @@ func (m *member) consume() error {
 	defer logging.Wait()
 	logging.Go(func() {
 		for err := range group.Errors() {
-			m.log.WarnContext(m.stop, "Kafka failed a fetch, a heartbeat or an offset commit", "error", err)
+			m.log.WarnContext(m.stop, "Kafka failed a fetch, a heartbeat or an offset commit", "error", m.needsRead(err))
 		}
 	})
 	defer func() {
@@ -48,13 +48,21 @@ func (m *member) consume() error {
 				"(one that crashed counts until its session times out)", m.cfg.Group, ErrOtherSelection)}
 		}
 		if err != nil {
-			return err
+			return m.needsRead(err)
 		}
 		// Consume also returns nil when a partition can't be read, and would then spin.
 		if err := pause(m.stop, outagePause(1)); err != nil {
 			return err
 		}
 	}
+}
+
+// needsRead names the right that a member lacks, if err is Kafka's refusal.
+func (m *member) needsRead(err error) error {
+	if errors.Is(err, sarama.ErrGroupAuthorizationFailed) {
+		return kafka.NeedsRight(err, "Read", "group "+m.cfg.Group)
+	}
+	return kafka.NeedsRight(err, "Read", "topic "+m.cfg.Topic)
 }
 
 // assignment handles the partitions that this member has between two rebalances.

@@ -69,7 +69,7 @@ func (m *member) commitMissing(start offsets) error {
 			delete(missing, partition)
 		}
 		if err := m.commitStart(client, missing); err != nil {
-			return fmt.Errorf("commit the group's first offsets: %w", err)
+			return fmt.Errorf("commit the group's first offsets: %w", m.needsRead(err))
 		}
 		return nil
 	})
@@ -115,7 +115,7 @@ func (m *member) committedOffsets(client *kafka.Client) (offsets, error) {
 		return offsets{}, nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("read the group's offsets: %w", err)
+		return nil, fmt.Errorf("read the group's offsets: %w", m.needsRead(err))
 	}
 	committed := offsets{}
 	for _, partition := range partitions {

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -127,7 +128,7 @@ func (r *dedup) ask(ctx context.Context, command func(context.Context) (string, 
 		earlierRest := r.restUntil.Swap(endOfRest())
 		// Of the calls that fail together, only the first logs it.
 		if earlierRest == nil || probing {
-			r.log.WarnContext(ctx, "Redis failed; the inbox answers alone for now", "retry_in", redisRest, "error", err)
+			r.logFailure(ctx, err)
 		}
 		return noReply
 	}
@@ -136,6 +137,16 @@ func (r *dedup) ask(ctx context.Context, command func(context.Context) (string, 
 		r.log.InfoContext(ctx, "Redis answers again")
 	}
 	return reply
+}
+
+func (r *dedup) logFailure(ctx context.Context, err error) {
+	// Inside a script, Redis has other words for a refusal.
+	if redis.IsPermissionError(err) || strings.Contains(err.Error(), "user executing the script can't") {
+		r.log.WarnContext(ctx, "the Redis user lacks a right; the inbox answers alone until it has it",
+			"needs", "GET, SET, DEL, EVAL and EVALSHA on "+r.prefix+"*", "error", err)
+		return
+	}
+	r.log.WarnContext(ctx, "Redis failed; the inbox answers alone for now", "retry_in", redisRest, "error", err)
 }
 
 func endOfRest() *time.Time { return new(time.Now().Add(redisRest)) }

@@ -116,8 +116,12 @@ func (s set) up(ctx context.Context, db *sql.DB) error {
 	if err != nil {
 		return err
 	}
-	provider, err := goose.NewProvider(goose.DialectPostgres, db, folder,
-		goose.WithTableName(s.schema+".migrations"), goose.WithDisableGlobalRegistry(true))
+	store, err := s.grantingStore()
+	if err != nil {
+		return err
+	}
+	provider, err := goose.NewProvider(goose.DialectCustom, db, folder,
+		goose.WithStore(store), goose.WithDisableGlobalRegistry(true))
 	if err != nil {
 		return err
 	}

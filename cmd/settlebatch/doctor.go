@@ -3,6 +3,7 @@ package main
 import (
 	"context"
 
+	"example.com/settlebatch/internal/access/rights"
 	"example.com/settlebatch/internal/format/render"
 	"example.com/settlebatch/internal/ops"
 )
@@ -10,10 +11,16 @@ import (
 // A bank is checked only on request, since only its gateway's machine has its keys.
 type doctorCmd struct {
 	Banks []string `name:"bank" placeholder:"NAME" help:"Also log in to this bank, and look for its folders."`
+
+	As     []string `enum:"migrate,serve,operate,prune,consume,gateway,submit,audit" help:"A duty to check for."`
+	Groups []string `name:"group" placeholder:"NAME" help:"The consumer group to check the rights for."`
 }
 
 func (c *doctorCmd) Run(ctx context.Context, a *app) error {
 	installation := ops.Installation{File: &a.config, Connect: a.database, Cluster: a.cluster, Webhook: webhookFromEnv}
+	installation.As = rights.DutiesNamed(c.As...)
+	installation.Groups = c.Groups
+	installation.Banks = c.Banks
 	if a.RedisURL != "" {
 		installation.Redis = a.redis
 	}

@@ -7,6 +7,7 @@ import (
 
 	"github.com/redis/go-redis/v9"
 
+	"example.com/settlebatch/internal/access/rights"
 	"example.com/settlebatch/internal/config"
 	"example.com/settlebatch/internal/infra/kafka"
 	"example.com/settlebatch/internal/infra/secure"
@@ -32,6 +33,14 @@ type Installation struct {
 	// Redis is nil if no address is set.
 	Redis   func() (redis.UniversalClient, error)
 	Webhook func() (Webhook, error)
+
+	// As has duties to check the rights for, beside those that the database has on record for its role.
+	As rights.Duties
+	// Groups are a consumer's, and Banks a gateway's. They default as in `settlebatch roles`.
+	Groups, Banks []string
+
+	// role is found by checkPostgres.
+	role rights.Role
 }
 
 // Diagnose checks the connections, and the settings that the promise rests on. It is no method of Service, because
@@ -39,7 +48,9 @@ type Installation struct {
 func Diagnose(ctx context.Context, in Installation) doctor.Checks {
 	var checks doctor.Checks
 	settings := in.checkPostgres(ctx, &checks)
-	in.checkKafka(ctx, &checks, settings)
+	if in.isMeantFor(runsTheProgram) {
+		in.checkKafka(ctx, &checks, settings)
+	}
 	if in.Redis != nil {
 		in.checkRedis(ctx, &checks)
 	}
@@ -54,7 +65,7 @@ func Diagnose(ctx context.Context, in Installation) doctor.Checks {
 }
 
 // checkPostgres returns the book's settings, or the file's if those can't be read.
-func (in Installation) checkPostgres(ctx context.Context, checks *doctor.Checks) book.Settings {
+func (in *Installation) checkPostgres(ctx context.Context, checks *doctor.Checks) book.Settings {
 	ctx, cancel := context.WithTimeout(ctx, serverCheckTimeout)
 	defer cancel()
 	s, err := in.Connect(ctx)
@@ -63,23 +74,32 @@ func (in Installation) checkPostgres(ctx context.Context, checks *doctor.Checks)
 		return fileSettings(in.File)
 	}
 	checks.PostgreSQL(ctx, s.pool)
+	in.checkRights(ctx, checks, s)
+	if !in.isMeantFor(runsTheProgram) {
+		return fileSettings(in.File)
+	}
 	if inboxOnly, err := s.inboxOnly(ctx); err == nil && inboxOnly {
 		checks.Worked(tablesAreUpToDate, migrations.CheckInbox(ctx, s.pool), "Run `settlebatch migrate --inbox-only`.")
 		return fileSettings(in.File)
 	}
 	behind := errors.Join(migrations.Check(ctx, s.pool), migrations.CheckInbox(ctx, s.pool))
 	checks.Worked(tablesAreUpToDate, behind, "Run `settlebatch migrate`.")
-	checks.Clock(ctx, s.pool)
+	readsWholeBook := in.isMeantFor(rights.Serve | rights.Operate)
+	if readsWholeBook {
+		checks.Clock(ctx, s.pool)
+	}
 	settings, err := s.consumerSettings(ctx)
 	checks.Worked("the book's settings can be read", err, "Run `settlebatch migrate`.")
 	if err != nil {
 		return fileSettings(in.File)
 	}
-	checks.GroupsElsewhere(ctx, s.pool)
+	if readsWholeBook {
+		checks.GroupsElsewhere(ctx, s.pool)
+	}
 	return settings
 }
 
-func (in Installation) checkKafka(ctx context.Context, checks *doctor.Checks, settings book.Settings) {
+func (in *Installation) checkKafka(ctx context.Context, checks *doctor.Checks, settings book.Settings) {
 	cluster, err := in.Cluster()
 	checks.Worked("Kafka is configured", err, fixThatSetting)
 	if err != nil {
@@ -88,9 +108,12 @@ func (in Installation) checkKafka(ctx context.Context, checks *doctor.Checks, se
 	ctx, cancel := context.WithTimeout(ctx, serverCheckTimeout)
 	defer cancel()
 	checks.Kafka(ctx, cluster, settings)
+	if in.role.Duties != 0 {
+		checks.RightsInKafka(ctx, cluster, in.role, in.topicsInUse(settings))
+	}
 }
 
-func (in Installation) checkRedis(ctx context.Context, checks *doctor.Checks) {
+func (in *Installation) checkRedis(ctx context.Context, checks *doctor.Checks) {
 	client, err := in.Redis()
 	checks.Worked("Redis is configured", err, fixThatSetting)
 	if err != nil {
@@ -99,6 +122,9 @@ func (in Installation) checkRedis(ctx context.Context, checks *doctor.Checks) {
 	ctx, cancel := context.WithTimeout(ctx, serverCheckTimeout)
 	defer cancel()
 	checks.Redis(ctx, client)
+	if len(in.role.Groups) > 0 {
+		checks.RightsInRedis(ctx, client, in.role.Groups)
+	}
 }
 
 func checkKeyFiles(file *config.Config) error {

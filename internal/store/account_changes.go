@@ -78,25 +78,41 @@ type NotedChange struct {
 	NotedAt time.Time
 }
 
-// ReadAccountChanges gives the changes to each of the accounts, the latest first. The accounts are normalized, and
-// none is listed twice.
-func ReadAccountChanges(
+// ChangesByAccount has each account's changes, the latest first.
+type ChangesByAccount map[ACHAccount][]NotedChange
+
+// ReadAccountChanges takes accounts that are normalized, with none listed twice.
+func ReadAccountChanges(ctx context.Context, db postgres.DB, accounts []ACHAccount) (ChangesByAccount, error) {
+	return readAccountChanges(ctx, db, accounts, `
+		unnest(@payers::text[], @routing_numbers::text[], @accounts::text[]) k (payer, routing_number, account),
+		lateral (
+			select * from settlement.account_changes
+			where (payer, routing_number, account) = (k.payer, k.routing_number, k.account) offset 0) c`)
+}
+
+// ReadSubmittersAccountChanges is ReadAccountChanges for a submitter's role.
+func ReadSubmittersAccountChanges(
 	ctx context.Context, db postgres.DB, accounts []ACHAccount,
-) (map[ACHAccount][]NotedChange, error) {
+) (ChangesByAccount, error) {
+	const from = "settlement.submitter_account_changes(@payers, @routing_numbers, @accounts) c"
+	return readAccountChanges(ctx, db, accounts, from)
+}
+
+// readAccountChanges takes SQL that calls the accounts' changes c.
+func readAccountChanges(
+	ctx context.Context, db postgres.DB, accounts []ACHAccount, from string,
+) (ChangesByAccount, error) {
 	changes, err := collect(ctx, db, pgx.RowToStructByPos[NotedChange], `
 		select c.payer, c.routing_number, c.account, code, meaning,
 		       corrected_account, corrected_routing_number, corrected_account_type, corrected_name, file_id, noted_at
-		from unnest(@payers::text[], @routing_numbers::text[], @accounts::text[]) k (payer, routing_number, account),
-		lateral (
-			select * from settlement.account_changes
-			where (payer, routing_number, account) = (k.payer, k.routing_number, k.account) offset 0) c
+		from `+from+`
 		order by c.id desc`,
 		Args{
 			"payers":          column(accounts, func(a *ACHAccount) string { return a.Payer }),
 			"routing_numbers": column(accounts, func(a *ACHAccount) string { return a.RoutingNumber }),
 			"accounts":        column(accounts, func(a *ACHAccount) string { return a.Account }),
 		})
-	byAccount := map[ACHAccount][]NotedChange{}
+	byAccount := ChangesByAccount{}
 	for _, c := range changes {
 		account := ACHAccount{Payer: c.Payer, RoutingNumber: c.RoutingNumber, Account: c.Account}
 		byAccount[account] = append(byAccount[account], c)

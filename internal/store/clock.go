@@ -113,15 +113,9 @@ func BookTime(ctx context.Context, db postgres.DB) (time.Time, error) {
 }
 
 // SealThrough sees to it that nothing more is dated before a time that has passed, even if the clock steps back.
-func SealThrough(ctx context.Context, db postgres.Batcher, at time.Time) error {
-	var steps pgx.Batch
-	// The trigger on windows takes the same lock.
-	steps.Queue("select pg_advisory_xact_lock(hashtextextended('settlebatch seal', 0))")
-	steps.Queue(`
-		select setval('settlement.sealed_through', greatest(last_value, @microseconds))
-		from settlement.sealed_through`,
-		Args{"microseconds": at.UnixMicro()})
-	return db.SendBatch(ctx, &steps).Close()
+func SealThrough(ctx context.Context, db postgres.DB, at time.Time) error {
+	_, err := db.Exec(ctx, "select settlement.seal_through(@microseconds)", Args{"microseconds": at.UnixMicro()})
+	return err
 }
 
 // BookAheadBy gives how far the book's latest time is beyond now, or zero if that is within the tolerance. A book gets

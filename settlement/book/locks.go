@@ -28,6 +28,9 @@ const (
 	maxPayersInCallersTx = 1000
 )
 
+var errTooManyPayers = fmt.Errorf("the orders have more than %d payers; submit them in several transactions",
+	maxPayersInCallersTx)
+
 // intakeLocks is the locks that one transaction has.
 type intakeLocks struct {
 	inCallersTx bool
@@ -51,8 +54,7 @@ func (l *intakeLocks) queue(batch *pgx.Batch, payers []string) error {
 	}
 	switch {
 	case l.inCallersTx && len(l.payers) > maxPayersInCallersTx:
-		return fmt.Errorf("the orders have more than %d payers; submit them in several transactions",
-			maxPayersInCallersTx)
+		return errTooManyPayers
 	case !l.inCallersTx && len(l.payers) > maxPayerLocks:
 		locks.QueueShare(batch, locks.AllIntake.Class, []int32{locks.AllIntake.Object})
 	default:

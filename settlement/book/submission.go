@@ -3,6 +3,7 @@ package book
 import (
 	"context"
 	"errors"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 
@@ -23,6 +24,18 @@ type submission struct {
 	hasAccountChanges bool
 	// hasControls is true if the controls must be asked about new orders.
 	hasControls bool
+}
+
+// newSubmission normalizes the orders. One that is not valid has its error in its result.
+func newSubmission(originOf func(int) Origin, orders []settlement.Order) (*submission, error) {
+	if len(orders) > MaxOrdersPerCall {
+		return nil, fmt.Errorf("%d orders in one call; the limit is %d", len(orders), MaxOrdersPerCall)
+	}
+	s := &submission{results: make([]Result, len(orders)), originOf: originOf}
+	for i, order := range orders {
+		s.results[i].Order, s.results[i].Err = order.NormalizeStored()
+	}
+	return s, nil
 }
 
 // begin takes the locks and then, in a later statement, the stamp.
@@ -73,22 +86,9 @@ func (s *submission) indexOf(seq int64) int { return int(seq - s.stamp.FirstSeq)
 // save inserts the orders that the book admits, and compares the rest with what it has. An order that the book no
 // longer admits may be in it from before, and then gets its first answer.
 func (s *submission) save(ctx context.Context, tx *Tx) error {
-	admitted := make([]store.NewOrder, 0, len(s.results))
-	var toCompare []int
-	for i := range s.results {
-		if s.results[i].Err != nil {
-			continue
-		}
-		order, err := s.admitNew(i)
-		switch {
-		case err == nil:
-			admitted = append(admitted, order)
-		case isFieldError(err):
-			s.results[i].Err = err
-			toCompare = append(toCompare, i)
-		default:
-			return err
-		}
+	admitted, toCompare, err := s.admitAll()
+	if err != nil {
+		return err
 	}
 	inserted, err := s.insertUnderControls(ctx, tx, admitted)
 	if err != nil {
@@ -112,6 +112,27 @@ func (s *submission) save(ctx context.Context, tx *Tx) error {
 	return s.compare(ctx, tx.pg, toCompare)
 }
 
+// admitAll gives the orders that the book admits, and the indexes of those that it has just refused.
+func (s *submission) admitAll() (admitted []store.NewOrder, refused []int, err error) {
+	admitted = make([]store.NewOrder, 0, len(s.results))
+	for i := range s.results {
+		if s.results[i].Err != nil {
+			continue
+		}
+		order, err := s.admitNew(i)
+		switch {
+		case err == nil:
+			admitted = append(admitted, order)
+		case isFieldError(err):
+			s.results[i].Err = err
+			refused = append(refused, i)
+		default:
+			return nil, nil, err
+		}
+	}
+	return admitted, refused, nil
+}
+
 func isFieldError(err error) bool {
 	_, is := errors.AsType[*settlement.FieldError](err)
 	return is
@@ -129,6 +150,7 @@ func (s *submission) admitNew(index int) (store.NewOrder, error) {
 	origin := s.originOf(index)
 	admitted.Run = origin.Run
 	admitted.Sender = origin.Sender
+	admitted.KeepSender = origin.KeepSender
 	if origin.Hold {
 		admitted.Hold.Reasons = settlement.HeldForReview
 	}

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/settlebatch/internal/infra/postgres"
+	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement"
 )
 
@@ -89,10 +90,13 @@ func (b *Book) Submit(ctx context.Context, orders ...settlement.Order) (results 
 // fails with PostgreSQL's serialization failure (40001) if its snapshot lacks a
 // change of the controls, or such a payer's latest orders. Run the whole
 // transaction again then.
+//
+// The transaction's role may be a submitter's, as `settlebatch roles apply --submit` sets up. An order of a payer that
+// is not the role's is then refused with a *settlement.FieldError.
 func SubmitTx(ctx context.Context, tx pgx.Tx, orders ...settlement.Order) (results []Result, err error) {
 	err = postgres.InSavepoint(ctx, tx, func(pg pgx.Tx) error {
 		inner := Tx{pg: pg, intake: intakeLocks{inCallersTx: true}}
-		results, err = allOrNone(inner.SubmitEach(ctx, orders))
+		results, err = allOrNone(inner.submitAsRoleAllows(ctx, orders))
 		return err
 	})
 	if err != nil {
@@ -122,12 +126,9 @@ func (tx *Tx) SubmitEachFrom(ctx context.Context, origin Origin, orders []settle
 }
 
 func (tx *Tx) submitEach(ctx context.Context, originOf func(int) Origin, orders []settlement.Order) ([]Result, error) {
-	if len(orders) > MaxOrdersPerCall {
-		return nil, fmt.Errorf("%d orders in one call; the limit is %d", len(orders), MaxOrdersPerCall)
-	}
-	s := submission{results: make([]Result, len(orders)), originOf: originOf}
-	for i, order := range orders {
-		s.results[i].Order, s.results[i].Err = order.NormalizeStored()
+	s, err := newSubmission(originOf, orders)
+	if err != nil {
+		return nil, err
 	}
 	if err := s.begin(ctx, tx); err != nil {
 		return nil, fmt.Errorf("submit orders: %w", err)
@@ -135,7 +136,7 @@ func (tx *Tx) submitEach(ctx context.Context, originOf func(int) Origin, orders 
 	if err := s.save(ctx, tx); err != nil {
 		return nil, fmt.Errorf("store orders: %w", err)
 	}
-	if err := s.warn(ctx, tx); err != nil {
+	if err := s.warn(ctx, tx, store.ReadAccountChanges); err != nil {
 		return nil, err
 	}
 	return s.results, nil

@@ -7,7 +7,7 @@ import (
 )
 
 // warn gives the orders that were accepted their warnings. In a book with no notification of change it does nothing.
-func (s *submission) warn(ctx context.Context, tx *Tx) error {
+func (s *submission) warn(ctx context.Context, tx *Tx, read admission.ChangesReader) error {
 	if !s.hasAccountChanges {
 		return nil
 	}
@@ -19,7 +19,7 @@ func (s *submission) warn(ctx context.Context, tx *Tx) error {
 			results = append(results, result)
 		}
 	}
-	warnings, err := admission.Warnings(ctx, tx, accepted)
+	warnings, err := admission.WarningsFrom(ctx, tx, read, accepted)
 	for i, warning := range warnings {
 		results[i].Warning = warning
 	}

@@ -28,7 +28,7 @@ func (c Cluster) CountMembers(ctx context.Context, group string) (members int, e
 		return nil
 	})
 	if err != nil && !errors.Is(err, sarama.ErrGroupIDNotFound) {
-		return 0, fmt.Errorf("list the members of group %s: %w", group, err)
+		return 0, fmt.Errorf("list the members of group %s: %w", group, NeedsRight(err, "Describe", "group "+group))
 	}
 	return members, nil
 }

@@ -70,6 +70,7 @@ func (p *Producer) Send(ctx context.Context, message *sarama.ProducerMessage) er
 	if !RefusedMessage(err) {
 		p.retire(l)
 	}
+	err = NeedsRight(err, "Write", "topic "+message.Topic)
 	return fmt.Errorf("send to %s: %w", message.Topic, orExpired(ctx, err))
 }
 
@@ -155,7 +156,7 @@ func (p *Producer) connect(ctx context.Context, topic string) (*link, error) {
 	defer context.AfterFunc(ctx, client.Cut)()
 	// This fails at once where no broker listens; asking for a producer id would take five seconds.
 	var producer sarama.SyncProducer
-	err = client.RefreshMetadata(topic)
+	err = NeedsRight(client.RefreshMetadata(topic), "Write", "topic "+topic)
 	if err == nil {
 		producer, err = sarama.NewSyncProducerFromClient(client)
 	}

@@ -113,7 +113,8 @@ func (r Reading) readLeader(leader *sarama.Broker, left map[int32]Span, each fun
 		var records []Record
 		for partition, block := range response.Blocks[r.Topic] {
 			if !errors.Is(block.Err, sarama.ErrNoError) {
-				return fmt.Errorf("read %s partition %d: %w", r.Topic, partition, block.Err)
+				err := NeedsRight(block.Err, "Read", "topic "+r.Topic)
+				return fmt.Errorf("read %s partition %d: %w", r.Topic, partition, err)
 			}
 			span := left[partition]
 			records, span.Oldest = appendRecords(records, partition, block, span.Oldest)

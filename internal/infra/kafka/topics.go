@@ -39,7 +39,7 @@ func (c Cluster) EnsureTopics(ctx context.Context, topics ...Topic) (created []s
 			if err == nil {
 				created = append(created, topic.Name)
 			} else if !errors.Is(err, sarama.ErrTopicAlreadyExists) {
-				return fmt.Errorf("create topic %s: %w", topic.Name, err)
+				return fmt.Errorf("create topic %s: %w", topic.Name, NeedsRight(err, "Create", "topic "+topic.Name))
 			}
 			if err := awaitLeaders(ctx, client, topic.Name); err != nil {
 				return err
@@ -138,7 +138,7 @@ func (c *Client) GroupOffsets(group, topic string) (map[int32]int64, error) {
 		return offsets, nil
 	}
 	if err != nil {
-		return nil, fmt.Errorf("read the offsets of group %s: %w", group, err)
+		return nil, fmt.Errorf("read the offsets of group %s: %w", group, NeedsRight(err, "Describe", "group "+group))
 	}
 	for partition, block := range response.Blocks[topic] {
 		if !errors.Is(block.Err, sarama.ErrNoError) {

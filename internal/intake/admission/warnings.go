@@ -34,6 +34,14 @@ type Accepted struct {
 //
 // Only the notifications that the book had read by ReceivedAt count, so a repeat gets the warning that the order got.
 func Warnings(ctx context.Context, db postgres.DB, orders []Accepted) ([]string, error) {
+	return WarningsFrom(ctx, db, store.ReadAccountChanges, orders)
+}
+
+// ChangesReader is store.ReadAccountChanges, or its like for a submitter's role.
+type ChangesReader func(context.Context, postgres.DB, []store.ACHAccount) (store.ChangesByAccount, error)
+
+// WarningsFrom is Warnings with a given reader.
+func WarningsFrom(ctx context.Context, db postgres.DB, read ChangesReader, orders []Accepted) ([]string, error) {
 	warnings := make([]string, len(orders))
 	accounts := map[store.ACHAccount]bool{}
 	for _, accepted := range orders {
@@ -44,7 +52,7 @@ func Warnings(ctx context.Context, db postgres.DB, orders []Accepted) ([]string,
 	if len(accounts) == 0 {
 		return warnings, nil
 	}
-	changes, err := store.ReadAccountChanges(ctx, db, slices.Collect(maps.Keys(accounts)))
+	changes, err := read(ctx, db, slices.Collect(maps.Keys(accounts)))
 	if err != nil {
 		return nil, fmt.Errorf("read the notifications of change: %w", err)
 	}

@@ -20,7 +20,12 @@ const selectWriters = `
 			select from pg_class c
 			where c.relnamespace in (to_regnamespace('settlement'), to_regnamespace('settlement_consumer'))
 			  and c.relkind in ('r', 'p')
-			  and has_any_column_privilege(r.oid, c.oid, 'insert, update')))
+			  and has_any_column_privilege(r.oid, c.oid, 'insert, update'))
+		-- A submitter's role writes through this function.
+		or exists (
+			select from pg_proc f
+			where f.pronamespace = to_regnamespace('settlement') and f.proname = 'submit_orders'
+			  and has_function_privilege(r.oid, f.oid, 'execute')))
 	select r.rolname, coalesce((
 		select lower(split_part(entry, '=', 2))
 		from pg_db_role_setting s, unnest(s.setconfig) entry
