@@ -157,5 +157,5 @@ func execute(ctx context.Context, args []string, stdout, stderr io.Writer) error
 		return err
 	}
 	command.BindTo(ctx, (*context.Context)(nil))
-	return a.printWaiting(command.Run(a))
+	return a.printWaiting(a.explainRefusal(ctx, command.Run(a)))
 }

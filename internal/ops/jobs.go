@@ -83,7 +83,10 @@ func (s *Service) PrepareToServe(ctx context.Context, caller Caller, serving Ser
 	if err != nil {
 		return nil, err
 	}
-	jobs := Jobs{e.scheduler.Run, e.reconciler.Run, s.runLapses, s.runForgetting, s.runEventUpkeep, s.runEndpoints}
+	jobs := Jobs{
+		e.scheduler.Run, e.reconciler.Run,
+		s.runLapses, s.runForgetting, s.runEventUpkeep, s.runEndpoints, s.runRightsCheck,
+	}
 	if serving.Webhook.URL != "" {
 		jobs = append(jobs, func(ctx context.Context) { s.runWebhook(ctx, serving.Webhook) })
 	}
