@@ -40,6 +40,9 @@ func TestGatewayCommandsTellAPersonWhatToDoNext(t *testing.T) {
 	r.Await("1", "select count(*) from "+store.LateUploads)
 
 	r.sh.expect(exitNeedsPerson, "run `settlebatch gateway resend P0-1 --reason", "gateway", "list")
+	reader := newReader(r.sh, r.Fixture)
+	reader.expectSame("uploads", "/v1/gateway/uploads", exitNeedsPerson, "gateway", "list")
+	reader.expectSame("files", "/v1/gateway/files", exitNeedsPerson, "gateway", "list")
 	r.sh.expect(exitNeedsPerson, "1 upload is late for the deadline of bank acme", "status")
 	r.sh.expect(exitFailed, "on record as delivered", "gateway", "resend", "P1-1", "--reason", "r")
 	r.sh.expect(exitFailed, "`settlebatch gateway list` shows the numbers", "gateway", "retry", "9")

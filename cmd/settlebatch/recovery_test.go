@@ -56,6 +56,10 @@ func TestDeadLetterIsListedAndReplayed(t *testing.T) {
 	awaitReceipts(t, f, 1)
 	sh.expect(3, "a different file is in the way", "dead-letters", "list")
 	sh.expect(3, "dead-lettered by", "reconcile")
+	reader := newReader(sh, f)
+	reader.expectSame("dead_letters", "/v1/dead-letters", 3, "dead-letters", "list")
+	reader.expectSame("batches", "/v1/reconcile", 3, "reconcile", "--dry-run")
+	f.Expect("2", "select count(*) from settlement.audit where action = 'reconcile.run'") // Those of the command.
 	sh.expect(1, "no open dead letter", "dead-letters", "replay", "A-2")
 
 	f.Must(os.Remove(inTheWay))
@@ -63,6 +67,10 @@ func TestDeadLetterIsListedAndReplayed(t *testing.T) {
 	awaitReceipts(t, f, 2)
 	sh.expect(0, "0 dead letters are open", "dead-letters", "list")
 	sh.expect(0, "resolved", "dead-letters", "list", "--all")
+	reader.expectSame("dead_letters", "/v1/dead-letters?all=true", 0, "dead-letters", "list", "--all")
+	if open := reader.get("/v1/dead-letters")["dead_letters"].([]any); len(open) > 0 {
+		t.Errorf("the API still lists %v", open)
+	}
 	f.Expect("CONSUMED", "select status from settlement.batches")
 }
 
@@ -90,6 +98,7 @@ func TestListAndReplayAgreeAboutAConflict(t *testing.T) {
 		}
 	}
 	sh.expect(3, `"needs_person": true`, "dead-letters", "replay", "--all", "--json")
+	newReader(sh, f).expectSame("holds", "/v1/dead-letters", 3, "dead-letters", "list")
 	sh.expect(1, "a replay can't help A-1", "dead-letters", "replay", "A-1")
 
 	sh.expect(0, "Released A", "dead-letters", "release", "A", "--group", group, "--reason", "a forged copy")

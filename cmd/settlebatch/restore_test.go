@@ -57,6 +57,7 @@ func TestBatchThatOnlyAReceiptTellsOfKeepsItsPayerFrozen(t *testing.T) {
 	r.Close()
 	r.Expect("1 CONSUMED A-1, 2 PENDING null", ordersAndBatches)
 	r.sh.expect(3, "only a receipt", "restore", "check")
+	newReader(r.sh, r.Fixture).expectSame("unknown_batches", "/v1/restore", 3, "restore", "check")
 	r.sh.expect(3, "1 batch is known to Kafka but not to the book", "restore", "check")
 	r.takeBack(3, "1. Deal with each payer that is still frozen")
 }

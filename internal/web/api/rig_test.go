@@ -1,7 +1,6 @@
 package api
 
 import (
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/http/httptest"
@@ -71,9 +70,10 @@ func (r rig) expect(status int, text, route, body string) string {
 	if response.Code != status || !strings.Contains(got, text) {
 		r.t.Fatalf("%s %.200s: want %d and %q, got %d %s", route, body, status, text, response.Code, got)
 	}
-	isProblem := response.Header().Get("Content-Type") == problemType && json.Valid([]byte(got))
-	if status >= http.StatusBadRequest && !isProblem {
-		r.t.Fatalf("%s: the error is no problem document: %s", route, got)
+	if status >= http.StatusBadRequest {
+		if err := checkProblem(response); err != nil {
+			r.t.Fatalf("%s: %v: %s", route, err, got)
+		}
 	}
 	return got
 }
