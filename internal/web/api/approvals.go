@@ -60,8 +60,8 @@ type waitingProblem struct {
 	Approval string `json:"approval"`
 }
 
-// withRequestID gives the problem that was made of err, with the id of the waiting request if err is about one.
-func withRequestID(p *problem, err error) error {
+// withApprovalID gives the problem that was made of err, with the id of the waiting request if err is about one.
+func withApprovalID(p *problem, err error) error {
 	if id := ops.WaitingRequestID(err); id != "" {
 		return &waitingProblem{problem: p, Approval: id}
 	}

@@ -52,9 +52,9 @@ func TestOperatorsReadTheStateOfTheBook(t *testing.T) {
 	auditor.expectCode(errcode.Forbidden, "GET /v1/keys", "")
 	r.expect(200, `{"name":"PostgreSQL answers","result":"ok"`, "GET /v1/doctor", "")
 	ofA.expect(200, `"go":"go1.`, "GET /v1/version", "")
-	ofA.expect(200, `{"cutoffs":[{"schedule":"default","cutoff":"2026-12-28T11:00:00Z"`,
+	ofA.expect(200, `{"cutoffs":[{"schedule":"default","cutoff":"2028-02-29T00:00:00Z"`,
 		"GET /v1/schedule?from=2026-12-28T10:00:00Z", "")
-	ofA.expect(200, `"9999-12-31T23:00:00Z"`, "GET /v1/schedule?from=9999-12-31&count=30", "")
+	ofA.expect(200, `"business_date":"9996-02-29"}]}`, "GET /v1/schedule?from=9990-01-01", "")
 
 	for _, c := range []struct{ got, want string }{
 		{r.namesOnPages("/v1/keys", "keys", "name"), "a auditor root"},

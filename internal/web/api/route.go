@@ -110,7 +110,7 @@ func addRoute[In, Out any](s *server, r route, handle handler[In, Out]) {
 			return nil, fieldProblem(r.placeOf(field.Field), field)
 		}
 		if err != nil {
-			return nil, withRequestID(problemFor(ctx, s.Logger, err), err)
+			return nil, withApprovalID(problemFor(ctx, s.Logger, err), err)
 		}
 		stored, ok := any(answer).(storing)
 		return &reply[Out]{Status: storedStatus(ok && stored.storedAny()), Body: answer}, nil
