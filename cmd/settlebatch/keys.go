@@ -25,6 +25,7 @@ type keysCreateCmd struct {
 	Owner     *string        `placeholder:"PERSON" help:"The email address, subject or name of whom it counts as."`
 	Payer     []string       `placeholder:"CODE" help:"Limit the key to this payer; repeat for more."`
 	ExpiresIn *time.Duration `placeholder:"DURATION" help:"End the key after this long, such as 90d."`
+	MayCancel bool           `help:"Let a submitter cancel the pending orders that it has sent."`
 }
 
 func (c *keysCreateCmd) Run(ctx context.Context, a *app) error {
@@ -32,7 +33,7 @@ func (c *keysCreateCmd) Run(ctx context.Context, a *app) error {
 	if c.Payer != nil && len(c.Payer) == 0 {
 		return usagef("--payer is empty; leave it out for a key that may act for every payer")
 	}
-	key := ops.NewKey{Name: c.Name, Role: c.Role, Payers: c.Payer, ExpiresIn: c.ExpiresIn}
+	key := ops.NewKey{Name: c.Name, Role: c.Role, Payers: c.Payer, ExpiresIn: c.ExpiresIn, MayCancel: c.MayCancel}
 	if c.Owner != nil {
 		// Nor must it make a key that counts as a second person.
 		if *c.Owner == "" {
@@ -122,9 +123,13 @@ func (keysListCmd) Run(ctx context.Context, a *app) error {
 		p.Linef("%s.", render.Count(len(all), "key", "keys"))
 		var rows [][]string
 		for _, key := range all {
+			role := string(key.Role)
+			if key.MayCancel {
+				role += ", may cancel"
+			}
 			rows = append(rows, []string{
 				key.Name,
-				string(key.Role),
+				role,
 				cmp.Or(strings.Join(key.Payers, ", "), "all"),
 				moment(&key.CreatedAt),
 				moment(key.ExpiresAt),

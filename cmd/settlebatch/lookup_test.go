@@ -1,6 +1,7 @@
 package main
 
 import (
+	"strings"
 	"testing"
 
 	"example.com/settlebatch/internal/dev/booktest"
@@ -16,6 +17,14 @@ func TestLookupsTellWhereThingsStand(t *testing.T) {
 	sh.expect(0, "Order x-2 of A is BATCHED: BRL 0.02", "orders", "show", "a", "x-2")
 	sh.expect(0, "Batch A-1 is BATCHED: 3 orders, BRL 0.06.", "batches", "show", "a-1")
 	sh.expect(0, "A-1", "batches", "list", "--status", "batched")
+	sh.expect(0, "No order is pending", "orders", "list", "--payer", "a")
+	sh.expect(0, "Payee of x-2", "orders", "list", "--amount", "0.02", "--currency", "brl")
+	page := sh.expect(0, "Payee of x-2", "orders", "list", "--status", "All", "--limit", "2")
+	_, next, _ := strings.Cut(strings.TrimSpace(page), "--cursor ")
+	if rest := sh.expect(0, "x-3", "orders", "list", "--status", "all", "--cursor", next); strings.Contains(rest, "x-2") {
+		t.Errorf("the second page repeats the first:\n%s", rest)
+	}
+	sh.expect(2, "other filters", "orders", "list", "--cursor", next)
 	sh.expect(1, "not found", "orders", "show", "A", "y")
 	sh.expect(2, "not a status", "batches", "list", "--status", "paid")
 }
@@ -29,4 +38,9 @@ func TestKeysAreMadeOnceAndRevoked(t *testing.T) {
 	sh.expect(0, "Revoked shop", "keys", "revoke", "shop")
 	sh.expect(0, "submitter  A", "keys", "list")
 	f.Expect("key.create, key.revoke", "select action from settlement.audit order by id")
+
+	sh.expect(2, "only a submitter's", "keys", "create", "--name", "x", "--role", "auditor", "--may-cancel")
+	sh.expect(0, "sbk_", "keys", "create", "--name", "x", "--role", "submitter", "--may-cancel")
+	sh.expect(0, "submitter, may cancel", "keys", "list")
+	f.Expect("key:x", "select subject from settlement.audit where detail -> 'may_cancel' = 'true'")
 }

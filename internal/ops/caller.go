@@ -22,6 +22,8 @@ type Caller struct {
 	// payers is empty for a caller that may act for every payer.
 	payers []string
 	isKey  bool
+	// mayCancelOwn is keys.Key's MayCancel.
+	mayCancelOwn bool
 	// shell is set only for the user at a shell.
 	shell *shell
 }
@@ -47,7 +49,14 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (Caller, erro
 	if err != nil {
 		return Caller{}, err
 	}
-	return Caller{name: key.Actor(), person: key.Actor(), role: key.Role, payers: key.Payers, isKey: true}, nil
+	return Caller{
+		name:         key.Actor(),
+		person:       key.Actor(),
+		role:         key.Role,
+		payers:       key.Payers,
+		isKey:        true,
+		mayCancelOwn: key.MayCancel,
+	}, nil
 }
 
 // Name is who the caller is in the audit record, such as key:ana.
@@ -57,13 +66,18 @@ func (c Caller) Name() string { return c.name }
 func (c Caller) Role() keys.Role { return c.role }
 
 // May reports whether the caller has a permission.
-func (c Caller) May(permission keys.Permission) bool { return c.shell != nil || c.role.May(permission) }
+func (c Caller) May(permission keys.Permission) bool {
+	return c.shell != nil || c.role.May(permission) || (permission == keys.Cancel && c.mayCancelOwn)
+}
 
 // Check returns an error of the kind Forbidden unless the caller has the permission. Every operation checks for
 // itself, but a front end may ask first, to refuse a request before it reads the body.
 func (c Caller) Check(permission keys.Permission) error {
 	if c.May(permission) {
 		return nil
+	}
+	if c.role == keys.Submitter && permission == keys.Cancel {
+		return forbidden("a key with the role %s may not %s, unless it was made with --may-cancel", c.role, permission)
 	}
 	if c.isKey {
 		return forbidden("a key with the role %s may not %s", c.role, permission)

@@ -22,6 +22,8 @@ type NewKey struct {
 	Payers []string
 	// ExpiresIn is nil for a key that lasts until it is revoked.
 	ExpiresIn *time.Duration
+	// MayCancel lets a submitter cancel its own pending orders.
+	MayCancel bool
 }
 
 // Check returns an error if the key can't be made. It needs no connection.
@@ -32,6 +34,7 @@ func (n NewKey) Check() error {
 
 func (n NewKey) key() (keys.Key, error) {
 	key := keys.Key{Name: n.Name, Role: keys.Role(strings.ToLower(n.Role)), Owner: n.Owner, Payers: n.Payers}
+	key.MayCancel = n.MayCancel
 	key, err := key.Normalize()
 	if err != nil {
 		return keys.Key{}, withKind(Invalid, err)
@@ -82,6 +85,9 @@ func (s *Service) CreateKey(ctx context.Context, caller Caller, n NewKey) (Creat
 		terms := detail{"role": key.Role, "payers": key.Payers, "expires_at": key.ExpiresAt}
 		if key.Owner != "" {
 			terms["owner"] = key.Owner
+		}
+		if key.MayCancel {
+			terms["may_cancel"] = true
 		}
 		record.audit("key.create", key.Actor(), terms)
 		created.OwnedKey, err = withMatches(ctx, tx, created.Key)

@@ -45,7 +45,11 @@ func (s *Service) ChangeOrder(ctx context.Context, caller Caller, change OrderCh
 	if err != nil {
 		return ChangedOrder{}, err
 	}
-	if err := caller.checkFor(keys.Operate, change.Payer); err != nil {
+	permission := keys.Operate
+	if change.Action == book.Cancel {
+		permission = keys.Cancel
+	}
+	if err := caller.checkFor(permission, change.Payer); err != nil {
 		return ChangedOrder{}, err
 	}
 
@@ -61,8 +65,11 @@ func (s *Service) ChangeOrder(ctx context.Context, caller Caller, change OrderCh
 		return ChangedOrder{}, err
 	}
 
-	// Do asks for approval, changes and audits.
-	changed, err := s.book.Do(ctx, book.Command{
+	do := s.book.Do // It asks for approval, changes and audits.
+	if !caller.May(keys.Operate) {
+		do = s.cancelOwnOrder
+	}
+	changed, err := do(ctx, book.Command{
 		Action:  change.Action,
 		Payer:   change.Payer,
 		ID:      change.ID,

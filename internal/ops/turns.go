@@ -63,7 +63,7 @@ func sharerOf(caller Caller, orders []settlement.Order) fair.Sharer {
 
 // submitInTurn lets a single order share a commit, which needs no turn.
 func (s *Service) submitInTurn(ctx context.Context, caller Caller, orders []settlement.Order) ([]book.Result, error) {
-	origin := book.Origin{Sender: caller.person}
+	origin := book.Origin{Sender: caller.person, KeepSender: caller.mayCancelOwn}
 	sharer := sharerOf(caller, orders)
 	// One blocked order rolls a shared commit back, so a payer that has some stays out of those.
 	if len(orders) == 1 && s.blocked.count(sharer) == 0 {

@@ -45,11 +45,13 @@ type Key struct {
 	RevokedAt *time.Time `json:"revoked_at"`
 	// Owner is the person whom the key counts as. It is empty for a key that is an identity of its own.
 	Owner string `json:"owner,omitempty"`
+	// MayCancel gives a submitter the permission Cancel, for its own pending orders only.
+	MayCancel bool `json:"may_cancel,omitempty" doc:"It is a submitter's, and may cancel its own pending orders."`
 }
 
 const (
 	selectKeys = `
-		select name, role, payers, created_at, expires_at, revoked_at, coalesce(owner, '')
+		select name, role, payers, created_at, expires_at, revoked_at, coalesce(owner, ''), may_cancel
 		from settlement.api_keys`
 	// keyIsLive is the condition for a key that may be used.
 	keyIsLive = "revoked_at is null and coalesce(expires_at > now(), true)"
@@ -65,6 +67,10 @@ func (k Key) Normalize() (Key, error) {
 	}
 	if _, known := permissions[k.Role]; !known {
 		return k, fmt.Errorf("the role %.40q is none of submitter, operator, auditor, screener and admin", k.Role)
+	}
+	if k.MayCancel && k.Role != Submitter {
+		return k, errors.New("only a submitter's key can be given the right to cancel its own orders; " +
+			"operators and admins may cancel any order already")
 	}
 	if k.Owner != "" {
 		owner, err := NormalizeOwner(k.Owner)
@@ -105,8 +111,8 @@ func Create(ctx context.Context, db postgres.DB, key Key) (created Key, secret s
 	secret = secretPrefix + base64.RawURLEncoding.EncodeToString(random[:])
 
 	err = db.QueryRow(ctx, `
-		insert into settlement.api_keys (name, sha256, role, payers, expires_at, owner, owner_folded)
-		values (@name, @sha256, @role, @payers, @expires_at, nullif(@owner, ''), nullif(@folded, ''))
+		insert into settlement.api_keys (name, sha256, role, payers, expires_at, owner, owner_folded, may_cancel)
+		values (@name, @sha256, @role, @payers, @expires_at, nullif(@owner, ''), nullif(@folded, ''), @may_cancel)
 		returning created_at`,
 		store.Args{
 			"name":       key.Name,
@@ -116,6 +122,7 @@ func Create(ctx context.Context, db postgres.DB, key Key) (created Key, secret s
 			"expires_at": key.ExpiresAt,
 			"owner":      key.Owner,
 			"folded":     fold(key.Owner),
+			"may_cancel": key.MayCancel,
 		}).Scan(&key.CreatedAt)
 	if postgres.Is(err, postgres.UniqueViolation) {
 		const advice = "a name is never used twice, so choose another"

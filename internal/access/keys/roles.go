@@ -31,7 +31,7 @@ const (
 	Inspect Permission = "read finance's records"
 	// Operate is for the changes that finance makes from day to day.
 	Operate Permission = "change orders, batches or breaks"
-	// Cancel is for taking one order out before it is batched.
+	// Cancel is for taking one order out before it is batched. Without Operate it covers only one's own pending orders.
 	Cancel Permission = "cancel orders"
 	// Administer is for the endpoints of webhooks, and for other people's sessions.
 	Administer Permission = "manage webhooks or sessions"
