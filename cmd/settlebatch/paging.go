@@ -13,6 +13,6 @@ type pageFlags struct {
 // sayIfCut ends a page of a list by saying how to get the next, if there is one.
 func sayIfCut(p *render.Page, next string) {
 	if next != "" {
-		p.Linef("There are more; run this again with --cursor %s", next)
+		p.Linef("There are more; pass --cursor %s", next)
 	}
 }
