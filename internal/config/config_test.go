@@ -198,7 +198,7 @@ func TestBadFileIsRefusedWithFileLineAndCause(t *testing.T) {
 		{"consumer:\n  lease: -1s", "line 2: consumer.lease: -1s must be from 100ms to 1h"},
 		{
 			"kafka:\n  topic: settlement.receipts",
-			"line 1: kafka: topic, receipts_topic and dead_letter_topic must differ",
+			"line 1: kafka: the topics must differ",
 		},
 		{"kafka:\n  topic: ..", `line 1: kafka: Kafka allows no topic named ".."`},
 		{"kafka:\n  topic: " + strings.Repeat("a", 249), "line 1: kafka: topic is too long"},
