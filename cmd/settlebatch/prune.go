@@ -35,6 +35,12 @@ func (c *pruneCmd) Run(ctx context.Context, a *app) error {
 		}
 		p.Linef("%s %s with %s, and %s.",
 			verb, countBatches(pruned.Batches), countOrders(pruned.Orders), render.Count(pruned.Jobs, "job", "jobs"))
+		if pruned.Events > 0 {
+			p.Linef("%s %s.", verb, render.Count(pruned.Events, "event", "events"))
+		}
+		if pruned.EventsKeptFor != "" {
+			p.Linef("Some old events are kept until %s has had them, or is removed.", pruned.EventsKeptFor)
+		}
 		if pruned.Batches == 0 {
 			p.Linef("A batch is finished once it is consumed, the bank has answered for every order, " +
 				"and that day is over.")

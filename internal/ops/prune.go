@@ -54,6 +54,10 @@ func (s *Service) Prune(ctx context.Context, caller Caller, run PruneRun) (reten
 	if err != nil {
 		return retention.Result{}, err
 	}
+	// Only events that have numbers are pruned, and no serve may have been running.
+	if err := s.numberEvents(ctx); err != nil {
+		return retention.Result{}, err
+	}
 	// Prune changes and audits, a batch at a time.
 	policy.Actor = caller.name
 	return policy.Prune(ctx, s.pool)

@@ -179,6 +179,9 @@ func (s *Service) configureNewBook(ctx context.Context, tx pgx.Tx, caller Caller
 	if err := store.SaveBankSettings(ctx, tx, first.Bank); err != nil {
 		return configured{}, err
 	}
+	if err := store.SetRecording(ctx, tx, !first.EventsOff); err != nil {
+		return configured{}, err
+	}
 	change := reconfigure.Change{After: first}
 	if err := saveControls(ctx, tx, change); err != nil {
 		return configured{}, err
@@ -205,12 +208,14 @@ func (how configuring) accept(ctx context.Context, tx pgx.Tx, consequences []Con
 	})
 }
 
-// storeChange audits each of the four parts that it changes.
+// storeChange audits each of the five parts that it changes.
 func (how configuring) storeChange(ctx context.Context, tx pgx.Tx, p proposal) error {
 	caller, before, after := how.caller, p.Change.Before, p.Change.After
 	if how.rehearsal {
 		// Turning a control on makes intake wait while past orders are counted, which is too much for a rehearsal.
 		p.Change.After.Controls = before.Controls
+		// Turning events on makes it wait too.
+		after.EventsOff = before.EventsOff
 	}
 	if err := scheduler.RecordTx(ctx, tx, p.Schedules, caller.name); err != nil {
 		return err
@@ -222,7 +227,10 @@ func (how configuring) storeChange(ctx context.Context, tx pgx.Tx, p proposal) e
 	if err := book.ConfigureTx(ctx, tx, after.Settings, caller.name); err != nil {
 		return err
 	}
-	return storeBankSettings(ctx, tx, caller, before.Bank, after.Bank)
+	if err := storeBankSettings(ctx, tx, caller, before.Bank, after.Bank); err != nil {
+		return err
+	}
+	return storeRecording(ctx, tx, caller, before.EventsOff, after.EventsOff)
 }
 
 func storeBankSettings(ctx context.Context, tx pgx.Tx, caller Caller, before, after store.BankSettings) error {

@@ -55,7 +55,7 @@ func (f settingsFile) Digest() string {
 }
 
 func (f settingsFile) FirstReleaseCouldRead() bool {
-	statesLaterSection := f.States("bank") || f.States("banks") || f.States("controls")
+	statesLaterSection := f.States("bank") || f.States("banks") || f.States("controls") || f.States("events")
 	hasThresholdsByCurrency := f.FourEyes.ReleaseAboveByCurrency != nil
 	return !statesLaterSection && !hasThresholdsByCurrency && !slices.ContainsFunc(f.Schedules, hasRailSettings)
 }
@@ -86,6 +86,10 @@ func (f settingsFile) copyTo(state *reconfigure.State) map[string]any {
 	if len(f.Schedules) > 0 {
 		state.Schedules = f.Schedules
 		c.stated["schedules"] = f.Schedules
+	}
+	if f.States("events.enabled") {
+		state.EventsOff = !f.Events.Enabled
+		c.stated["events.enabled"] = f.Events.Enabled
 	}
 	f.copyControls(c, state)
 	return c.stated

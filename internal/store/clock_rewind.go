@@ -172,6 +172,8 @@ var datedColumns = []struct{ table, column string }{
 	{"resolutions", "at"},
 	{"pauses", "paused_at"},
 	{"pauses", "lifted_at"},
+	// An event's own timestamp stays, since readers have seen it.
+	{"event_log", "kept_from"},
 	// A trigger moves the totals of the controls along with the orders.
 	{"recent_payments", "received_at"},
 	{"known_accounts", "known_at"},

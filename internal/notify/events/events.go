@@ -25,11 +25,11 @@ type Event struct {
 	Payer string `json:"-"`
 }
 
-// Audience says whose eyes the events are for. The zero value is a submitter who has asked for no approval.
+// Audience says whose eyes the events are for. The zero value sees those of orders and batches.
 type Audience struct {
-	// Finance is for one who may read finance's records, and so sees breaks and every request for approval.
+	// Finance is for one who may read finance's records, and so sees breaks, and every run and request.
 	Finance bool
-	// Actor, such as key:shop, also sees the requests for approval that they made.
+	// Actor, such as key:shop, also sees their own runs and requests for approval.
 	Actor string
 }
 
@@ -44,11 +44,11 @@ type Filter struct {
 
 // Page is some events, in order.
 type Page struct {
-	Events []Event
+	Events []Event `json:"events"`
 	// Next is where to go on. It moves past what the filter left out, so it may be later than the last event.
-	Next Cursor
-	// More is true if reading on at once may give more.
-	More bool
+	Next Cursor `json:"next"`
+	// More is true if there are more already.
+	More bool `json:"more"`
 }
 
 // MaxPage is the most events that one page has.

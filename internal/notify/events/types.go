@@ -49,7 +49,6 @@ const (
 	BreakOpened    Type = "break.opened"
 	BreakResolved  Type = "break.resolved"
 	BreakExplained Type = "break.explained"
-	BreakReopened  Type = "break.reopened"
 
 	RecordingStarted Type = "recording.started"
 	RecordingStopped Type = "recording.stopped"
@@ -64,7 +63,7 @@ var Types = []Type{
 	BatchOutcomeWithdrawn, BatchVoided,
 	RunReceived, RunHeld, RunReleased, RunCancelled, RunRequeued,
 	ApprovalRequested, ApprovalApproved, ApprovalDeclined, ApprovalWithdrawn, ApprovalLapsed,
-	BreakOpened, BreakResolved, BreakExplained, BreakReopened,
+	BreakOpened, BreakResolved, BreakExplained,
 	RecordingStarted, RecordingStopped, BookRestored,
 }
 

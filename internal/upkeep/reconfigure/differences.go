@@ -98,6 +98,7 @@ func (s State) otherSettings() map[string]any {
 		"reconcile.required_groups": strings.Join(s.Settings.RequiredGroups, ", "),
 		"signing":                   onOrOff(s.Settings.Signed),
 		"bank.answer_within_days":   s.Bank.AnswerWithinDays,
+		"events.enabled":            onOrOff(!s.EventsOff),
 		"schedules":                 strings.Join(scheduleNames, ", "),
 	}
 }

@@ -28,6 +28,7 @@ type State struct {
 	PayerEntries store.PayerEntries `json:"payer_entries,omitempty"`
 	// ReleaseAboveByCurrency is empty if Settings.ReleaseAbove applies to all currencies.
 	ReleaseAboveByCurrency store.Limits `json:"release_above_by_currency,omitempty"`
+	EventsOff              bool         `json:"events_off,omitempty"`
 }
 
 // ReadState returns book.ErrNotConfigured for a new book.
@@ -47,6 +48,11 @@ func ReadState(ctx context.Context, tx postgres.DB) (s State, err error) {
 	if s.ReleaseAboveByCurrency, err = store.ReadThresholdsByCurrency(ctx, tx); err != nil {
 		return State{}, err
 	}
+	recording, err := store.RecordsEvents(ctx, tx)
+	if err != nil {
+		return State{}, fmt.Errorf("read whether events are recorded: %w", err)
+	}
+	s.EventsOff = !recording
 	rows, _, err := store.ListSchedules(ctx, tx)
 	if err != nil {
 		return State{}, fmt.Errorf("read the schedules: %w", err)

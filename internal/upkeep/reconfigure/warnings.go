@@ -16,7 +16,8 @@ import (
 // Warnings gives what is still to be done at the consumers, for the schedules whose groups have changed. Ask once the
 // change is stored. They need no confirmation, since a consumer can be started for a schedule only after that.
 //
-// It also warns of rules for a payer that the directory lacks, which may be misspelt or yet to be loaded.
+// It also warns of rules for a payer that the directory lacks, which may be misspelt or yet to be loaded, and
+// that events have been turned off.
 func (c Change) Warnings(ctx context.Context, tx pgx.Tx) ([]Consequence, error) {
 	s := survey{Change: c, tx: tx}
 	for _, schedule := range c.After.Schedules {
@@ -29,6 +30,10 @@ func (c Change) Warnings(ctx context.Context, tx pgx.Tx) ([]Consequence, error) 
 	}
 	if err := s.unknownPayers(ctx); err != nil {
 		return nil, fmt.Errorf("look for the payers of controls.payers: %w", err)
+	}
+	if c.After.EventsOff && !c.Before.EventsOff {
+		s.add("events.enabled", "Events are now off, so no reader, webhook or topic will hear of any change.",
+			"Tell their owners. What happens while events are off is never recorded later.")
 	}
 	return s.found, nil
 }

@@ -36,6 +36,9 @@ type Result struct {
 	Batches int   `json:"batches"`
 	Orders  int64 `json:"orders"`
 	Jobs    int64 `json:"jobs"`
+	Events  int64 `json:"events"`
+	// EventsKeptFor names the webhook or the topic that has yet to get some events which are old enough to go.
+	EventsKeptFor string `json:"events_kept_for,omitempty"`
 }
 
 // fromOldJobs is SQL for a consumer's jobs that were done and answered before @horizon.
@@ -51,7 +54,11 @@ func (p Policy) Prune(ctx context.Context, pool *pgxpool.Pool) (Result, error) {
 		return Result{}, err
 	}
 	batches, due, err := findDue(ctx, pool, horizon)
-	if err != nil || p.DryRun {
+	if err != nil {
+		return due, err
+	}
+	if p.DryRun {
+		err := p.pruneEvents(ctx, pool, horizon, &due)
 		return due, err
 	}
 	if err := storeProofs(ctx, pool, batches, horizon); err != nil {
@@ -73,6 +80,9 @@ func (p Policy) Prune(ctx context.Context, pool *pgxpool.Pool) (Result, error) {
 		}
 	}
 	if err := store.ForgetOldOrders(ctx, pool); err != nil {
+		return done, err
+	}
+	if err := p.pruneEvents(ctx, pool, horizon, &done); err != nil {
 		return done, err
 	}
 	deleted, err := pool.Exec(ctx, "delete"+fromOldJobs, store.Args{"horizon": horizon})
