@@ -80,6 +80,9 @@ func (s *Service) TakeBack(
 		return TakenBack{}, err
 	}
 
+	if err := s.beginEventEpoch(ctx); err != nil {
+		return TakenBack{}, err
+	}
 	const restored = "the book was restored from a backup"
 	// The backup may have a request as waiting that has since been declined, or approved and carried out.
 	if err := approval.LapseAll(ctx, s.pool, restored); err != nil {

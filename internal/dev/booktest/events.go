@@ -28,7 +28,7 @@ func (f *Fixture) Events(after events.Cursor) (all []events.Event) {
 // that has each attempt as the book has it.
 func (f *Fixture) ExpectLedgerOfEvents() {
 	f.t.Helper()
-	l := ledger{attempts: map[string]*events.OrderData{}, batches: map[string]settlement.Status{}}
+	l := ledger{}
 	for _, event := range f.Events(events.Cursor{}) {
 		f.Must(l.apply(event))
 	}
@@ -39,10 +39,8 @@ func (f *Fixture) ExpectLedgerOfEvents() {
 		order by line collate "C"`)
 }
 
-type ledger struct {
-	attempts map[string]*events.OrderData
-	batches  map[string]settlement.Status
-}
+// ledger has each attempt, by payer, id and number.
+type ledger map[string]*events.OrderData
 
 func (l ledger) apply(event events.Event) error {
 	switch event.Type.Noun() {
@@ -51,17 +49,13 @@ func (l ledger) apply(event events.Event) error {
 		if err := json.Unmarshal(event.Data, &o); err != nil {
 			return err
 		}
-		if event.Type == events.OrderOutcomeWithdrawn {
-			o.Status = l.batches[o.BatchID]
-		}
-		l.attempts[fmt.Sprintf("%s/%s/%d", o.Payer, o.ID, o.Attempt)] = &o
+		l[fmt.Sprintf("%s/%s/%d", o.Payer, o.ID, o.Attempt)] = &o
 	case "batch":
 		var b events.BatchData
 		if err := json.Unmarshal(event.Data, &b); err != nil {
 			return err
 		}
-		l.batches[b.ID] = b.Status
-		for _, o := range l.attempts {
+		for _, o := range l {
 			follow(o, event.Type, b)
 		}
 	}
@@ -85,8 +79,9 @@ func follow(o *events.OrderData, step events.Type, b events.BatchData) {
 
 func (l ledger) String() string {
 	var lines []string
-	for key, o := range l.attempts {
-		lines = append(lines, strings.TrimSpace(fmt.Sprint(key, " ", o.Amount, " ", o.Currency, " ", o.Status, " ", o.BatchID)))
+	for key, o := range l {
+		line := fmt.Sprintf("%s %s %s %s %s", key, o.Amount, o.Currency, o.Status, o.BatchID)
+		lines = append(lines, strings.TrimSpace(line))
 	}
 	slices.Sort(lines)
 	return strings.Join(lines, ", ")
