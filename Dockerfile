@@ -3,10 +3,12 @@ WORKDIR /src
 COPY go.mod go.sum ./
 RUN go mod download
 COPY . .
-# The image gets the binary, folders for the consumer's files and for exports, and the certificates that TLS trusts.
+# The image gets the binary, and the certificates that TLS trusts. A new volume at /out takes that folder's mode, which
+# lets an uploader of the same group move files. Any user may write /tmp, since some platforms choose their own.
 RUN CGO_ENABLED=0 go build -trimpath -o /root/image/settlebatch ./cmd/settlebatch \
- && install -d -o 65532 -g 65532 /root/image/out /root/image/tmp \
- && install -D /etc/ssl/certs/ca-certificates.crt /root/image/etc/ssl/certs/ca-certificates.crt
+ && install -d -m 770 -o 65532 -g 65532 /root/image/out \
+ && install -d -m 1777 /root/image/tmp \
+ && install -D -m 644 /etc/ssl/certs/ca-certificates.crt /root/image/etc/ssl/certs/ca-certificates.crt
 
 FROM scratch
 COPY --from=build /root/image /
