@@ -59,6 +59,9 @@ func (c Config) States(setting string) bool {
 	return stated
 }
 
+// WasRead is false for the defaults, when no file was named.
+func (c Config) WasRead() bool { return c.lines != nil }
+
 // Batch limits one batch. A window that exceeds a limit becomes several batches.
 type Batch struct {
 	MaxOrders int

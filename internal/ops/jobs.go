@@ -90,6 +90,9 @@ func (s *Service) PrepareToServe(ctx context.Context, caller Caller, serving Ser
 	if serving.Webhook.URL != "" {
 		jobs = append(jobs, func(ctx context.Context) { s.runWebhook(ctx, serving.Webhook) })
 	}
+	if s.file.Kafka.EventsTopic != "" {
+		jobs = append(jobs, func(ctx context.Context) { s.runEventsTopic(ctx, cluster) })
+	}
 	if s.file.Retention.Keep > 0 {
 		jobs = append(jobs, s.runRetention)
 	}

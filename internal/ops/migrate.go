@@ -89,6 +89,9 @@ func (s *Service) Migrate(ctx context.Context, caller Caller, m Migration) (Migr
 		if err := s.registerGateways(ctx); err != nil {
 			return done, err
 		}
+		if err := s.forgetOtherEventsTopics(ctx); err != nil {
+			return done, err
+		}
 	}
 	done.TopicsChecked = !m.SkipTopics
 	done.TopicsCreated = append(done.TopicsCreated, created...)
@@ -106,6 +109,9 @@ func (s *Service) configureWithTopics(ctx context.Context, how configuring) (con
 	rehearsal.rehearsal = true
 	change, err := s.configureAfterReceipts(ctx, rehearsal)
 	if err != nil {
+		return configured{}, nil, err
+	}
+	if err := s.checkEventsTopic(change.settings); err != nil {
 		return configured{}, nil, err
 	}
 	const onlyTables = "the tables are up to date, but not the topics"
@@ -158,11 +164,16 @@ func (s *Service) ensureTopics(ctx context.Context, settings book.Settings) (cre
 			MaxMessageBytes: maxMessageBytes,
 		}
 	}
-	ctx, cancel := context.WithTimeout(ctx, topicsTimeout)
-	defer cancel()
-	return cluster.EnsureTopics(ctx,
+	topics := []kafka.Topic{
 		topic(settings.Topic, settings.MaxBatchBytes),
 		topic(settings.ReceiptsTopic, settings.MaxBatchBytes),
 		// A dead letter may carry its message, in base64.
-		topic(settings.DeadLetterTopic, 2*settings.MaxBatchBytes))
+		topic(settings.DeadLetterTopic, 2*settings.MaxBatchBytes),
+	}
+	if s.file.Kafka.EventsTopic != "" {
+		topics = append(topics, s.eventsTopic())
+	}
+	ctx, cancel := context.WithTimeout(ctx, topicsTimeout)
+	defer cancel()
+	return cluster.EnsureTopics(ctx, topics...)
 }
