@@ -65,6 +65,37 @@ var goals = []goal{
 		atLeast: 0.8,
 	},
 	{
+		work:   "the close, with events",
+		ours:   "close s",
+		beside: "events off",
+		theirs: "close/no-events s",
+		atMost: 1.1,
+	},
+	{
+		work:   "the same, 10,000 payers",
+		ours:   "close/10000-payers s",
+		beside: "events off",
+		theirs: "close/10000-payers/no-events s",
+	},
+	{
+		work:   "bulk intake, with events",
+		ours:   "bulk orders/s",
+		beside: "events off",
+		theirs: "bulk/no-events orders/s",
+	},
+	{
+		work:   "single POSTs, with events",
+		ours:   "single orders/s",
+		beside: "events off",
+		theirs: "single/no-events orders/s",
+	},
+	{
+		work:   "reading an event for each order by HTTP",
+		ours:   "events/read s",
+		beside: "reading the orders' rows",
+		theirs: "close/read s",
+	},
+	{
 		work:    "intake to consumed",
 		ours:    "flow orders/s",
 		beside:  "River",
