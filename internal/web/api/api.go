@@ -74,7 +74,7 @@ func New(service *ops.Service, config Config) *Gate {
 	s.addWebhookRoutes()
 	s.addSessionRoutes()
 	s.addOperationsRoutes()
-	s.documentHeaders()
+	s.finishDocument()
 	s.addMonitoringRoutes()
 	for pattern, page := range config.Pages {
 		gate.handle(pattern, public, page)

@@ -79,33 +79,54 @@ func (errorCode) Schema(huma.Registry) *huma.Schema {
 	}
 }
 
-// documentHeaders adds the gate's headers to every route in the OpenAPI document. Call it after the last was added.
-func (s *server) documentHeaders() {
-	ownID := &huma.Param{
-		Name:        requestIDHeader,
-		In:          "header",
-		Description: "Your own id for the request. One that doesn't match " + requestid.Pattern + " is replaced.",
-		Schema:      &huma.Schema{Type: huma.TypeString},
-	}
-	for _, path := range s.huma.OpenAPI().Paths {
+// finishDocument adds to the OpenAPI document what is true of all routes. Call it after the last was added.
+func (s *server) finishDocument() {
+	document := s.huma.OpenAPI()
+	for _, path := range document.Paths {
 		for _, operation := range []*huma.Operation{path.Get, path.Post} {
 			if operation == nil {
 				continue
 			}
-			operation.Parameters = append(operation.Parameters, ownID)
 			for status, response := range operation.Responses {
-				documentHeadersOf(status, response)
+				documentHeaders(status, response)
+			}
+			if body := operation.RequestBody; body != nil && body.Content[jsonType] != nil {
+				documentNulls(document.Components.Schemas, body.Content[jsonType].Schema)
 			}
 		}
 	}
 }
 
-func documentHeadersOf(status string, response *huma.Response) {
+// documentNulls says that an optional field of a request may be null, which our decoders take for one that was left
+// out. Only a filteredChange refuses that.
+func documentNulls(registry huma.Registry, schema *huma.Schema) {
+	if schema.Ref != "" {
+		if registry.TypeFromRef(schema.Ref) != reflect.TypeFor[filteredChange]() {
+			documentNulls(registry, registry.SchemaFromRef(schema.Ref))
+		}
+		return
+	}
+	if schema.Items != nil {
+		documentNulls(registry, schema.Items)
+	}
+	for name, field := range schema.Properties {
+		if !slices.Contains(schema.Required, name) && field.Ref == "" && !field.Nullable {
+			field.Nullable = true
+			if field.Enum != nil {
+				field.Enum = append(field.Enum, nil)
+			}
+		}
+		documentNulls(registry, field)
+	}
+}
+
+// documentHeaders adds the headers that the gate sets.
+func documentHeaders(status string, response *huma.Response) {
 	if response.Headers == nil {
 		response.Headers = map[string]*huma.Param{}
 	}
 	response.Headers[requestIDHeader] = &huma.Param{
-		Description: "The request's id, which the server's log has too.",
+		Description: "The request's id: your own, if you sent this header and it matches " + requestid.Pattern + ".",
 		Required:    true,
 		Schema:      &huma.Schema{Type: huma.TypeString},
 	}

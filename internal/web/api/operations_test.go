@@ -69,7 +69,7 @@ func TestOperatorsReadTheStateOfTheBook(t *testing.T) {
 			t.Errorf("got %s, want %s", c.got, c.want)
 		}
 	}
-	r.Exec("update settlement.batch_records set message = '' where id = 'A-1'")
+	r.Exec("set local settlement.pruning = on; update settlement.batch_records set message = '' where id = 'A-1'")
 	ofA.expectCode(errcode.BatchPruned, "GET /v1/batches/A-1/message", "")
 }
 

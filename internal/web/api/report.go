@@ -20,7 +20,7 @@ func (s *server) addReportRoutes() {
 type PeriodQuery struct {
 	From  string `query:"from" example:"2026-12-01" doc:"The first date of a range."`
 	To    string `query:"to" example:"2026-12-31" doc:"Its last date, which is included. Today's by default."`
-	Month string `query:"month" example:"2026-12" doc:"A month, in place of from and to."`
+	Month string `query:"month" doc:"A month such as 2026-12, in place of from and to."`
 }
 
 func (q PeriodQuery) period() lookup.Period { return lookup.Period(q) }
