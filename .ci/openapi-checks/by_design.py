@@ -23,9 +23,12 @@ FIELDS_WITH_RULES_BEYOND_A_SCHEMA = {
     "whether it is needed depends on another field": "reason",
 }
 
-# These refuse a combination of fields, and so name no single one.
-OPERATIONS_WITH_RULES_ACROSS_FIELDS = {
-    "a month goes with neither from nor to": "get-report export-orders list-audit list-runs",
+# These refuse for the same reasons, or a combination of fields, without naming a single one.
+OPERATIONS_THAT_NAME_NO_FIELD = {
+    "a month goes with neither from nor to, and a date has several spellings": (
+        "get-report export-orders list-audit list-runs"
+    ),
+    "a status is taken in any letter case, and a cursor only from an earlier answer": "list-batches list-run-orders",
     "exactly one of three fields must be given": "pause resume",
     "a filter must have a condition": "cancel-orders hold-orders release-orders requeue-orders",
 }
@@ -52,7 +55,7 @@ def is_rightly_refused(operation: str, problem: dict[str, Any]) -> bool:
         return False
     if "errors" in problem:
         return is_among(field_of(problem["errors"][0]["location"]), FIELDS_WITH_RULES_BEYOND_A_SCHEMA)
-    return is_among(operation, OPERATIONS_WITH_RULES_ACROSS_FIELDS)
+    return is_among(operation, OPERATIONS_THAT_NAME_NO_FIELD)
 
 
 @schemathesis.hook

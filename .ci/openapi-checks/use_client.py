@@ -107,8 +107,7 @@ def read_events(orders: list[models.OrderFields]) -> list[models.BookEvent]:
 
     def read_on() -> bool:
         after = events[-1].id if events else ""
-        answer = list_events.sync(client=api, after=after, limit=4) if after else list_events.sync(client=api, limit=4)
-        events.extend(as_a(models.EventPage, answer).events)
+        events.extend(as_a(models.EventPage, list_events.sync(client=api, after=after, limit=4)).events)
         return any(event.type_ == "batch.consumed" for event in events)
 
     wait_for("the event batch.consumed", read_on)

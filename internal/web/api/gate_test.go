@@ -60,7 +60,9 @@ func TestWrongRequestsGetProblems(t *testing.T) {
 	for _, path := range []string{"orders/A/none", "orders/A/%00", "orders/%ff/1", "batches/A-9", "batches/%00"} {
 		r.expect(404, "not found", "GET /v1/"+path, "")
 	}
-	for _, query := range []string{"limit=0", "status=paid", "cursor=%00", "payer=%00", "payr=A"} {
+	r.expect(200, `"events":[]`, "GET /v1/events?after=", "")
+	r.expect(422, "query.after: is empty", "GET /v1/breaks?after=", "")
+	for _, query := range []string{"limit=0", "limit=", "status=paid", "cursor=%00", "payer=%00", "payr=A"} {
 		r.expect(422, "", "GET /v1/batches?"+query, "")
 	}
 }

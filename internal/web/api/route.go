@@ -160,12 +160,16 @@ func notePayer(ctx huma.Context, next func(huma.Context)) {
 	next(huma.WithValue(ctx, payerKey{}, strings.ToUpper(ctx.Param("payer"))))
 }
 
-// refuseEmptyPaging refuses a query such as ?after=, which huma would take for no parameter at all.
+// refuseEmptyPaging refuses a query such as ?limit=, which huma would take for no parameter at all. A cursor that is
+// text may be empty, and then starts at the beginning.
 func refuseEmptyPaging(ctx huma.Context, next func(huma.Context)) {
 	r, w := humago.Unwrap(ctx)
 	query := r.URL.Query()
-	for _, name := range []string{"limit", "after", "all"} {
-		if query.Has(name) && query.Get(name) == "" {
+	for _, parameter := range ctx.Operation().Parameters {
+		name := parameter.Name
+		isPaging := name == "limit" || name == "after" || name == "all"
+		isEmpty := query.Has(name) && query.Get(name) == ""
+		if isPaging && isEmpty && parameter.Schema.Type != huma.TypeString {
 			writeProblem(w, problemAt(http.StatusUnprocessableEntity, "query."+name, "is empty"))
 			return
 		}
