@@ -81,6 +81,8 @@ type orderSearch struct {
 	began time.Time
 	walk  orderWalk
 	found []foundOrder
+	// mayTakeShortlist is true of a walk by id, until it has asked for one. It might otherwise pass the whole book.
+	mayTakeShortlist bool
 }
 
 type foundOrder struct {
@@ -88,10 +90,12 @@ type foundOrder struct {
 	position OrderPosition
 }
 
+// The first stretch has two orders for each row of the page. Each later one is longer, up to Effort.Orders. If the page
+// isn't full after forty orders for each row, matches are rare, and it pays to ask whether there is a shortlist.
 const (
-	// The first stretch fills the page if one order in so many matches. Each later one is longer, up to Effort.Orders.
-	firstStretchPerRow = 20
+	firstStretchPerRow = 2
 	stretchGrowth      = 4
+	rareBeyondPerRow   = 40
 )
 
 // run gives the position that the next page follows, or nil if there is none.
@@ -111,13 +115,12 @@ func (s *orderSearch) run(ctx context.Context) (next *OrderPosition, err error) 
 		if atEnd, err := s.passStretch(ctx, length); err != nil || atEnd {
 			return nil, err
 		}
-		// Matches are rare, so it is worth asking once whether there is a shorter way.
-		if lookedAt == 0 {
+		lookedAt += length
+		if s.mayTakeShortlist && lookedAt >= min(rareBeyondPerRow*s.Limit, s.Effort.Orders) {
 			if err := s.takeShortlist(ctx); err != nil {
 				return nil, err
 			}
 		}
-		lookedAt += length
 		length = min(stretchGrowth*length, s.Effort.Orders)
 	}
 	return &s.After, nil

@@ -3,7 +3,6 @@ package lookup
 import (
 	"context"
 	"fmt"
-	"maps"
 	"slices"
 	"time"
 
@@ -39,8 +38,6 @@ type orderWalk struct {
 	key        string
 	fields     func(*OrderPosition) []any
 	descending bool
-	// takesShortlist is true for the walk that may have to pass every order in the book.
-	takesShortlist bool
 }
 
 func (w orderWalk) orderBy() string {
@@ -63,7 +60,7 @@ func (s *orderSearch) chooseWalk(ctx context.Context) error {
 	case slices.Contains([]settlement.Status{settlement.Rejected, Undecided, Replaced, Closed}, s.Status):
 		s.walk = walkRejections
 	default:
-		s.walk = walkByID(s.payers())
+		s.walk, s.mayTakeShortlist = walkByID(s.payers()), true
 	}
 	return nil
 }
@@ -100,7 +97,7 @@ func walkByID(payers []string) orderWalk {
 				order by id` + first + `) o
 			order by walked.code, o.id` + first + `) o`, args
 	}
-	return orderWalk{stretch: stretch, keeps: isLatestAttempt, key: keyByID, fields: fieldsByID, takesShortlist: true}
+	return orderWalk{stretch: stretch, keeps: isLatestAttempt, key: keyByID, fields: fieldsByID}
 }
 
 const keyByID = "o.payer, o.id"
@@ -186,81 +183,4 @@ var walkRejections = orderWalk{
 	key:        "rejection.n",
 	fields:     func(p *OrderPosition) []any { return []any{&p.Event} },
 	descending: true,
-}
-
-// maxShortlist is the most rows that are worth sorting for each page.
-const maxShortlist = 250_000
-
-// shortlist is a query for the payers and ids of all the orders that a filter can find, and maybe of others.
-type shortlist struct {
-	sql  string
-	args store.Args
-}
-
-// takeShortlist lets a walk by id go on through a shortlist, if the filter has one that is short enough.
-func (s *orderSearch) takeShortlist(ctx context.Context) error {
-	if !s.walk.takesShortlist {
-		return nil
-	}
-	for _, list := range s.shortlists() {
-		var rows int
-		count := "select count(*) from (" + list.sql + limitClause(maxShortlist+1) + ") listed"
-		if err := s.tx.QueryRow(ctx, count, list.args).Scan(&rows); err != nil {
-			return err
-		}
-		if rows <= maxShortlist {
-			s.walk = walkShortlist(list, s.payers())
-			return nil
-		}
-	}
-	return nil
-}
-
-// shortlists gives those that other indexes can supply, starting with what is likely to be the shortest.
-func (f OrderFilter) shortlists() (lists []shortlist) {
-	const (
-		ofOrders  = "select o.payer, o.id from settlement.order_records o where "
-		inBatches = `, lateral (select payer, id from settlement.orders_in(b) offset 0) o`
-	)
-	add := func(applies bool, sql string, args store.Args) {
-		if applies {
-			lists = append(lists, shortlist{sql: sql, args: args})
-		}
-	}
-	add(len(f.Listed) > 0, "select * from "+listedOrders, f.listedArgs())
-	// This is settlement.stored_by_run, which as a call would read the whole run before it gave any row.
-	add(f.Run != 0, ofOrders+`o.run = @run
-		and o.received_at >= (select first_received_at from settlement.runs where number = @run)
-		and o.received_at <= (select last_received_at from settlement.runs where number = @run)`,
-		store.Args{"run": f.Run})
-	add(f.Status == settlement.Held || f.Status == settlement.Cancelled, ofOrders+hasStatus[f.Status], store.Args{})
-	add(slices.Contains(unansweredStatuses, f.Status), `
-		select o.* from settlement.batch_states s join settlement.batch_records b using (id)`+inBatches+`
-		where `+batchStatuses[f.Status], store.Args{})
-	add(f.BusinessDate != "", `
-		select o.* from settlement.windows w join settlement.batch_records b on b.window_id = w.id`+inBatches+`
-		where w.business_date = @business_date::text::date`, store.Args{"business_date": f.BusinessDate})
-	add(f.ReceivedFrom != "" || f.ReceivedTo != "", ofOrders+`
-		o.received_at > coalesce(nullif(@first_day, '')::date - 1, '-infinity')::timestamp at time zone 'UTC'
-		and o.received_at < coalesce(nullif(@last_day, '')::date + 2, 'infinity')::timestamp at time zone 'UTC'`,
-		store.Args{"first_day": f.ReceivedFrom, "last_day": f.ReceivedTo})
-	return lists
-}
-
-// walkShortlist is walkByID for the orders on a shortlist. Their positions are the same.
-func walkShortlist(list shortlist, payers []string) orderWalk {
-	stretch := func(after OrderPosition, length int) (string, store.Args) {
-		args := store.Args{"walked": payers, "after_payer": after.Payer, "after_id": after.ID}
-		maps.Copy(args, list.args)
-		return `(
-			select distinct * from (
-				select payer collate "C", id collate "C" from (` + list.sql + ` offset 0) listed
-				where (payer collate "C", id collate "C") > (@after_payer, @after_id)
-				  and (coalesce(cardinality(@walked::text[]), 0) = 0 or payer = any (@walked))) later
-			order by payer, id` + limitClause(length) + `) k
-			left join lateral (
-				select * from settlement.order_records
-				where (payer, id) = (k.payer, k.id) order by attempt desc limit 1) o on true`, args
-	}
-	return orderWalk{stretch: stretch, keeps: "o.id is not null", key: "k.payer, k.id", fields: fieldsByID}
 }

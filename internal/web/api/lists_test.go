@@ -101,7 +101,11 @@ func TestEveryListTakesACursor(t *testing.T) {
 	for _, scope := range []string{`"payer":"B","new_payer":true`, `"payer":"A","new_payer":true`, `"all":true`} {
 		r.expect(200, "", "POST /v1/pause", `{"reason":"x",`+scope+`}`)
 	}
+	r.ReadFromBank("batch_id,order_id,status\nZ-1,x,RJCT\nZ-2,y,RJCT\n")
+	summaries := r.Text("select string_agg(summary, ' ' order by id) from settlement.breaks")
+	r.expect(200, `"count":1`, "GET /v1/breaks?after=1", "")
 	for _, c := range []struct{ address, rows, field, want string }{
+		{"/v1/breaks?", "breaks", "summary", summaries},
 		{"/v1/pauses?", "pauses", "payer", " B A"},
 		{"/v1/audit?action=pause", "entries", "subject", "pause:all pause:payer/A pause:payer/B"},
 	} {
