@@ -22,6 +22,7 @@ type wireVectors struct {
 		Name, Key, Value, Total string
 		Headers                 map[string]string
 		Count                   int
+		IDs                     []string
 		Canonical               bool
 		ErrorType               string `json:"error_type"`
 	}
@@ -58,6 +59,11 @@ func TestWireVectorsAreTakenOrRefusedAsTheySay(t *testing.T) {
 		}
 		if err == nil && (len(batch.Orders) != v.Count || batch.Total.Decimal() != v.Total) {
 			t.Errorf("%s is taken with %d orders and a total of %v", v.Name, len(batch.Orders), batch.Total)
+		}
+		for i, id := range v.IDs {
+			if batch.Orders[i].ID != id {
+				t.Errorf("%s has the id %s, want %s", v.Name, batch.Orders[i].ID, id)
+			}
 		}
 		if !v.Canonical {
 			continue

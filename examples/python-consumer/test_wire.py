@@ -22,6 +22,8 @@ class Vectors(unittest.TestCase):
                 try:
                     batch = wire.read(case["key"].encode(), case["value"].encode(), case["headers"], "default", trusted)
                     got = (len(batch.orders), batch.total)
+                    if "ids" in case:
+                        self.assertEqual([order.id for order in batch.orders], case["ids"])
                 except wire.RefusedError as refusal:
                     got = str(refusal)
                 self.assertEqual(got, case.get("error_type") or (case["count"], Decimal(case["total"])))

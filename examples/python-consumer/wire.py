@@ -27,6 +27,9 @@ class RefusedError(Exception):
 @dataclass(frozen=True)
 class Order:
     id: str
+    """As its sender gave it, with up to 64 characters."""
+    short_id: str
+    """The one to give a bank, with up to 35."""
     attempt: int
     payee: str
     amount: Decimal
@@ -113,7 +116,8 @@ def _amount(value: object) -> Decimal:
 
 def _order(document: Any) -> Order:
     return Order(
-        id=_text(document["id"]),
+        id=_text(document.get("full_id", document["id"])),
+        short_id=_text(document["id"]),
         attempt=_number(document.get("attempt", 1)),
         payee=_text(document["payee"]),
         amount=_amount(document["amount"]),
@@ -129,7 +133,7 @@ def _batch(document: Any) -> Batch:
         orders=[_order(order) for order in document["orders"]],
     )
     sequence = _number(document["sequence"])
-    distinct_ids = {order.id for order in batch.orders}
+    distinct_ids = {order.short_id for order in batch.orders}
     _require(document["schema"] == SCHEMA)
     _require(batch.id == f"{batch.payer}-{sequence}")
     _require(_number(document["count"]) == len(batch.orders))

@@ -24,7 +24,8 @@ record Batch(String source, String id, String payer, String currency, List<Order
       .enable(DeserializationFeature.FAIL_ON_TRAILING_TOKENS);
   private static final String SCHEMA = "settlement.batch.v1";
 
-  record Order(String id, long attempt, String payee, BigDecimal amount) {}
+  /** id is as its sender gave it, with up to 64 characters. shortId is the one to give a bank, with up to 35. */
+  record Order(String id, String shortId, long attempt, String payee, BigDecimal amount) {}
 
   /** A message that no retry can fix. Its text is the dead letter's error_type. */
   static final class Refused extends RuntimeException {
@@ -73,11 +74,13 @@ record Batch(String source, String id, String payer, String currency, List<Order
     List<Order> orders = new ArrayList<>();
     for (JsonNode order : json.path("orders")) {
       long attempt = order.has("attempt") ? number(order, "attempt") : 1;
-      orders.add(new Order(text(order, "id"), attempt, text(order, "payee"), amount(order, "amount")));
+      String shortId = text(order, "id");
+      String id = order.has("full_id") ? text(order, "full_id") : shortId;
+      orders.add(new Order(id, shortId, attempt, text(order, "payee"), amount(order, "amount")));
     }
     Batch batch =
         new Batch(text(json, "source"), text(json, "id"), text(json, "payer"), text(json, "currency"), orders);
-    long distinctIds = orders.stream().map(Order::id).distinct().count();
+    long distinctIds = orders.stream().map(Order::shortId).distinct().count();
     requireValid(text(json, "schema").equals(SCHEMA));
     requireValid(batch.id.equals(batch.payer + "-" + number(json, "sequence")));
     requireValid(number(json, "count") == orders.size());

@@ -53,6 +53,9 @@ class VectorsTest {
     Map<String, String> headers = Batch.JSON.convertValue(vector.get("headers"), new TypeReference<>() {});
     try {
       Batch batch = Batch.read(key, value, headers, "default", List.of(signer));
+      if (vector.has("ids")) {
+        assertEquals(vector.get("ids"), Batch.JSON.valueToTree(batch.orders().stream().map(Batch.Order::id).toList()));
+      }
       return batch.orders().size() + " " + batch.total().toPlainString();
     } catch (Batch.Refused refusal) {
       return refusal.getMessage();
