@@ -52,7 +52,8 @@ func (w *world) isAtRest(ctx context.Context) (bool, error) {
 
 // checkEnd compares the book with the ledger, after the run-out.
 func (w *world) checkEnd(ctx context.Context) error {
-	for _, check := range []func(context.Context) error{w.checkAttempts, w.checkPaid, w.checkBreaks, w.checkBook} {
+	checks := []func(context.Context) error{w.checkAttempts, w.checkPaid, w.checkMetadata, w.checkBreaks, w.checkBook}
+	for _, check := range checks {
 		if err := check(ctx); err != nil {
 			return err
 		}

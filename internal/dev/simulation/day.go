@@ -84,9 +84,16 @@ func (w *world) submitOrders(ctx context.Context) error {
 		for range 1 + w.random.IntN(maxOrdersPerDay) {
 			for _, id := range w.nextIDs(p) {
 				order := w.newOrder(p, id)
+				if w.lastInvoice[p.Code]%shopInterval == 0 {
+					var err error
+					if order, err = fromShop(order); err != nil {
+						return err
+					}
+					w.report.Events[longID]++
+				}
 				orders = append(orders, order)
 				w.byReference[order.Reference] = order
-				w.orders = append(w.orders, orderKey{p.Code, id})
+				w.orders = append(w.orders, orderKey{p.Code, order.ID})
 			}
 		}
 	}

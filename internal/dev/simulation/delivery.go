@@ -71,6 +71,9 @@ func (w *world) ship(message []byte) error {
 	if err := format.Write(&file, batch); err != nil {
 		return err
 	}
+	if bytes.Contains(message, []byte(privateWord)) || bytes.Contains(file.Bytes(), []byte(privateWord)) {
+		return &Finding{Kind: NotOrdered, Problem: "batch " + batch.ID + " takes metadata to the bank"}
+	}
 	s := &shipment{
 		batch:       batch,
 		digest:      settlement.Digest(message),

@@ -22,11 +22,12 @@ const (
 	lateReceipt    = "receipt recorded late"
 	twinIDs        = "two ids that differ only in case"
 	awkwardID      = "awkward id"
+	longID         = "long id, with metadata"
 )
 
 var events = []string{
 	requeueAllowed, requeueRefused, releaseAllowed, releaseRefused, closedUnread, resolved, cancelled,
-	lateDelivery, lateReceipt, twinIDs, awkwardID,
+	lateDelivery, lateReceipt, twinIDs, awkwardID, longID,
 }
 
 // Report adds up a run's books.
