@@ -83,3 +83,33 @@ func TestNoTwoOrdersOfAPayerGoToTheBankUnderOneID(t *testing.T) {
 		t.Errorf("the batch has %+v", lines)
 	}
 }
+
+func TestRequeueKeepsMetadataAndAReplacementDoesUnlessItIsGivenOther(t *testing.T) {
+	var orders []settlement.Order
+	for _, id := range []string{"requeued", "kept", "changed", "emptied"} {
+		order := booktest.Order("A", id, 1)
+		order.Metadata = booktest.Metadata("was", id)
+		orders = append(orders, order)
+	}
+	b := newRejectedBook(t, orders...)
+	replace := func(actor, id string, metadata *settlement.Metadata) error {
+		correction := book.Correction{NewID: id + strings.Repeat("2", 56), Metadata: metadata}
+		_, err := b.Book.Replace(t.Context(),
+			book.Replacement{Payer: "A", ID: id, Actor: actor, Reason: "r", Correction: correction})
+		return err
+	}
+	b.Must(b.Do(book.Requeue, "A", "requeued"))
+	b.Must(replace("ana", "kept", nil))
+	b.Must(replace("ana", "emptied", &settlement.Metadata{}))
+
+	b.Settings.FourEyes = true
+	b.Must(b.Book.Configure(t.Context(), b.Settings))
+	for _, actor := range []string{"ana", "ben"} {
+		if err := replace(actor, "changed", new(booktest.Metadata("by", actor))); !errors.Is(err, book.ErrNeedsApproval) {
+			t.Fatalf("two people agreed on different metadata: %v", err)
+		}
+	}
+	b.Must(replace("eva", "changed", new(booktest.Metadata("by", "ben"))))
+	b.Expect(`chan {"by": "ben"}, empt {}, kept {"was": "kept"}, requ {"was": "requeued"}`,
+		"select left(id, 4), metadata from settlement.orders where status = 'PENDING' order by id")
+}

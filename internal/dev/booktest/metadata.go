@@ -1,6 +1,11 @@
 package booktest
 
-import "example.com/settlebatch/settlement"
+import (
+	"crypto/sha256"
+	"fmt"
+
+	"example.com/settlebatch/settlement"
+)
 
 // Metadata takes keys and values in turn. It panics if they break a limit.
 func Metadata(keysAndValues ...string) settlement.Metadata {
@@ -13,4 +18,10 @@ func Metadata(keysAndValues ...string) settlement.Metadata {
 		panic(err)
 	}
 	return metadata
+}
+
+// LongID is a UUID for a name, and so has one character more than a bank takes.
+func LongID(name string) string {
+	sum := sha256.Sum256([]byte(name))
+	return fmt.Sprintf("%x-%x-%x-%x-%x", sum[:4], sum[4:6], sum[6:8], sum[8:10], sum[10:16])
 }

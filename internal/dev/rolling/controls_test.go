@@ -32,7 +32,7 @@ type controlledSite struct {
 }
 
 func getsRoundNoControl(t *testing.T, binary string) {
-	submitter := buildSubmitter(t, binary+"-source")
+	submitter := buildSubmitter(t, binary+"-source", "submitter")
 	for name, test := range map[string]func(controlledSite){
 		"its import is judged, and its cancel is followed":           importUnderControls,
 		"its serve is judged":                                        serveUnderControls,
@@ -48,12 +48,13 @@ func getsRoundNoControl(t *testing.T, binary string) {
 	}
 }
 
-func buildSubmitter(t *testing.T, source string) string {
-	if err := os.CopyFS(filepath.Join(source, "submitter"), os.DirFS("testdata/submitter")); err != nil {
+// buildSubmitter copies the program into a folder of the release's source, which no other test may use.
+func buildSubmitter(t *testing.T, source, folder string) string {
+	if err := os.CopyFS(filepath.Join(source, folder), os.DirFS("testdata/submitter")); err != nil {
 		t.Fatal(err)
 	}
 	binary := filepath.Join(t.TempDir(), "submitter")
-	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", binary, "./submitter")
+	build := exec.CommandContext(t.Context(), "go", "build", "-buildvcs=false", "-o", binary, "./"+folder)
 	build.Dir = source
 	if out, err := build.CombinedOutput(); err != nil {
 		t.Fatalf("%v\n%s", err, out)

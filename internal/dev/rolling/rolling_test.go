@@ -35,6 +35,7 @@ func TestFirstRelease(t *testing.T) {
 		t.Fatal(err)
 	}
 	for name, part := range map[string]func(*testing.T, string){
+		"beside long ids and metadata":                 besideLongIDsAndMetadata,
 		"on a book with rails":                         onABookWithRails,
 		"gets round no control":                        getsRoundNoControl,
 		"makes no batch of what is paused":             makesNoBatchOfWhatIsPaused,

@@ -82,7 +82,7 @@ type correction struct {
 	Purpose           *string `json:"purpose,omitempty" nullable:"true"`
 	PayeeAccountType  *string `json:"payee_account_type,omitempty" nullable:"true"`
 
-	Metadata *settlement.Metadata `json:"metadata,omitempty" doc:"It replaces all of the metadata; {} leaves none."`
+	Metadata *settlement.Metadata `json:"metadata,omitempty" nullable:"true" doc:"It replaces all; {} leaves none."`
 }
 
 type orderReplacement struct {
