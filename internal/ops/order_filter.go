@@ -106,19 +106,25 @@ func (r *filterReader) amount(field string, given *string, currency string) sett
 	if bad, ok := errors.AsType[*settlement.FieldError](err); ok {
 		r.refuse(field, "%s", bad.Reason)
 	}
+	// Much of the world writes a thousand as 1.000.
+	const groupLength = 3
+	whole, fraction, _ := strings.Cut(text, ".")
+	if digits, _ := settlement.CurrencyDigits(currency); digits < groupLength && len(fraction) == groupLength {
+		r.refuse(field, "%q could be %s or %s; write the one that you mean", text, amount.Decimal(), whole+fraction)
+	}
 	return amount
 }
 
 func (r *filterReader) amounts(f SetFilter, currency string) (least, most string) {
 	from := r.amount("min_amount", f.MinAmount, currency)
 	to := r.amount("max_amount", f.MaxAmount, currency)
-	if from.Minor > 0 {
+	if f.MinAmount != nil {
 		least = from.Decimal()
 	}
-	if to.Minor > 0 {
+	if f.MaxAmount != nil {
 		most = to.Decimal()
 	}
-	if to.Minor > 0 && from.Minor > to.Minor {
+	if f.MaxAmount != nil && from.Minor > to.Minor {
 		r.refuse("min_amount", "is %s, which is above the greatest amount, %s", from, to)
 	}
 	return least, most

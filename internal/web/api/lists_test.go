@@ -137,6 +137,8 @@ func TestOrdersAreFoundAsPeopleTypeThem(t *testing.T) {
 		"reference=inv7":                  "iban",
 		"currency=brl&amount=1500.25":     "iban b",
 		"currency=BRL&min_amount=1500.26": long.ID,
+		"currency=BRL&amount=0":           "",
+		"currency=BRL&max_amount=0.00":    "",
 		"received_to=31.12.2001":          "",
 		"payer=b&id=bulk&id=none":         "bulk",
 	} {
@@ -172,6 +174,7 @@ func TestOrdersAreFoundAsPeopleTypeThem(t *testing.T) {
 		"amount=1,500&currency=BRL":          "query.amount",
 		"amount=1.500&currency=JPY":          "query.amount",
 		"amount=1&max_amount=2&currency=BRL": "query.amount",
+		"amount=1.250&currency=EUR":          "could be 1.25 or 1250",
 		"business_date=1/2/2026":             "could be",
 		"payee=%00":                          "query.payee",
 		"id=x":                               "query.payer",
