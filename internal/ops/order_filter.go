@@ -109,7 +109,7 @@ func (r *filterReader) amount(field string, given *string, currency string) sett
 	// Much of the world writes a thousand as 1.000.
 	const groupLength = 3
 	whole, fraction, _ := strings.Cut(text, ".")
-	if digits, _ := settlement.CurrencyDigits(currency); digits < groupLength && len(fraction) == groupLength {
+	if err == nil && amount.Digits() < groupLength && len(fraction) == groupLength {
 		r.refuse(field, "%q could be %s or %s; write the one that you mean", text, amount.Decimal(), whole+fraction)
 	}
 	return amount
