@@ -64,7 +64,7 @@ var badReasons = []badInput{
 }
 
 // operationRows has the rows of this file, and those of each frontends_SUBJECT_test.go.
-var operationRows = slices.Concat(orderAndBankRows, setRows, pauseRows)
+var operationRows = slices.Concat(orderAndBankRows, setRows, pauseRows, webhookRows, sessionRows)
 
 var orderAndBankRows = []operationRow{
 	orderChangeRow("cancel", "pending", "batched", "order A/pending attempt 1 CANCELLED"),
@@ -261,7 +261,7 @@ func withApproval(row operationRow) operationRow {
 
 func TestEveryChangingRouteAndConsoleActionHasARow(t *testing.T) {
 	// These start and end a session, and do nothing to the book.
-	covered := []string{"POST /sign-in", "POST /sign-out"}
+	covered := []string{"POST /sign-in", "POST /sign-out", "POST /sign-in/oidc/logout"}
 	// Only a screener may call these. internal/web/api/screening_test.go tests them.
 	covered = append(covered, "POST /v1/screening/release", "POST /v1/screening/cancel")
 	// Every row that needs approval is tried through these.

@@ -200,3 +200,18 @@ groups:
         annotations:
           summary: "A gateway can't read a file of its bank's."
           runbook: docs/monitoring.md#bankfileunreadable
+
+      - alert: EndpointFailing
+        expr: 'max(settlebatch_failing_endpoints) > 0'
+        for: 5m
+        labels: {service: settlebatch, severity: ticket}
+        annotations:
+          summary: "A webhook endpoint has taken no event for ten minutes."
+          runbook: docs/monitoring.md#endpointfailing
+
+      - alert: EndpointDisabled
+        expr: 'max(settlebatch_disabled_endpoints) > 0'
+        labels: {service: settlebatch, severity: ticket}
+        annotations:
+          summary: "A webhook endpoint is disabled, and gets no events."
+          runbook: docs/monitoring.md#endpointdisabled

@@ -378,3 +378,31 @@ tests:
             exp_annotations:
               summary: "Orders have missed their cutoff because they are paused."
               runbook: docs/monitoring.md#pausedpastcutoff
+
+  - interval: 1m
+    input_series:
+      - series: 'settlebatch_failing_endpoints'
+        values: 0x27 1x3 0x8 1x20
+    alert_rule_test:
+      - {alertname: EndpointFailing, eval_time: 30m}
+      - alertname: EndpointFailing
+        eval_time: 59m
+        exp_alerts:
+          - exp_labels: {service: settlebatch, severity: ticket}
+            exp_annotations:
+              summary: "A webhook endpoint has taken no event for ten minutes."
+              runbook: docs/monitoring.md#endpointfailing
+
+  - interval: 1m
+    input_series:
+      - series: 'settlebatch_disabled_endpoints'
+        values: 0x40 1x20
+    alert_rule_test:
+      - {alertname: EndpointDisabled, eval_time: 30m}
+      - alertname: EndpointDisabled
+        eval_time: 59m
+        exp_alerts:
+          - exp_labels: {service: settlebatch, severity: ticket}
+            exp_annotations:
+              summary: "A webhook endpoint is disabled, and gets no events."
+              runbook: docs/monitoring.md#endpointdisabled

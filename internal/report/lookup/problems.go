@@ -20,7 +20,8 @@ type Patience struct{ Close, Publish, Receipt time.Duration }
 type Problem struct {
 	// Kind is one of database_clock, book_ahead, paused, frozen_payers, held_payers, close_failed, unfit_orders,
 	// overdue_orders, host_key_changed, bank_unreachable, uploads_in_doubt, late_uploads, unpublished_batches,
-	// unconfirmed_batches, skipped_batches, missed_batches, unreadable_files, unanswered_batches and open_breaks.
+	// unconfirmed_batches, skipped_batches, missed_batches, unreadable_files, unanswered_batches, open_breaks,
+	// failing_endpoints and disabled_endpoints.
 	Kind     string `json:"kind"`
 	Summary  string `json:"summary"`
 	NextStep string `json:"next_step"`
@@ -68,6 +69,7 @@ func (in inspector) problems(ctx context.Context) ([]Problem, error) {
 		in.unreadableFiles,
 		in.unansweredBatches,
 		in.openBreaks,
+		in.troubledEndpoints,
 	}
 	all := []Problem{}
 	for _, check := range checks {

@@ -128,6 +128,16 @@ var bookGauges = []bookGauge{
 		help:  "Breaks that nobody has resolved.",
 		query: "select count(*) from settlement.breaks where " + store.BreakIsOpen,
 	},
+	{
+		name:  "failing_endpoints",
+		help:  "Endpoints of webhooks whose every attempt has failed for five minutes, and that are still tried.",
+		query: "select count(*) from " + lookup.FailingEndpoints,
+	},
+	{
+		name:  "disabled_endpoints",
+		help:  "Endpoints of webhooks that get no events until a person enables them.",
+		query: "select count(*) from " + lookup.DisabledEndpoints,
+	},
 }
 
 // readBook reads the gauges that come from PostgreSQL. Most of their queries share one round trip.

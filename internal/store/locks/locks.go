@@ -20,6 +20,7 @@ const (
 	SenderClass     int32 = 0x53420006
 	achBankClass    int32 = 0x53420010
 	achSenderClass  int32 = 0x53420011
+	endpointsClass  int32 = 0x53420031
 )
 
 // Key is the two arguments of PostgreSQL's advisory lock functions.
@@ -30,6 +31,9 @@ var AllIntake = Key{Class: WideIntakeClass}
 
 // Bank is taken by whoever records the bank's answers or prunes a batch, and shared by a requeue.
 var Bank = Key{Class: bankClass}
+
+// Endpoints is taken by whoever adds an endpoint for webhooks.
+var Endpoints = Key{Class: endpointsClass}
 
 // Intake is shared by the transactions that may add orders of the payer.
 func Intake(payer string) Key { return Key{Class: IntakeClass, Object: hash(payer)} }
