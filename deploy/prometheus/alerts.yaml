@@ -215,3 +215,19 @@ groups:
         annotations:
           summary: "A webhook endpoint is disabled, and gets no events."
           runbook: docs/monitoring.md#endpointdisabled
+
+      - alert: EventsNotNumbered
+        expr: 'max(settlebatch_oldest_unnumbered_event_seconds) > 60'
+        for: 5m
+        labels: {service: settlebatch, severity: ticket}
+        annotations:
+          summary: "Events are committed, but nobody can read them."
+          runbook: docs/monitoring.md#eventsnotnumbered
+
+      - alert: EventsTopicBehind
+        expr: 'max(settlebatch_events_topic_behind_seconds) > 300'
+        for: 5m
+        labels: {service: settlebatch, severity: ticket}
+        annotations:
+          summary: "Events have waited five minutes to be sent to their topic."
+          runbook: docs/monitoring.md#eventstopicbehind

@@ -406,3 +406,31 @@ tests:
             exp_annotations:
               summary: "A webhook endpoint is disabled, and gets no events."
               runbook: docs/monitoring.md#endpointdisabled
+
+  - interval: 1m
+    input_series:
+      - series: 'settlebatch_oldest_unnumbered_event_seconds'
+        values: 60x40 61x20
+    alert_rule_test:
+      - {alertname: EventsNotNumbered, eval_time: 30m}
+      - alertname: EventsNotNumbered
+        eval_time: 59m
+        exp_alerts:
+          - exp_labels: {service: settlebatch, severity: ticket}
+            exp_annotations:
+              summary: "Events are committed, but nobody can read them."
+              runbook: docs/monitoring.md#eventsnotnumbered
+
+  - interval: 1m
+    input_series:
+      - series: 'settlebatch_events_topic_behind_seconds'
+        values: 300x40 301x20
+    alert_rule_test:
+      - {alertname: EventsTopicBehind, eval_time: 30m}
+      - alertname: EventsTopicBehind
+        eval_time: 59m
+        exp_alerts:
+          - exp_labels: {service: settlebatch, severity: ticket}
+            exp_annotations:
+              summary: "Events have waited five minutes to be sent to their topic."
+              runbook: docs/monitoring.md#eventstopicbehind

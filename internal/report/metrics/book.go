@@ -138,6 +138,8 @@ var bookGauges = []bookGauge{
 		help:  "Endpoints of webhooks that get no events until a person enables them.",
 		query: "select count(*) from " + lookup.DisabledEndpoints,
 	},
+	unnumberedEventsGauge,
+	unsentEventsGauge,
 }
 
 // readBook reads the gauges that come from PostgreSQL. Most of their queries share one round trip.
