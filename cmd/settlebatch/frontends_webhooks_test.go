@@ -47,7 +47,7 @@ var webhookRows = []operationRow{
 	endpointRow("replay", "--from={from}", `"from": "{from}",`, "moves:1",
 		badInput{rowInput{"from": "last"}, ops.Invalid, "is neither now nor first"}),
 	endpointRow("disable", "", "", "disabled:person", badReasons...),
-	whileDisabled(endpointRow("enable", "", "", "disabled: moves:0")),
+	enableRow(),
 	endpointRow("remove", "", "", "endpoints: 0", badReasons...),
 }
 
@@ -71,7 +71,12 @@ func endpointRow(action, flags, fields, effect string, bad ...badInput) operatio
 	}
 }
 
-func whileDisabled(row operationRow) operationRow {
+// enableRow gives no reason, and so sends the API no body.
+func enableRow() operationRow {
+	row := endpointRow("enable", "", "", "disabled: moves:0")
 	row.setup += "update settlement.endpoints set disabled_at = now(), disabled_for = 'failures'"
+	row.command = "webhooks enable {id}"
+	row.api.body = ""
+	row.audit = []string{"webhook.enable webhook:shop"}
 	return row
 }

@@ -72,7 +72,7 @@ func (a *app) printEndpoint(ctx context.Context, change func(*ops.Service) (ops.
 
 func describeEndpoint(p *render.Page, e ops.WebhookEndpoint, address string) {
 	if e.Behind == 0 {
-		p.Linef("%s is %s, and has had every event.", e.Name, e.State)
+		p.Linef("%s is %s, and no event waits for it.", e.Name, e.State)
 	} else {
 		p.Linef("%s is %s, and %s behind.", e.Name, e.State, render.Count(e.Behind, "event", "events"))
 	}

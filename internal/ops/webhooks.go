@@ -195,20 +195,7 @@ func (s *Service) EndpointAttempts(
 	return WebhookAttemptPage{Attempts: attempts, Next: list.After(attempts[len(attempts)-1].ID)}, nil
 }
 
-// endpointsJob is the job of serve that sends events to the endpoints.
-func (s *Service) endpointsJob() (func(context.Context), error) {
-	sender, err := endpoints.NewSender(s.pool, s.file.Webhooks.Settings, s.log)
-	if err != nil {
-		return nil, withKind(Invalid, err)
-	}
-	return sender.Run, nil
-}
-
+// runEndpoints is the job of serve that sends events to the endpoints.
 func (s *Service) runEndpoints(ctx context.Context) {
-	job, err := s.endpointsJob()
-	if err != nil {
-		s.log.Error("no events are sent by webhook", "error", err)
-		return
-	}
-	job(ctx)
+	endpoints.NewSender(s.pool, s.file.Webhooks.Settings, s.log).Run(ctx)
 }

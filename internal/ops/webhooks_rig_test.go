@@ -120,9 +120,7 @@ func (r *rig) startSender(settings string) (stop func() string) {
 	var log bytes.Buffer
 	file := r.settingsFile("webhooks: {" + settings + "}")
 	logger := slog.New(slog.NewTextHandler(io.MultiWriter(&log, r.t.Output()), nil))
-	sender, err := endpoints.NewSender(r.Pool, file.Webhooks.Settings, logger)
-	r.Must(err)
-	stopSender := r.Go(sender.Run)
+	stopSender := r.Go(endpoints.NewSender(r.Pool, file.Webhooks.Settings, logger).Run)
 	return func() string {
 		stopSender()
 		return log.String()

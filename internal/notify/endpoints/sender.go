@@ -32,18 +32,15 @@ type Sender struct {
 	log         *slog.Logger
 }
 
-// NewSender fails if the settings name a file of authorities that can't be used.
-func NewSender(pool *pgxpool.Pool, settings Settings, log *slog.Logger) (*Sender, error) {
-	if _, err := settings.Authorities(); err != nil {
-		return nil, err
-	}
+// NewSender connects to nothing yet.
+func NewSender(pool *pgxpool.Pool, settings Settings, log *slog.Logger) *Sender {
 	return &Sender{
 		pool:        pool,
 		connections: semaphore.NewWeighted(maxConnections),
 		settings:    settings,
 		client:      newClient(settings),
 		log:         log,
-	}, nil
+	}
 }
 
 // Run sends until ctx ends. Each endpoint that has work gets a goroutine, so none waits for another.

@@ -1,6 +1,7 @@
 package api
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"time"
@@ -145,19 +146,20 @@ type WebhookRotation struct {
 
 type rotateWebhookRequest struct {
 	WebhookPath
-	Body WebhookRotation `required:"false"`
+	Body *WebhookRotation
 }
 
 func (s *server) rotateWebhookSecret(
 	ctx context.Context, caller ops.Caller, in *rotateWebhookRequest,
 ) (rotated ops.WebhookSecret, err error) {
+	b := cmp.Or(in.Body, &WebhookRotation{})
 	overlap := endpoints.DefaultOverlap
-	if in.Body.Overlap != nil {
-		if overlap, err = duration.Parse(*in.Body.Overlap); err != nil {
+	if b.Overlap != nil {
+		if overlap, err = duration.Parse(*b.Overlap); err != nil {
 			return rotated, &ops.FieldError{Kind: ops.Invalid, Field: "overlap", Reason: err.Error()}
 		}
 	}
-	return s.ops.RotateEndpointSecret(ctx, caller, in.ID, overlap, in.Body.Reason)
+	return s.ops.RotateEndpointSecret(ctx, caller, in.ID, overlap, b.Reason)
 }
 
 type replayWebhookRequest struct {
@@ -187,13 +189,14 @@ type WebhookEnabling struct {
 
 type enableWebhookRequest struct {
 	WebhookPath
-	Body WebhookEnabling `required:"false"`
+	Body *WebhookEnabling
 }
 
 func (s *server) enableWebhook(
 	ctx context.Context, caller ops.Caller, in *enableWebhookRequest,
 ) (ops.WebhookEndpoint, error) {
-	how := ops.Enabling{Skip: in.Body.Skip, AcceptGap: in.Body.AcceptGap, Reason: in.Body.Reason}
+	b := cmp.Or(in.Body, &WebhookEnabling{})
+	how := ops.Enabling{Skip: b.Skip, AcceptGap: b.AcceptGap, Reason: b.Reason}
 	return s.ops.EnableEndpoint(ctx, caller, in.ID, how)
 }
 
