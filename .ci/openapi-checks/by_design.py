@@ -26,9 +26,12 @@ FIELDS_WITH_RULES_BEYOND_A_SCHEMA = {
 # These refuse for the same reasons, or a combination of fields, without naming a single one.
 OPERATIONS_THAT_NAME_NO_FIELD = {
     "a month goes with neither from nor to, and a date has several spellings": (
-        "get-report export-orders list-audit list-runs"
+        "get-report export-orders list-audit list-runs list-orders"
     ),
-    "a status is taken in any letter case, and a cursor only from an earlier answer": "list-batches list-run-orders",
+    "a status is taken in any letter case, and a cursor only from an earlier answer": (
+        "list-batches list-run-orders list-screening"
+    ),
+    "the schedule must be one of this book's": "list-cutoffs get-next",
     "exactly one of three fields must be given": "pause resume",
     "a filter must have a condition": "cancel-orders hold-orders release-orders requeue-orders",
 }

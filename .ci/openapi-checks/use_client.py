@@ -113,7 +113,8 @@ def read_events(orders: list[models.OrderFields]) -> list[models.BookEvent]:
     wait_for("the event batch.consumed", read_on)
     of_orders = [(e.type_, essentials(e.data.to_dict())) for e in events if e.type_.startswith("order.")]
     received = [("order.received", essentials(order.to_dict())) for order in orders]
-    expect(of_orders, [*received, ("order.cancelled", essentials(orders[0].to_dict()))])
+    expect(sorted(of_orders[:-1]), sorted(received))  # A bulk's orders are stored in no promised order.
+    expect(of_orders[-1], ("order.cancelled", essentials(orders[0].to_dict())))
     return events
 
 

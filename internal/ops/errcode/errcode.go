@@ -101,7 +101,7 @@ var (
 	TimedOut = define("timed_out", http.StatusServiceUnavailable,
 		"A read took longer than its route allows.")
 	Unavailable = define("unavailable", http.StatusServiceUnavailable,
-		"PostgreSQL or Kafka gave no answer, so the request may or may not have taken effect.")
+		"PostgreSQL, Kafka or the server's disk failed, so the request may or may not have taken effect.")
 )
 
 // Whoever runs the server has to act.

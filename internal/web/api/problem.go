@@ -96,9 +96,10 @@ func fieldProblem(place string, field *ops.FieldError) *problem {
 	return p
 }
 
-// unavailable is the problem for a failure of PostgreSQL or Kafka, whose text is not for clients.
+// unavailable is the problem for a failure of PostgreSQL, Kafka or the disk, whose text is not for clients.
 func unavailable(_ context.Context, _ *slog.Logger, cause error) *problem {
-	p := codedProblem(errcode.Unavailable, "the order book gave no answer; it is safe to send the same request again")
+	p := codedProblem(errcode.Unavailable, "the order book gave no answer, or the server failed, as its log tells; "+
+		"it is safe to send the same request again")
 	if ops.CodeOf(cause) == errcode.MissingRight {
 		const advice = "the server's database role lacks a right; its log and `settlebatch doctor` name it"
 		p = codedProblem(errcode.MissingRight, advice)
