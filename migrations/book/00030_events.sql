@@ -6,6 +6,7 @@ set local lock_timeout = '200ms';
 -- it. A number from a sequence would not do: a reader could pass it before its transaction commits.
 --
 -- The functions that write these tables are "security definer": a role that makes a change needs no rights on them.
+-- They turn JIT off, since a plan that needs a step which is turned off looks costly enough to compile.
 
 --
 -- The tables
@@ -111,7 +112,7 @@ create table settlement.event_readers (
 -- Gives the present epoch. It first begins a new one if it is told to, or if the database may have lost commits since
 -- the last began: after any restart, failover or restore. That costs a reader nothing unless some were lost.
 create function settlement.event_epoch(begin_anew boolean) returns bigint language plpgsql
-security definer set search_path = pg_catalog, pg_temp as $$
+security definer set search_path = pg_catalog, pg_temp set jit = off as $$
 declare
     this_incarnation constant text := concat_ws('/',
         extract(epoch from pg_postmaster_start_time()),
@@ -188,12 +189,12 @@ $$;
 
 -- Records an event about the book itself, whether or not others are recorded.
 create function settlement.tell_every_reader(type text) returns void language sql
-security definer set search_path = pg_catalog, pg_temp as $$
+security definer set search_path = pg_catalog, pg_temp set jit = off as $$
     insert into settlement.event_queue (at, type, payer, data) values (settlement.book_time(), type, '*', '{}')
 $$;
 
 create function settlement.announce_recording() returns trigger language plpgsql
-security definer set search_path = pg_catalog, pg_temp as $$
+security definer set search_path = pg_catalog, pg_temp set jit = off as $$
 begin
     perform pg_advisory_xact_lock(hashtextextended('settlebatch recording', 0));
     perform settlement.tell_every_reader(case when new.recording then 'recording.started' else 'recording.stopped' end);
@@ -229,7 +230,7 @@ $$;
 
 -- Records that intake has held some orders.
 create function settlement.announce_intake_holds(held settlement.order_records[]) returns void language plpgsql
-set enable_sort = off set enable_nestloop = on as $$
+set enable_sort = off set enable_nestloop = on set plan_cache_mode = force_generic_plan as $$
 begin
     insert into settlement.event_queue (at, type, payer, data, orders)
     select received_at, 'order.held', payer,
@@ -247,8 +248,10 @@ end
 $$;
 
 -- This is on the path of all intake. With sorting off it groups by hashing, which keeps the orders as they were sent.
+-- To plan it anew for each order would take several times as long as storing the order.
 create function settlement.announce_added_orders() returns trigger language plpgsql
-security definer set search_path = pg_catalog, pg_temp set enable_sort = off set jit = off
+security definer set search_path = pg_catalog, pg_temp
+set enable_sort = off set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan
 as $$
 declare
     restoring constant boolean := current_setting('settlement.taking_back', true) is not distinct from 'on';
@@ -367,7 +370,7 @@ $$;
 
 -- Only a restore and a rewind of the clock move a pending order.
 create function settlement.announce_moved_order() returns trigger language plpgsql
-security definer set search_path = pg_catalog, pg_temp set enable_seqscan = off as $$
+security definer set search_path = pg_catalog, pg_temp set enable_seqscan = off set jit = off as $$
 begin
     if settlement.is_recording() and settlement.find_batch(new) is null then
         perform settlement.announce_order('order.rescheduled', new, '{"status": "PENDING"}');
@@ -377,7 +380,7 @@ end
 $$;
 
 create function settlement.announce_ending() returns trigger language plpgsql
-security definer set search_path = pg_catalog, pg_temp set enable_seqscan = off as $$
+security definer set search_path = pg_catalog, pg_temp set enable_seqscan = off set jit = off as $$
 begin
     perform settlement.announce_order('order.' || lower(new.kind), o, jsonb_build_object(
         'status', 'REJECTED', 'batch_id', settlement.find_batch(o), 'replaced_by', new.replaced_by,
@@ -405,7 +408,7 @@ end
 $$;
 
 create function settlement.announce_new_run() returns trigger language plpgsql
-security definer set search_path = pg_catalog, pg_temp as $$
+security definer set search_path = pg_catalog, pg_temp set jit = off as $$
 begin
     perform settlement.announce_run('run.received', new, '{}') where settlement.is_recording();
     return null;
@@ -415,7 +418,8 @@ $$;
 -- Every release writes an action's audit entry after the change, in the same transaction. This gives the orders' events
 -- its actor and reason, and records the event of a run that it is about.
 create function settlement.announce_action() returns trigger language plpgsql
-security definer set search_path = pg_catalog, pg_temp set enable_seqscan = off set enable_bitmapscan = off
+security definer set search_path = pg_catalog, pg_temp
+set enable_seqscan = off set enable_bitmapscan = off set jit = off set plan_cache_mode = force_generic_plan
 as $$
 declare
     verb constant text := case split_part(new.action, '.', 2)
@@ -451,7 +455,9 @@ create function settlement.run_number(digits text) returns bigint language sql i
 --
 
 create function settlement.announce_batch() returns trigger language plpgsql
-security definer set search_path = pg_catalog, pg_temp set enable_seqscan = off as $$
+security definer set search_path = pg_catalog, pg_temp
+set enable_seqscan = off set jit = off set plan_cache_mode = force_generic_plan
+as $$
 declare
     state constant settlement.batch_states := case when tg_op = 'DELETE' then old else new end;
     steps text[];
@@ -482,7 +488,7 @@ $$;
 
 -- A request is complete only once it is listed in the table approvals, so that is when it is announced.
 create function settlement.announce_request() returns trigger language plpgsql
-security definer set search_path = pg_catalog, pg_temp set enable_seqscan = off as $$
+security definer set search_path = pg_catalog, pg_temp set enable_seqscan = off set jit = off as $$
 declare
     r settlement.approval_requests;
 begin
@@ -522,7 +528,7 @@ end
 $$;
 
 create function settlement.announce_closed_break() returns trigger language plpgsql
-security definer set search_path = pg_catalog, pg_temp as $$
+security definer set search_path = pg_catalog, pg_temp set jit = off as $$
 begin
     insert into settlement.event_queue (at, type, payer, owner, data)
     select settlement.book_time(),

@@ -14,12 +14,11 @@ type OrderData struct {
 	Amount   string            `json:"amount" example:"12.50"`
 	Currency string            `json:"currency"`
 	Status   settlement.Status `json:"status" doc:"The attempt's status after the event."`
-	// Metadata is an object of texts.
-	Metadata json.RawMessage `json:"metadata"`
-	Schedule string          `json:"schedule"`
-	Position string          `json:"position,omitempty" doc:"A pending attempt's place. Compare it with a batch's through."`
-	BatchID  string          `json:"batch_id,omitempty"`
-	Run      string          `json:"run,omitempty" doc:"The import or bulk that stored the attempt."`
+	Metadata json.RawMessage   `json:"metadata" doc:"The sender's own names and values, as an object of texts."`
+	Schedule string            `json:"schedule"`
+	Position string            `json:"position,omitempty" doc:"A pending attempt's place. Compare it with a batch's through."`
+	BatchID  string            `json:"batch_id,omitempty"`
+	Run      string            `json:"run,omitempty" doc:"The import or bulk that stored the attempt."`
 
 	Actor       string   `json:"actor,omitempty" doc:"Who did it."`
 	Reason      string   `json:"reason,omitempty" doc:"The bank's, the actor's, or why intake held it."`

@@ -66,17 +66,21 @@ func (d eventData) MarshalJSON() ([]byte, error) { return d, nil }
 
 // Schema is that of any object, since the event's type says which it is. It adds each kind to the document.
 func (eventData) Schema(registry huma.Registry) *huma.Schema {
-	var names []string
-	for _, data := range []any{
-		events.OrderData{}, events.BatchData{}, events.RunData{}, events.ApprovalData{}, events.BreakData{},
+	byNoun := map[string]*huma.Schema{}
+	for noun, data := range map[string]any{
+		"order":    events.OrderData{},
+		"batch":    events.BatchData{},
+		"run":      events.RunData{},
+		"approval": events.ApprovalData{},
+		"break":    events.BreakData{},
 	} {
-		registry.Schema(reflect.TypeOf(data), true, "")
-		names = append(names, reflect.TypeOf(data).Name())
+		byNoun[noun] = registry.Schema(reflect.TypeOf(data), true, "")
 	}
 	return &huma.Schema{
 		Type:                 huma.TypeObject,
 		AdditionalProperties: true,
-		Description:          "By the noun in the type, it is empty or one of " + strings.Join(names, ", ") + ".",
+		Description:          "OrderData for order.settled, BatchData for batch.published, and so on.",
+		Extensions:           map[string]any{"x-schema-by-noun": byNoun},
 	}
 }
 
