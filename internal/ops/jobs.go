@@ -61,6 +61,9 @@ func (s *Service) PrepareToServe(ctx context.Context, caller Caller, serving Ser
 	if err := checkRetention(s.file.Retention); err != nil {
 		return nil, err
 	}
+	if _, err := s.file.Webhooks.Authorities(); err != nil {
+		return nil, withKind(Invalid, err)
+	}
 	if err := serving.Metrics.Register(&metrics.Collector{Pool: s.pool, Cluster: cluster, Log: s.log}); err != nil {
 		return nil, err
 	}
