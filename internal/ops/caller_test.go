@@ -43,10 +43,13 @@ func takesCaller(ctx context.Context, service *ops.Service, caller ops.Caller) m
 // A new operation that forgets to authorize fails here. One that keys may use must be added to the lists.
 func TestEachKeyMayDoOnlyWhatItsRoleAndPayersAllow(t *testing.T) {
 	const (
-		read       = "Batch Batches Order OrderByAnyName Schedules Zone Runs ShowRun RunOrders Approval Withdraw "
-		inspect    = "Break Breaks Proof ProofOfRange ExportOrders Approvals ApprovalOrders Controls Next Pauses "
-		inspectAll = "Audit ExportAudit DeadLetters GatewayWork Orders Overview Participants Search Status Verify "
-		operate    = "ChangeOrder ChangeOrders ChangeRun Approve Decline Pause Resume " +
+		read = "Batch Batches Order OrderByAnyName Schedules Zone Runs ShowRun RunOrders Approval Withdraw " +
+			"Orders Event Events "
+		inspect = "Break Breaks Proof ProofOfRange ExportOrders Approvals ApprovalOrders Controls Next Pauses " +
+			"BatchMessage ParticipantPage "
+		inspectAll = "Audit ExportAudit DeadLetters GatewayWork Overview Participants Search Status Verify " +
+			"BookSettings Clock StuckBatches DeadLetterPage DueUploads UnreadFiles NotedUnknownBatches "
+		operate = "ChangeOrder ChangeOrders ChangeRun Approve Decline Pause Resume " +
 			"ConfirmUpload DeliverBatch HandOverUpload ResendUpload UnblockPayer "
 		importRuns = "ImportOrders TryImport "
 		submit     = "SubmitOrders SubmitBulk UnpaidRepeats "
@@ -55,6 +58,10 @@ func TestEachKeyMayDoOnlyWhatItsRoleAndPayersAllow(t *testing.T) {
 		replace    = "CheckMayReplace ReplaceOrder "
 		operateAll = "AcceptGaps CloseWindow ReadBankFiles Reconcile ReplayDeadLetters ResolveBreaks " +
 			"DismissFetchedFile RetryFetchedFile "
+		administer = "Endpoint Endpoints EndpointAttempts AddEndpoint UpdateEndpoint RotateEndpointSecret " +
+			"ReplayToEndpoint DisableEndpoint EnableEndpoint RemoveEndpoint "
+		administerAll = "Sessions EndSession EndSessionsOf KeyPage DiagnoseOwnServers "
+		admin         = read + inspect + operate + submit + importRuns + replace + administer
 	)
 	r := newRig(t)
 	for _, c := range []struct {
@@ -66,7 +73,8 @@ func TestEachKeyMayDoOnlyWhatItsRoleAndPayersAllow(t *testing.T) {
 		{r.key("screener", keys.Screener), screen},
 		{r.key("auditor", keys.Auditor), read + inspect + inspectAll},
 		{r.key("operator", keys.Operator), read + inspect + inspectAll + operate + operateAll + importRuns},
-		{r.key("admin of A", keys.Admin, "A"), read + inspect + operate + submit + importRuns + replace},
+		{r.key("admin of A", keys.Admin, "A"), admin},
+		{r.key("admin", keys.Admin), admin + inspectAll + operateAll + administerAll},
 	} {
 		answers := takesCaller(r.ctx, r.service, c.caller)
 		listed := strings.Fields(c.may)

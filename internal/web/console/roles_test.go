@@ -23,6 +23,7 @@ var (
 	screeners  = []keys.Role{keys.Screener}
 	finance    = []keys.Role{keys.Auditor, keys.Operator, keys.Admin}
 	operators  = []keys.Role{keys.Operator, keys.Admin}
+	admins     = []keys.Role{keys.Admin}
 )
 
 // whoMayUse has every route of the API and the console.
@@ -84,12 +85,47 @@ var whoMayUse = map[string][]keys.Role{
 	"POST /v1/screening/release":       screeners,
 	"POST /v1/screening/cancel":        screeners,
 
+	"GET /v1/orders":               readers,
+	"GET /v1/events":               readers,
+	"GET /v1/events/{id}":          readers,
+	"GET /v1/schedule":             readers,
+	"GET /v1/version":              readers,
+	"GET /v1/status":               finance,
+	"GET /v1/settings":             finance,
+	"GET /v1/clock":                finance,
+	"GET /v1/verify":               finance,
+	"GET /v1/participants":         finance,
+	"GET /v1/search":               finance,
+	"GET /v1/reconcile":            finance,
+	"GET /v1/restore":              finance,
+	"GET /v1/dead-letters":         finance,
+	"GET /v1/gateway/uploads":      finance,
+	"GET /v1/gateway/files":        finance,
+	"GET /v1/batches/{id}/message": finance,
+
+	"GET /v1/doctor":                 admins,
+	"GET /v1/keys":                   admins,
+	"GET /v1/sessions":               admins,
+	"POST /v1/sessions/end":          admins,
+	"POST /v1/sessions/{id}/end":     admins,
+	"GET /v1/webhooks":               admins,
+	"POST /v1/webhooks":              admins,
+	"GET /v1/webhooks/{id}":          admins,
+	"GET /v1/webhooks/{id}/attempts": admins,
+	"POST /v1/webhooks/{id}/update":  admins,
+	"POST /v1/webhooks/{id}/rotate":  admins,
+	"POST /v1/webhooks/{id}/replay":  admins,
+	"POST /v1/webhooks/{id}/disable": admins,
+	"POST /v1/webhooks/{id}/enable":  admins,
+	"POST /v1/webhooks/{id}/remove":  admins,
+
 	"GET /console.css":           anyone,
 	"GET /sign-in":               anyone,
 	"POST /sign-in":              anyone,
 	"GET /sign-in/link":          anyone,
 	"GET /sign-in/oidc":          anyone,
 	"GET /sign-in/oidc/callback": anyone,
+	"POST /sign-in/oidc/logout":  anyone,
 	"POST /sign-out":             anyone,
 
 	"GET /{$}":          finance,
@@ -106,8 +142,12 @@ var whoMayUse = map[string][]keys.Role{
 	"POST /order":       operators,
 	"POST /breaks/{id}": operators,
 
+	"GET /sessions":           admins,
+	"POST /sessions/end":      admins,
+	"POST /sessions/{id}/end": admins,
+
 	// Without four eyes an operator is refused. The API's route above refuses one too, once it has a valid body.
-	"POST /order/replace": {keys.Admin},
+	"POST /order/replace": admins,
 }
 
 func TestEveryRouteAgainstEveryRole(t *testing.T) {
