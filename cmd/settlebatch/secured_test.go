@@ -148,15 +148,29 @@ func (s *secured) awaitReply(client *redis.Client, want string, command ...any) 
 	})
 }
 
-func TestFlowOnSecuredKafkaThroughPgBouncerOnRedisClusterAndSentinel(t *testing.T) {
-	s := &secured{shell: newShell(t), Fixture: booktest.New(t)}
-	s.makeCertificate()
+// The two flows share a broker, which takes longer to start than either takes to run.
+func TestOnSecuredKafka(t *testing.T) {
+	shared := &secured{shell: newShell(t), Fixture: booktest.New(t)}
+	shared.makeCertificate()
+	brokers := shared.kafka()
+	for name, flow := range map[string]func(*secured){
+		"through PgBouncer, on Redis Cluster and Sentinel": flowThroughPgBouncerOnRedisClusterAndSentinel,
+		"with each process on its least privileges":        flowOnLeastPrivileges,
+	} {
+		t.Run(name, func(t *testing.T) {
+			sh := newShell(t).with("SETTLEBATCH_KAFKA_BROKERS=" + brokers)
+			flow(&secured{shell: sh, Fixture: booktest.New(t), pem: shared.pem, tls: shared.tls})
+		})
+	}
+}
+
+func flowThroughPgBouncerOnRedisClusterAndSentinel(s *secured) {
+	t := s.shell.t
 	files := fmt.Sprintf("tls: {ca_file: %s, cert_file: %[1]s, key_file: %[1]s}", s.pem)
 	const yaml = "api: {%s}\nredis: {%[1]s}\n" +
 		"kafka: {%[1]s, sasl: {mechanism: SCRAM-SHA-512, username: settlebatch}}\n" +
 		"reconcile: {required_groups: [settlement-files]}"
 	s.shell = s.with(
-		"SETTLEBATCH_KAFKA_BROKERS="+s.kafka(),
 		"SETTLEBATCH_DATABASE_URL_FILE="+s.file("url", s.pgbouncer()),
 		"SETTLEBATCH_CONFIG="+s.file("c.yaml", fmt.Sprintf(yaml, files)))
 	s.with("SETTLEBATCH_KAFKA_PASSWORD=wrong-s3cret").expect(1, "", "migrate")

@@ -14,6 +14,7 @@ import (
 
 	"example.com/settlebatch/consumer"
 	"example.com/settlebatch/internal/access/keys"
+	"example.com/settlebatch/internal/access/rights"
 	"example.com/settlebatch/internal/config"
 	"example.com/settlebatch/internal/delivery/gateway"
 	"example.com/settlebatch/internal/format/bankfile"
@@ -47,6 +48,9 @@ type Carrying struct {
 // Gateway returns a gateway that uploads each of a bank's batches once, and reads that bank's files into the book.
 func (s *Service) Gateway(ctx context.Context, caller Caller, c Carrying) (*gateway.Gateway, error) {
 	if err := caller.Check(keys.Manage); err != nil {
+		return nil, err
+	}
+	if err := s.logMissingRights(ctx, rights.Gateway); err != nil {
 		return nil, err
 	}
 	settings, err := s.book.Settings(ctx)

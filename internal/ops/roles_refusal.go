@@ -73,15 +73,19 @@ func (s *Service) runRightsCheck(ctx context.Context) {
 		duties |= rights.Prune
 	}
 	loop.Every(ctx, s.log, "the check of the database role", checkRightsEvery, func(ctx context.Context) error {
-		own, err := s.ownRole(ctx)
-		if err != nil || own.IsOwner {
-			return err
-		}
-		missing, err := s.missingRights(ctx, own, duties)
-		if len(missing) > 0 {
-			s.log.ErrorContext(ctx, "the database role lacks rights that serve needs; "+applyRolesAgain,
-				"role", own.Name, "lacks", rights.List(missing))
-		}
-		return err
+		return s.logMissingRights(ctx, duties)
 	})
+}
+
+func (s *Service) logMissingRights(ctx context.Context, duties rights.Duties) error {
+	own, err := s.ownRole(ctx)
+	if err != nil || own.IsOwner {
+		return err
+	}
+	missing, err := s.missingRights(ctx, own, duties)
+	if len(missing) > 0 {
+		s.log.ErrorContext(ctx, "the database role lacks rights that this process needs; "+applyRolesAgain,
+			"role", own.Name, "lacks", rights.List(missing))
+	}
+	return err
 }

@@ -14,7 +14,7 @@ import (
 //
 // It takes the lock that intake takes in any case, which holds up nothing but the removal of a schedule.
 func AwaitStandby(ctx context.Context, db postgres.DB) error {
-	_, err := db.Exec(ctx, "select from settlement.schedules where "+postgres.HasStandby+" limit 1 for key share")
+	_, err := db.Exec(ctx, "select settlement.await_standby() where "+postgres.HasStandby)
 	if err != nil {
 		return fmt.Errorf("wait for the synchronous standby: %w", err)
 	}

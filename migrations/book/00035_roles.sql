@@ -96,6 +96,14 @@ begin
 end
 $$;
 
+-- internal/store/standby.go says what this is for. To lock the row itself, a gateway would need the right to change it.
+create function settlement.await_standby() returns void language plpgsql
+security definer set search_path = pg_catalog, pg_temp as $$
+begin
+    perform from settlement.schedules limit 1 for key share;
+end
+$$;
+
 -- Everybody may execute the next two, since a role that was set up for the first release needs them. So they ask for
 -- themselves whether the caller may read the schedules. They are otherwise as in 00018.
 create function settlement.require_reader_of_schedules() returns void language plpgsql stable as $$
@@ -336,6 +344,21 @@ begin
           and proname not in ('groups_that_pass_over', 'required_groups_vary')
     loop
         execute format('revoke execute on function %s from public', definer);
+    end loop;
+end
+$$;
+
+-- A role that a team has given the tables by hand keeps all that it could do.
+do $$
+declare
+    closer regrole;
+begin
+    for closer in
+        select grantee from pg_class, aclexplode(relacl)
+        where oid = 'settlement.windows'::regclass and privilege_type = 'INSERT' and grantee <> 0
+    loop
+        execute format('grant execute on function settlement.seal_through, settlement.await_standby, '
+            'settlement.number_events to %s', closer);
     end loop;
 end
 $$;

@@ -18,7 +18,7 @@ func functionsOf(schema string, callers Duties, names string) (objects []object)
 	return objects
 }
 
-// nobody calls a trigger's function, or one that only other functions call with their owner's rights.
+// nobody calls a trigger's function, or one that only runs with the owner's rights.
 const nobody Duties = 0
 
 // PostgreSQL lets everybody execute a function unless that is revoked. The grants name the callers all the same, so
@@ -26,7 +26,8 @@ const nobody Duties = 0
 var functions = slices.Concat(
 	// These run with their owner's rights. Their migration must fix their search_path, and revoke them from public.
 	functionsOf(BookSchema, Submit, "submitter_rules, submit_orders, submitted_orders, submitter_account_changes"),
-	functionsOf(BookSchema, staff, "seal_through"),
+	functionsOf(BookSchema, staff, "seal_through, number_events"),
+	functionsOf(BookSchema, bankReaders, "await_standby"),
 	functionsOf(BookSchema, bankReaders|Consume, "groups_that_pass_over, required_groups_vary"),
 
 	// These run with their caller's rights.
@@ -55,7 +56,13 @@ var functions = slices.Concat(
 
 	functionsOf(BookSchema, nobody, `
 		adopt_approval, calling_role, callers_payers, require_reader_of_schedules, intake_lock_of, digits_of,
-		is_object_of_texts, faulty_field, check_submitted`),
+		is_object_of_texts, faulty_field, check_submitted,
+		event_epoch, tell_every_reader, is_recording, event_lots, as_event_order, announce_order, announce_intake_holds,
+		announce_run, run_number, break_event_data`),
+	functionsOf(BookSchema, nobody, `
+		announce_recording, announce_added_orders, announce_controlled_orders, announce_changed_orders,
+		announce_moved_order, announce_ending, announce_new_run, announce_action, announce_batch, announce_request,
+		announce_new_breaks, announce_closed_break`),
 	functionsOf(BookSchema, nobody, `
 		refuse_change, record_withdrawal, seal, refuse_requeue_after_ending, refuse_rewound_window, keep_first_copy,
 		note_delivery, keep_details_of_requeued_order, keep_metadata_of_requeued_order, refuse_outdated_close,

@@ -50,7 +50,7 @@ var bookTables = []object{
 	table("order_events", grants{bookReaders: "select", bankReaders: "insert"}),
 	table("order_endings", grants{bookReaders: "select", staff: "insert"}),
 	table("unfit_orders", grants{staff: "select, insert"}),
-	table("id_prefixes", grants{staff: "select, insert, update (prefix)"}),
+	table("id_prefixes", grants{staff: "select, insert, update (fingerprint)"}),
 	table("runs", grants{bookReaders: "select", staff: "insert"}),
 
 	// The controls, and their memory.
@@ -61,7 +61,8 @@ var bookTables = []object{
 	table("intake_totals", grants{staff: "select, insert, update (amount), delete"}),
 	table("recent_payments", grants{staff: "select, insert, delete"}),
 	table("known_accounts", grants{staff: "select, insert, delete"}),
-	table("pauses", grants{bankReaders: "select", staff: "insert, update (lifted_at, lifted_by, lift_reason)"}),
+	table("pauses", grants{bankReaders: "select",
+		staff: "insert, update (reason, lifted_at, lifted_by, lift_reason)"}),
 
 	// Windows and batches.
 	table("windows", grants{bookReaders: "select", staff: "insert, update (closed_at, tried_at)"}),
@@ -112,7 +113,17 @@ var bookTables = []object{
 	table("sessions", grants{staff: "select, delete", Serve: "insert, update"}),
 	table("person_names", grants{staff: "select", Serve: "insert, update"}),
 
-	// Telling others.
+	// Events are written by triggers alone. Only serve sends them on, so only it sees an endpoint's URL and secrets.
+	table("event_settings", grants{staff: "select, update"}),
+	table("event_queue", grants{staff | Audit: "select"}),
+	table("event_log", grants{staff | Audit: "select", Prune: "delete"}),
+	table("event_numbers", grants{staff | Audit: "select", Prune: "update (pruned_through, pruned_before)"}),
+	table("event_epochs", grants{staff | Audit: "select"}),
+	table("event_readers", grants{staff: "select", Serve: "insert, update, delete"}),
+	table("endpoints", grants{Serve: "select, insert, update, delete",
+		Operate: "select (name, failing_since, disabled_at)"}),
+	table("endpoint_secrets", grants{Serve: "select, insert, update, delete"}),
+	table("endpoint_attempts", grants{Serve: "select, insert, delete"}),
 	table("webhook_state", grants{Serve: "select, update"}),
 }
 
@@ -136,5 +147,6 @@ var sequences = []object{
 	sequence("order_numbers", grants{staff: "select, usage"}),
 	sequence("controls_version", grants{staff: "select, update"}),
 	sequence("evidence_numbers", grants{bankReaders: "update"}),
+	sequence("audit_id_seq", grants{bankReaders: "select"}),
 	sequence("breaks_id_seq", grants{bankReaders: "usage"}),
 }

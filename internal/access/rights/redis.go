@@ -9,8 +9,13 @@ import (
 // database other than 0, or to a cluster.
 const redisCommands = "+get +set +del +eval +evalsha +ping +select +cluster|slots +command"
 
-// RedisKeys is the pattern of the keys that a group's consumers keep.
-func RedisKeys(group string) string { return "dedup:" + group + ":*" }
+// RedisKeys gives the patterns of the keys that the groups' consumers keep: claims on batches, and starting points.
+func RedisKeys(groups []string) (patterns []string) {
+	for _, group := range groups {
+		patterns = append(patterns, "dedup:"+group+":*", "start:"+group+":*")
+	}
+	return patterns
+}
 
 // RedisCommands gives an ACL SETUSER for each role that uses Redis. Each leaves the user's passwords as they are.
 func RedisCommands(roles Roles) string {
@@ -20,8 +25,8 @@ func RedisCommands(roles Roles) string {
 			continue
 		}
 		fmt.Fprintf(&commands, "ACL SETUSER %s on resetkeys resetchannels", role.Name)
-		for _, group := range role.Groups {
-			commands.WriteString(" ~" + RedisKeys(group))
+		for _, pattern := range RedisKeys(role.Groups) {
+			commands.WriteString(" ~" + pattern)
 		}
 		commands.WriteString(" -@all " + redisCommands + "\n")
 	}

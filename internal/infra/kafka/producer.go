@@ -156,12 +156,13 @@ func (p *Producer) connect(ctx context.Context, topic string) (*link, error) {
 	defer context.AfterFunc(ctx, client.Cut)()
 	// This fails at once where no broker listens; asking for a producer id would take five seconds.
 	var producer sarama.SyncProducer
-	err = NeedsRight(client.RefreshMetadata(topic), "Write", "topic "+topic)
+	err = client.RefreshMetadata(topic)
 	if err == nil {
 		producer, err = sarama.NewSyncProducerFromClient(client)
 	}
 	if err != nil {
 		client.Discard()
+		err = NeedsRight(err, "Write", "topic "+topic)
 		return nil, fmt.Errorf("connect to Kafka at %s: %w", p.cluster, orExpired(ctx, err))
 	}
 	l := &link{client: client, producer: producer.(sarama.SyncProducerContext)}

@@ -11,7 +11,9 @@ import (
 // NeedsRight names the ACL that a request needs, if err is a broker's refusal of it. Kafka's own words name neither the
 // operation nor the resource. resource is like "topic settlement.batches". Any other error comes back as it is.
 func NeedsRight(err error, operation, resource string) error {
-	isRefusal := errors.Is(err, sarama.ErrTopicAuthorizationFailed) || errors.Is(err, sarama.ErrGroupAuthorizationFailed)
+	// A user that may write no topic at all is refused a producer's id, which is a right on the cluster.
+	isRefusal := errors.Is(err, sarama.ErrTopicAuthorizationFailed) ||
+		errors.Is(err, sarama.ErrGroupAuthorizationFailed) || errors.Is(err, sarama.ErrClusterAuthorizationFailed)
 	if _, isNamed := errors.AsType[*rightError](err); isNamed || !isRefusal {
 		return err
 	}

@@ -56,7 +56,6 @@ func OpenWithLog(ctx context.Context, url string, log *slog.Logger) (*pgxpool.Po
 	config.ConnConfig.Tracer = deadlines{}
 	config.ConnConfig.OnNotice = noteCancelledWait
 	config.ConnConfig.OnPgError = closeIfReadOnly(config.ConnConfig.OnPgError)
-	config.ConnConfig.OnPgError = explainRefusals(config.ConnConfig.User, config.ConnConfig.OnPgError)
 	config.BeforeConnect = reloadCertificates(url, config.ConnConfig, log)
 	leader := new(follower)
 	config.AfterConnect = leader.noteServer

@@ -99,11 +99,11 @@ func without(all, some []rights.KafkaRight) []rights.KafkaRight {
 	return slices.DeleteFunc(slices.Clone(all), func(r rights.KafkaRight) bool { return slices.Contains(some, r) })
 }
 
-// RightsInRedis runs a consumer's commands on a key that no batch has, and tries to read one outside its groups.
+// RightsInRedis runs a consumer's commands on keys that no consumer uses, and tries to read one outside its groups.
 func (c *Checks) RightsInRedis(ctx context.Context, client redis.UniversalClient, groups []string) {
 	var refusals []string
-	for _, group := range groups {
-		key := strings.TrimSuffix(rights.RedisKeys(group), "*") + "doctor"
+	for _, pattern := range rights.RedisKeys(groups) {
+		key := strings.TrimSuffix(pattern, "*") + "settlebatch:doctor"
 		noScript := strings.Repeat("0", 40)
 		for _, command := range [][]any{
 			{"set", key, "", "px", 1000}, {"get", key}, {"del", key},
@@ -115,7 +115,7 @@ func (c *Checks) RightsInRedis(ctx context.Context, client redis.UniversalClient
 				return
 			}
 			if redis.IsPermissionError(err) {
-				refusals = append(refusals, fmt.Sprintf("%s on %s", command[0], rights.RedisKeys(group)))
+				refusals = append(refusals, fmt.Sprintf("%s on %s", command[0], pattern))
 			}
 		}
 	}
