@@ -10,7 +10,7 @@ from schemathesis.openapi.checks import AllowHeaderMismatch, RejectedPositiveDat
 # A request may fit the document and still be refused with 422, if the fault is in one of these fields.
 FIELDS_WITH_RULES_BEYOND_A_SCHEMA = {
     "only what an earlier answer gave is valid": "cursor after before event skip version",
-    "it must name something in this book": "payer schedule run batch batch_id order_id",
+    "it must name something in this book": "payer payers types schedule run batch batch_id order_id",
     "it is trimmed first, or taken in any letter case and several spellings, which a pattern would deny": (
         "status kind held_for reason_code as type date from to month business_date received_from received_to "
         "older_than overlap map decimal encoding person"
@@ -51,7 +51,9 @@ def field_of(location: str) -> str:
 
 def is_rightly_refused(operation: str, problem: dict[str, Any]) -> bool:
     if problem["detail"] == "validation failed":
-        return False  # The server's own copy of the schema refused it, so the two disagree.
+        # The server's own copy of the schema refused it. That is right only where Schemathesis has guessed a link,
+        # and passed an order's id for a break's number.
+        return operation in ("get-break", "resolve-break") and problem["errors"][0]["location"] == "path.id"
     if operation in OPERATIONS_THAT_READ_A_FILE.split():
         return problem["code"] in ("malformed_request", "bad_file", "invalid_rows", "invalid")
     if problem["code"] != "invalid":

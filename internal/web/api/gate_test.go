@@ -61,6 +61,8 @@ func TestWrongRequestsGetProblems(t *testing.T) {
 		r.expect(404, "not found", "GET /v1/"+path, "")
 	}
 	r.expect(200, `"events":[]`, "GET /v1/events?after=", "")
+	r.expect(422, "query.dry_run: is empty", "POST /v1/runs?dry_run=", "id,payer,payee,amount,currency\n1,A,B,1,BRL\n")
+	r.expect(422, "query.format: is empty", "GET /v1/audit?format=", "")
 	r.expect(422, "query.after: is empty", "GET /v1/breaks?after=", "")
 	for _, query := range []string{"limit=0", "limit=", "status=paid", "cursor=%00", "payer=%00", "payr=A"} {
 		r.expect(422, "", "GET /v1/batches?"+query, "")

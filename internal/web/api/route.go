@@ -71,7 +71,7 @@ type storing interface{ storedAny() bool }
 func (s *server) humaOperation(r route) huma.Operation {
 	operation := r.operation()
 	operation.RejectUnknownQueryParameters = true
-	operation.Middlewares = huma.Middlewares{ignoreContentType, refuseEmptyPaging, notePayer}
+	operation.Middlewares = huma.Middlewares{ignoreContentType, refuseEmptyValues, notePayer}
 	if r.patience > 0 {
 		operation.Middlewares = append(operation.Middlewares, s.allowTime(r.patience))
 	}
@@ -160,16 +160,15 @@ func notePayer(ctx huma.Context, next func(huma.Context)) {
 	next(huma.WithValue(ctx, payerKey{}, strings.ToUpper(ctx.Param("payer"))))
 }
 
-// refuseEmptyPaging refuses a query such as ?limit=, which huma would take for no parameter at all. A cursor that is
-// text may be empty, and then starts at the beginning.
-func refuseEmptyPaging(ctx huma.Context, next func(huma.Context)) {
+// refuseEmptyValues refuses a query such as ?dry_run= or ?limit=, which huma would take for no parameter at all. Free
+// text, such as a cursor, may be empty.
+func refuseEmptyValues(ctx huma.Context, next func(huma.Context)) {
 	r, w := humago.Unwrap(ctx)
 	query := r.URL.Query()
 	for _, parameter := range ctx.Operation().Parameters {
-		name := parameter.Name
-		isPaging := name == "limit" || name == "after" || name == "all"
-		isEmpty := query.Has(name) && query.Get(name) == ""
-		if isPaging && isEmpty && parameter.Schema.Type != huma.TypeString {
+		name, schema := parameter.Name, parameter.Schema
+		needsValue := schema.Type == huma.TypeBoolean || schema.Type == huma.TypeInteger || schema.Enum != nil
+		if needsValue && query.Has(name) && query.Get(name) == "" {
 			writeProblem(w, problemAt(http.StatusUnprocessableEntity, "query."+name, "is empty"))
 			return
 		}
