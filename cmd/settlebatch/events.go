@@ -51,7 +51,7 @@ func (c *eventsListCmd) Run(ctx context.Context, a *app) error {
 		case page.More:
 			p.Linef("There are more. Add --after %s for the next page, or --follow for all.", page.Next)
 		case len(rows) == 0:
-			p.Linef("There are no such events yet. Add --follow to wait for them.")
+			p.Linef("There are no such events. Add --follow to wait for some.")
 		}
 	})
 }

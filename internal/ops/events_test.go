@@ -161,6 +161,12 @@ func (r *rig) checkOutcomeThatIsTakenBack(reader *eventReader) {
 	r.Must(err)
 	reader.expect(fields, "break.resolved 1 unmatched it is rent",
 		"order.outcome_withdrawn d CONSUMED", "batch.outcome_withdrawn A-2 CONSUMED")
+
+	r.ReadFromBank("batch_id,order_id,status\nA-2,a,RJCT")
+	r.ReadFromBank("date,amount,batch_id,order_id,type\n2026-01-08,-1.50,A-2,a,\n2026-01-09,1.50,A-2,a,return")
+	breaks := r.eventsFor(r.shell, "break")
+	breaks.filter.After = reader.filter.After
+	breaks.expect("id kind", "break.opened 2 contradiction", "break.explained 2 contradiction")
 }
 
 func TestKeySeesOnlyTheEventsOfWhatItCouldRead(t *testing.T) {

@@ -18,6 +18,7 @@ func (c *checker) checkRelations(ctx context.Context) error {
 		selectDifferingHistories,
 		selectPaidTwice,
 		selectDifferingRuns,
+		selectMissingEvents,
 	}
 	for _, query := range queries {
 		var subject, problem string

@@ -87,6 +87,7 @@ func TestRestoredBookPaysNoOrderAgain(t *testing.T) {
 	restored.Exec(`
 		insert into settlement.pauses (payer, schedule, paused_at, paused_by, reason) values ('', '', now(), '', '')`)
 	expectTakeBack(t, restored, "took [A-2 A-3], voided [A-2 A-3], held [4], error <nil>")
+	restored.ExpectLedgerOfEvents()
 	restored.Exec("update settlement.pauses set lifted_at = clock_timestamp()")
 	if again := restored.Submit(order("5", 5)); again[0].New {
 		t.Error("an order that was taken back was accepted as new")

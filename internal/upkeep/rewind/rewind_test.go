@@ -64,7 +64,8 @@ func (r rig) expectProblems(want string) {
 	}
 }
 
-// expectSound checks that each batch's range has exactly the orders of its message, and that today adds up.
+// expectSound checks that each batch's range has exactly the orders of its message, that today adds up, and that the
+// events tell the same.
 func (r rig) expectSound(received string) {
 	r.t.Helper()
 	checked, err := verify.Run(r.t.Context(), r.Pool)
@@ -74,6 +75,7 @@ func (r rig) expectSound(received string) {
 	if checked.DifferenceCount != 0 || !today.Balanced || today.Final || today.Lines[0].Received != received {
 		r.t.Fatalf("verify found %v, and today is %+v", checked.Differences, today)
 	}
+	r.ExpectLedgerOfEvents()
 }
 
 // addWindow records a scheduled cutoff that is the given number of hours away, as if the clock were there.
