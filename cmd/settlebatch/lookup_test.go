@@ -21,7 +21,8 @@ func TestLookupsTellWhereThingsStand(t *testing.T) {
 	sh.expect(0, "Payee of x-2", "orders", "list", "--amount", "0.02", "--currency", "brl")
 	page := sh.expect(0, "Payee of x-2", "orders", "list", "--status", "All", "--limit", "2")
 	_, next, _ := strings.Cut(strings.TrimSpace(page), "--cursor ")
-	if rest := sh.expect(0, "x-3", "orders", "list", "--status", "all", "--cursor", next); strings.Contains(rest, "x-2") {
+	rest := sh.expect(0, "x-3", "orders", "list", "--status", "all", "--cursor", next)
+	if strings.Contains(rest, "x-2") {
 		t.Errorf("the second page repeats the first:\n%s", rest)
 	}
 	sh.expect(2, "other filters", "orders", "list", "--cursor", next)

@@ -155,7 +155,8 @@ func TestWalkGivesEachOrderOnceWhileTheBookChanges(t *testing.T) {
 			f.Must(f.Do(book.Release, payer, seen[1].ID))
 		}
 		filter := lookup.OrderFilter{Payer: payer, Status: status}
-		got := walkOrders(t, f, lookup.OrderListQuery{OrderFilter: filter, Limit: 2, Effort: lookup.UsualEffort}, change)
+		query := lookup.OrderListQuery{OrderFilter: filter, Limit: 2, Effort: lookup.UsualEffort}
+		got := walkOrders(t, f, query, change)
 		var want []string
 		for _, o := range booktest.Orders(payer, "x", 6) {
 			want = append(want, payer+"/"+o.ID)

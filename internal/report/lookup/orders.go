@@ -138,8 +138,8 @@ func scanOrder(row pgx.CollectableRow) (Order, error) {
 	return o, err
 }
 
-// latestAttemptNamed is a query for the latest attempt of the payer's order that has @id as its id, or else as the short
-// form of its id. The payer is SQL.
+// latestAttemptNamed is a query for the latest attempt of the payer's order that has @id as its id, or else as the
+// short form of its id. The payer is SQL.
 func latestAttemptNamed(payer string) string {
 	return `
 		select * from settlement.order_records
