@@ -27,9 +27,7 @@ func (s *server) addImportRoute() {
 		takesFile: true,
 		patience:  importPatience,
 	}, s.importRun)
-	responses := s.huma.OpenAPI().Paths["/v1/runs"].Post.Responses
-	responses["200"].Description = "No order was new, or it was a dry run"
-	responses["201"] = &huma.Response{Description: "Stored", Content: responses["200"].Content}
+	s.huma.OpenAPI().Paths["/v1/runs"].Post.Responses["200"].Description = "No order was new, or it was a dry run"
 }
 
 // orderFile is a request whose body is the file. Its parameters are the flags of `settlebatch import`.

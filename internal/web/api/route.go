@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"reflect"
 	"slices"
 	"strings"
 	"time"
@@ -115,6 +116,10 @@ func addRoute[In, Out any](s *server, r route, handle handler[In, Out]) {
 		stored, ok := any(answer).(storing)
 		return &reply[Out]{Status: storedStatus(ok && stored.storedAny()), Body: answer}, nil
 	})
+	if reflect.TypeFor[Out]().Implements(reflect.TypeFor[storing]()) {
+		responses := s.huma.OpenAPI().Paths[r.operation().Path].Post.Responses
+		responses["201"] = &huma.Response{Description: "Stored", Content: responses["200"].Content}
+	}
 }
 
 // timeToAnswer is what allowTime adds, to read the request, wait for a turn and write a long answer.
