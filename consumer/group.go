@@ -30,7 +30,8 @@ func (m *member) consume() error {
 	defer logging.Wait()
 	logging.Go(func() {
 		for err := range group.Errors() {
-			m.log.WarnContext(m.stop, "Kafka failed a fetch, a heartbeat or an offset commit", "error", m.needsRead(err))
+			err = m.needsRead(err)
+			m.log.WarnContext(m.stop, "Kafka failed a fetch, a heartbeat or an offset commit", "error", err)
 		}
 	})
 	defer func() {

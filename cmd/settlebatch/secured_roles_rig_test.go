@@ -77,7 +77,8 @@ func (p *platform) connectToKafka() {
 	p.shell.t.Cleanup(watcher.Close)
 	certificates, err := watcher.Watch("kafka.tls", secure.TLS{CAFile: p.pem, CertFile: p.pem, KeyFile: p.pem})
 	p.Must(err)
-	configure, err := secure.Kafka(certificates, secure.SASL{Mechanism: "SCRAM-SHA-512", Username: "settlebatch"}, "s3cret")
+	admin := secure.SASL{Mechanism: "SCRAM-SHA-512", Username: "settlebatch"}
+	configure, err := secure.Kafka(certificates, admin, "s3cret")
 	p.Must(err)
 	cluster := kafka.Cluster{Brokers: []string{p.getenv("SETTLEBATCH_KAFKA_BROKERS")}, Configure: configure}
 	client, err := cluster.Connect(p.shell.t.Context())
@@ -93,7 +94,8 @@ func (p *platform) as(duty string) *shell {
 	sh := p.with("SETTLEBATCH_DATABASE_URL="+login.URL,
 		"SETTLEBATCH_KAFKA_USERNAME="+login.Name, "SETTLEBATCH_KAFKA_PASSWORD=s3cret")
 	if duty == "consume" || duty == "gateway" {
-		return sh.with(fmt.Sprintf("SETTLEBATCH_REDIS_URL=rediss://%s:s3cret@%s/1", login.Name, p.redisAdmin.Options().Addr))
+		address := fmt.Sprintf("rediss://%s:s3cret@%s/1", login.Name, p.redisAdmin.Options().Addr)
+		return sh.with("SETTLEBATCH_REDIS_URL=" + address)
 	}
 	return sh
 }

@@ -118,12 +118,14 @@ func (f *narrowFlow) submitTx(order settlement.Order) error {
 func (f *narrowFlow) submitByEveryRoute() {
 	var bulk []string
 	for i := range 250 { // So many are stored by COPY.
-		bulk = append(bulk, fmt.Sprintf(`{"id": "%d", "payer": "A", "payee": "P%[1]d", "amount": "1", "currency": "BRL"}`, i))
+		const order = `{"id": "%d", "payer": "A", "payee": "P%[1]d", "amount": "1", "currency": "BRL"}`
+		bulk = append(bulk, fmt.Sprintf(order, i))
 	}
 	f.request(http.StatusCreated, f.adminKey, "POST", "/v1/orders/bulk", `{"orders": [`+strings.Join(bulk, ",")+`]}`)
 	f.request(http.StatusCreated, f.adminKey, "POST", "/v1/orders",
 		`{"id": "1", "payer": "B", "payee": "P", "amount": "2", "currency": "BRL", "schedule": "direct"}`)
-	f.as("operate").expect(0, "Stored 1 order", "import", f.file("o.csv", "id,payer,payee,amount,currency\nf,A,Q,3,BRL\n"))
+	f.as("operate").expect(0, "Stored 1 order", "import",
+		f.file("o.csv", "id,payer,payee,amount,currency\nf,A,Q,3,BRL\n"))
 
 	f.Must(f.submitTx(booktest.Order("SHOP", "large", 2000_00)))
 	if err := f.submitTx(booktest.Order("A", "theirs", 1)); !strings.Contains(fmt.Sprint(err), "may submit for") {
@@ -151,7 +153,8 @@ func (f *narrowFlow) deadLetterAndReplay() {
 	}
 	// Redis is told just after the commit, and before the receipt.
 	f.Must(f.redisAdmin.Do(f.shell.t.Context(), "select", 1).Err())
-	f.awaitReply(f.redisAdmin, "done", "get", "dedup:files:"+f.Text("select sha256 from settlement.batches where id = 'A-1'"))
+	digest := f.Text("select sha256 from settlement.batches where id = 'A-1'")
+	f.awaitReply(f.redisAdmin, "done", "get", "dedup:files:"+digest)
 }
 
 func (f *narrowFlow) payThroughTheGateway() {

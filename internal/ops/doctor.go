@@ -54,7 +54,7 @@ func Diagnose(ctx context.Context, in Installation) doctor.Checks {
 	if in.Redis != nil {
 		in.checkRedis(ctx, &checks)
 	}
-	checks.Worked("key files are sound", checkKeyFiles(in.File), "Fix api.tls or signing.")
+	checks.Worked("key files are sound", checkKeyFiles(in.File), "Fix api.tls, signing or webhooks.ca_file.")
 
 	_, err := in.Webhook()
 	if err == nil {
@@ -135,5 +135,6 @@ func checkKeyFiles(file *config.Config) error {
 	if hasBoth && !settlement.SignedByAny(trusted, "", settlement.Sign(key, "")) {
 		trustErr = errors.New("signing.key_file is none of the trusted keys, so every batch would be dead-lettered")
 	}
-	return errors.Join(tlsErr, signErr, trustErr)
+	_, authoritiesErr := file.Webhooks.Authorities()
+	return errors.Join(tlsErr, signErr, trustErr, authoritiesErr)
 }

@@ -41,8 +41,8 @@ func (s *Service) missingRights(ctx context.Context, own ownRole, duties rights.
 	return difference.Missing, err
 }
 
-// ExplainRefusal says which rights the database role lacks, if err is PostgreSQL's refusal. PostgreSQL itself names only
-// the table. Any other error comes back as it is.
+// ExplainRefusal says which rights the database role lacks, if err is PostgreSQL's refusal. PostgreSQL itself names
+// only the table. Any other error comes back as it is.
 func (s *Service) ExplainRefusal(ctx context.Context, err error) error {
 	if !postgres.Is(err, insufficientPrivilege) {
 		return err

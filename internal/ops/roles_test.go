@@ -110,7 +110,8 @@ func rolesAreAppliedExactlyOrNotAtAll(t *testing.T, f *booktest.Fixture) {
 		}
 	}
 	writeAudit := func() error {
-		return narrow.ExplainRefusal(ctx, store.RecordAudit(ctx, f.PoolOf(login), store.AuditEntry{Detail: map[string]any{}}))
+		err := store.RecordAudit(ctx, f.PoolOf(login), store.AuditEntry{Detail: map[string]any{}})
+		return narrow.ExplainRefusal(ctx, err)
 	}
 
 	expectError("owns no tables", narrow.ApplyRoles(ctx, admin, rights.Roles{auditor}, ""))

@@ -144,8 +144,8 @@ $$;
 --
 -- Submitters
 --
--- A submitter's role has no right on the book's tables, only on four functions that keep to its payers. Row security was
--- rejected: it refuses COPY to every role but the owner, and can't see to it that an order is stamped under its lock.
+-- A submitter's role has no right on the book's tables, only on four functions that keep to its payers. Row security
+-- was rejected: it refuses COPY to all but the owner, and can't see to it that an order is stamped under its lock.
 --
 
 create function settlement.callers_payers() returns text[] language sql stable

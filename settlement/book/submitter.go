@@ -62,7 +62,8 @@ func (s *submission) beginAsSubmitter(ctx context.Context, tx *Tx) error {
 
 	for i := range s.results {
 		if result := &s.results[i]; result.Err == nil && !slices.Contains(rules.Payers, result.Order.Payer) {
-			reason := fmt.Sprintf("%s is not one that the database role %s may submit for", result.Order.Payer, rules.Role)
+			reason := fmt.Sprintf("%s is not one that the database role %s may submit for",
+				result.Order.Payer, rules.Role)
 			result.Err = &settlement.FieldError{Field: "payer", Reason: reason}
 		}
 	}

@@ -28,11 +28,14 @@ type shopRig struct {
 	shop *pgxpool.Pool
 }
 
+var shopsLongID = strings.Repeat("long", 16)
+
 func TestSubmittersRole(t *testing.T) {
 	t.Parallel()
 	f := booktest.New(t, func(s *book.Settings) { s.MaxBatchTotal = "5000" })
 	r := shopRig{Fixture: f, t: t, shop: f.PoolOf(f.LoginFor(rights.Submit, "SHOP", "LATE", "UNLISTED"))}
-	r.Exec("insert into settlement.participants (code, suspended) values ('SHOP', false), ('OTHER', false), ('LATE', true)")
+	r.Exec(`insert into settlement.participants (code, suspended)
+		values ('SHOP', false), ('OTHER', false), ('LATE', true)`)
 	r.Submit(booktest.Order("OTHER", "theirs", 100))
 	var controls store.Controls
 	r.Must(json.Unmarshal([]byte(`{"hold_above": {"BRL": "100"}, "duplicates_within": 3600000000000}`), &controls))
@@ -55,7 +58,7 @@ func (r shopRig) submit(orders ...settlement.Order) (results []book.Result, err 
 }
 
 func (r shopRig) getsTheAnswersThatTheOwnerGets() {
-	detailed := booktest.Detailed("shop", strings.Repeat("long", 16), 250)
+	detailed := booktest.Detailed("shop", shopsLongID, 250)
 	metadata, err := settlement.NewMetadata(map[string]string{"cart": `"7" <é>`})
 	r.Must(err)
 	detailed.Metadata = metadata
@@ -94,7 +97,7 @@ func (r shopRig) isRefusedAsTheOwnerIsAndForOtherPayers() {
 		"UNLISTED is not in the directory":        booktest.Order("UNLISTED", "1", 1),
 		"the most that a batch may total":         booktest.Order("SHOP", "huge", 5000_01),
 		"already given with another amount":       booktest.Order("SHOP", "large", 1),
-		"would go to the bank as":                 booktest.Order("SHOP", settlement.ShortID(strings.Repeat("long", 16)), 1),
+		"would go to the bank as":                 booktest.Order("SHOP", settlement.ShortID(shopsLongID), 1),
 	} {
 		_, err := r.submit(booktest.Order("SHOP", "beside", 7), order)
 		if refusal, ok := errors.AsType[*book.OrderError](err); !ok || refusal.Index != 1 ||
@@ -150,8 +153,8 @@ func (r shopRig) submitRaw(changes ...map[string]any) error {
 		rows = append(rows, row)
 	}
 	var steps pgx.Batch
-	steps.Queue(`select set_config('settlement.intake', 'plain', true), set_config('settlement.taking_back', 'on', true),
-		set_config('settlement.host_time', '2001-01-01', true)`)
+	steps.Queue(`select set_config('settlement.intake', 'plain', true),
+		set_config('settlement.taking_back', 'on', true), set_config('settlement.host_time', '2001-01-01', true)`)
 	steps.Queue("select settlement.submit_orders($1)", rows)
 	return r.shop.SendBatch(r.t.Context(), &steps).Close()
 }
@@ -183,7 +186,8 @@ func (r shopRig) cannotGetRoundTheRulesWithItsOwnJSON() {
 		"ready_at": time.Time{}, "received_at": time.Time{},
 	}))
 	r.Expect("1 HELD 2 null true", `
-		select attempt, withdrawn, held_for, run, least(ready_at, received_at) >= (select max(cutoff) from settlement.windows)
+		select attempt, withdrawn, held_for, run,
+		       least(ready_at, received_at) >= (select max(cutoff) from settlement.windows)
 		from settlement.order_records where id = 'raw'`)
 }
 

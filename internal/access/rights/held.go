@@ -171,7 +171,7 @@ func CatchUpSQL(ctx context.Context, db DB, schema string) (string, error) {
 // Standing is what a role is in a database.
 type Standing struct {
 	Name string `json:"name"`
-	// IsOwner is true for a superuser, and for a role that is, or can become, the owner of a schema or of a table in it.
+	// IsOwner is true for a superuser, and for a role that is, or can become, the owner of a schema or a table.
 	IsOwner bool `json:"is_owner"`
 	// MemberOf has the role itself, and those whose rights it inherits.
 	MemberOf []string `json:"member_of"`

@@ -13,7 +13,8 @@ func functionsOf(schema string, callers Duties, names string) (objects []object)
 		list = strings.Split(names, ",")
 	}
 	for _, name := range list {
-		objects = append(objects, object{"function", schema + "." + strings.TrimSpace(name), grants{callers: "execute"}})
+		name = schema + "." + strings.TrimSpace(name)
+		objects = append(objects, object{"function", name, grants{callers: "execute"}})
 	}
 	return objects
 }

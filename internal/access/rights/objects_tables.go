@@ -83,7 +83,7 @@ var bookTables = []object{
 		Consume: "select (consumer_group, folder_id, reread_since)"}),
 	table("gateway_troubles", grants{bankReaders: "select", Gateway: "insert, update, delete"}),
 	table("gateway_uploads", grants{bankReaders: "select, insert, update"}),
-	table("gateway_temporaries", grants{Gateway: "select, insert, delete"}),
+	table("gateway_temporaries", grants{bankReaders: "insert", Gateway: "select, delete"}),
 	table("gateway_files", grants{bankReaders: "select, update", Gateway: "insert, delete"}),
 
 	// What the bank has said, and what follows from it.

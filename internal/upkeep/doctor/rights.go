@@ -111,7 +111,7 @@ func (c *Checks) RightsInRedis(ctx context.Context, client redis.UniversalClient
 		} {
 			err := client.Do(ctx, command...).Err()
 			if _, isAnswer := errors.AsType[redis.Error](err); err != nil && !isAnswer {
-				c.recommend("the Redis user's rights", false, "not known: "+err.Error(), "Try again when Redis answers.")
+				c.recommend("the Redis user's rights", false, "not known: "+err.Error(), "Try again later.")
 				return
 			}
 			if redis.IsPermissionError(err) {
