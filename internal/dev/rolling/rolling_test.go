@@ -38,6 +38,8 @@ func TestFirstRelease(t *testing.T) {
 		"beside long ids and metadata":                 besideLongIDsAndMetadata,
 		"on a book with rails":                         onABookWithRails,
 		"gets round no control":                        getsRoundNoControl,
+		"sees a key that may cancel as a submitter":    seesAKeyThatMayCancelAsASubmitter,
+		"gives events":                                 givesEvents,
 		"makes no batch of what is paused":             makesNoBatchOfWhatIsPaused,
 		"beside actions on many orders":                besideActionsOnManyOrders,
 		"cannot weaken a control or change an account": cannotWeakenAControlOrChangeAnAccount,
