@@ -30,6 +30,10 @@ func TestExamples(t *testing.T) {
 			s.blocksAPayerAfterAConflict()
 		})
 	}
+	t.Run("shop", func(t *testing.T) {
+		t.Parallel()
+		w.newMarket(t).keepsItsLedgerThroughKills()
+	})
 	t.Run("debezium", func(t *testing.T) {
 		t.Parallel()
 		s := w.newSite(t, "debezium", "delivery: debezium")

@@ -16,6 +16,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/settlebatch/internal/dev/local"
@@ -40,7 +41,7 @@ func (w world) must(err error) {
 
 func newWorld(t testing.TB) world {
 	w := world{TB: t, dir: t.TempDir()}
-	w.run(nil, "go", "build", "-o", w.dir, "../cmd/settlebatch", "./go-consumer", "./go-submit")
+	w.run(nil, "go", "build", "-o", w.dir, "../cmd/settlebatch", "./go-consumer", "./go-submit", "./go-shop")
 	broker, err := local.NewApacheKafka("..", filepath.Join(w.dir, "kafka"), 1)
 	w.must(err)
 	t.Cleanup(func() { w.must(broker.Stop()) })
@@ -52,13 +53,18 @@ func newWorld(t testing.TB) world {
 // program is the path of a binary that newWorld built.
 func (w world) program(name string) string { return filepath.Join(w.dir, name) }
 
-func (w world) run(env []string, command ...string) {
+// run returns what the command wrote to its standard output.
+func (w world) run(env []string, command ...string) string {
 	w.Helper()
 	cmd := exec.CommandContext(w.Context(), command[0], command[1:]...)
 	cmd.Env = append(os.Environ(), env...)
-	if out, err := cmd.CombinedOutput(); err != nil {
-		w.Fatalf("%s: %v\n%s", command, err, out)
+	var errs strings.Builder
+	cmd.Stderr = &errs
+	out, err := cmd.Output()
+	if err != nil {
+		w.Fatalf("%s: %v\n%s%s", command, err, out, &errs)
 	}
+	return string(out)
 }
 
 // site is one book, with a PostgreSQL, a Redis, topics and a running serve of its own. Its name is its group's.
@@ -74,11 +80,17 @@ type site struct {
 const siteSettings = `
 schedules: [{name: rare, timezone: UTC, cutoffs: ['0 0 29 2 *']}]
 batch: {max_orders: 4000}
-kafka: {topic: %[1]s, receipts_topic: %[1]s.receipts, partitions: 3}
+kafka: {topic: %[1]s, receipts_topic: %[1]s.receipts, partitions: 3, events_topic: %[1]s.events}
 reconcile: {required_groups: [%[1]s]}
 `
 
 func (w world) newSite(t testing.TB, name, moreSettings string) *site {
+	s := w.newSiteWithoutServe(t, name, moreSettings)
+	s.start(nil, s.program("settlebatch"), "serve", "--listen", "127.0.0.1:0")
+	return s
+}
+
+func (w world) newSiteWithoutServe(t testing.TB, name, moreSettings string) *site {
 	w.TB = t
 	s := &site{world: w, name: name}
 	databaseURL := s.startPostgres()
@@ -101,10 +113,7 @@ func (w world) newSite(t testing.TB, name, moreSettings string) *site {
 	s.env = append(s.env, s.javaEnv(databaseURL)...)
 
 	s.settlebatch("migrate")
-	ledger, err := os.ReadFile("ledger.sql")
-	s.must(err)
-	s.exec(string(ledger))
-	s.start(nil, s.program("settlebatch"), "serve", "--listen", "127.0.0.1:0")
+	s.execFile("ledger.sql")
 	return s
 }
 
@@ -145,9 +154,9 @@ func (s *site) javaEnv(databaseURL string) []string {
 	}
 }
 
-func (s *site) settlebatch(args ...string) {
+func (s *site) settlebatch(args ...string) string {
 	s.Helper()
-	s.run(s.env, append([]string{s.program("settlebatch")}, args...)...)
+	return s.run(s.env, append([]string{s.program("settlebatch")}, args...)...)
 }
 
 func (s *site) file(name, content string) string {
@@ -156,10 +165,27 @@ func (s *site) file(name, content string) string {
 	return path
 }
 
-func (s *site) exec(sql string) {
+func (s *site) exec(sql string, args ...any) {
 	s.Helper()
-	_, err := s.db.Exec(s.Context(), sql)
+	_, err := s.db.Exec(s.Context(), sql, args...)
 	s.must(err)
+}
+
+func (s *site) execFile(path string) {
+	s.Helper()
+	sql, err := os.ReadFile(path)
+	s.must(err)
+	s.exec(string(sql))
+}
+
+// texts gives the one column of a query.
+func (s *site) texts(sql string, args ...any) []string {
+	s.Helper()
+	rows, err := s.db.Query(s.Context(), sql, args...)
+	s.must(err)
+	texts, err := pgx.CollectRows(rows, pgx.RowTo[string])
+	s.must(err)
+	return texts
 }
 
 // start runs a process until the test ends. kill is SIGKILL.
