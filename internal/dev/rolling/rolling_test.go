@@ -44,6 +44,7 @@ func TestFirstRelease(t *testing.T) {
 		"beside actions on many orders":                besideActionsOnManyOrders,
 		"cannot weaken a control or change an account": cannotWeakenAControlOrChangeAnAccount,
 		"shares requests for approval":                 sharesRequestsForApproval,
+		"shares sessions":                              sharesSessions,
 		"works with the rights that it had":            worksWithTheRightsThatItHad,
 	} {
 		t.Run(name, func(t *testing.T) {
