@@ -51,9 +51,11 @@ def field_of(location: str) -> str:
 
 def is_rightly_refused(operation: str, problem: dict[str, Any]) -> bool:
     if problem["detail"] == "validation failed":
-        # The server's own copy of the schema refused it. That is right only where Schemathesis has guessed a link,
-        # and passed an order's id for a break's number.
-        return operation in ("get-break", "resolve-break") and problem["errors"][0]["location"] == "path.id"
+        # This is how the server says that the document was broken, so it is wrong but for two cases. Schemathesis
+        # guesses links, and so passes an order's id for a break's number. And metadata is checked as it is decoded.
+        error = problem["errors"][0]
+        is_break = operation in ("get-break", "resolve-break") and error["location"] == "path.id"
+        return bool(is_break or (operation == "replace-order" and error["message"].startswith("metadata ")))
     if operation in OPERATIONS_THAT_READ_A_FILE.split():
         return problem["code"] in ("malformed_request", "bad_file", "invalid_rows", "invalid")
     if problem["code"] != "invalid":
