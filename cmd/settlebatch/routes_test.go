@@ -35,6 +35,8 @@ var routesOfReads = map[string]string{
 	"controls":          "/v1/controls",
 	"dead-letters list": "/v1/dead-letters",
 	"doctor":            "/v1/doctor",
+	"events list":       "/v1/events",
+	"events show":       "/v1/events/{id}",
 	"export":            "/v1/export",
 	"gateway list":      "/v1/gateway/uploads /v1/gateway/files",
 	"keys list":         "/v1/keys",
@@ -55,7 +57,6 @@ var routesOfReads = map[string]string{
 	"webhooks attempts": "/v1/webhooks/{id}/attempts",
 	"webhooks list":     "/v1/webhooks",
 	"webhooks show":     "/v1/webhooks/{id}",
-	"events":            "/v1/events",
 
 	// These change something, but also show what no other command does.
 	"batches deliver": "/v1/batches/{id}/message",

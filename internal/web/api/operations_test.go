@@ -4,12 +4,17 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"net/http"
+	"net/http/httptest"
 	"strings"
 	"testing"
 	"time"
 
+	"github.com/jackc/pgx/v5"
+
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/dev/booktest"
+	"example.com/settlebatch/internal/dev/testkit"
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/internal/ops/errcode"
 	"example.com/settlebatch/settlement"
@@ -71,6 +76,33 @@ func TestOperatorsReadTheStateOfTheBook(t *testing.T) {
 	}
 	r.Exec("set local settlement.pruning = on; update settlement.batch_records set message = '' where id = 'A-1'")
 	ofA.expectCode(errcode.BatchPruned, "GET /v1/batches/A-1/message", "")
+}
+
+func TestKeyHasOnlyTwoHeavyReadsAtWork(t *testing.T) {
+	r := newRig(t)
+	tx := r.Begin(pgx.ReadCommitted)
+	_, err := tx.Exec(t.Context(), "lock table settlement.unknown_batches")
+	r.Must(err)
+	statuses := make(chan int, 2)
+	for range 2 {
+		go func() { statuses <- r.do("GET /v1/restore", "").Code }()
+	}
+	r.Await("2", "select count(*) from pg_stat_activity where datname = current_database() and wait_event = 'relation'")
+
+	testkit.Eventually(t, "a third to be kept from the database", func() bool {
+		impatient, cancel := context.WithTimeout(t.Context(), 20*time.Millisecond)
+		defer cancel()
+		request := httptest.NewRequestWithContext(impatient, http.MethodGet, "/v1/restore", nil)
+		request.Header.Set("Authorization", "Bearer "+r.secret)
+		response := httptest.NewRecorder()
+		r.handler.ServeHTTP(response, request)
+		return strings.Contains(response.Body.String(), `"code":"busy"`)
+	})
+	r.as("other", keys.Auditor).expect(200, "", "GET /v1/gateway/uploads", "")
+	r.Must(tx.Rollback(t.Context()))
+	if first, second := <-statuses, <-statuses; first != 200 || second != 200 {
+		t.Errorf("the first two got %d and %d", first, second)
+	}
 }
 
 func TestReadEndsAtItsTimeLimit(t *testing.T) {
