@@ -130,7 +130,9 @@ func TestClientsOfKafkaRedisAndPostgreSQLTakeUpRenewedCertificates(t *testing.T)
 	expect("<nil>")
 
 	secret.swap("no certificate", renewed.certificate, renewed.key)
-	testkit.Eventually(t, "two errors", func() bool { return log.has("kafka.tls failed") && log.has("redis.tls failed") })
+	testkit.Eventually(t, "two errors", func() bool {
+		return log.has("kafka.tls failed") && log.has("redis.tls failed")
+	})
 	peers.renew(renewed)
 	expect("<nil>")
 	if !log.has("reloading PostgreSQL's certificates failed") {

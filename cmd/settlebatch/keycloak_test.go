@@ -134,12 +134,12 @@ func newFormFiller(t *testing.T, trust *tls.Config) *formFiller {
 
 func (b *formFiller) open(address string) *formFiller {
 	b.t.Helper()
-	return b.read(b.client.Get(address)) //nolint:bodyclose // read closes it.
+	return b.read(b.client.Get(address))
 }
 
 func (b *formFiller) post(address string, form url.Values) *formFiller {
 	b.t.Helper()
-	return b.read(b.client.PostForm(address, form)) //nolint:bodyclose // read closes it.
+	return b.read(b.client.PostForm(address, form))
 }
 
 var (

@@ -64,15 +64,16 @@ func (c *sessionsEndCmd) Run(ctx context.Context, a *app) error {
 	return a.print(ended, func(p *render.Page) {
 		p.Linef("Ended %s.", render.Count(len(ended.Ended), "session", "sessions"))
 		sessionTable(p, ended.Ended)
-		p.Linef("They can sign in again, unless you remove them from their group at the provider and revoke their keys.")
+		p.Linef("They can sign in again, unless you take away their group at the provider and revoke their keys.")
 	})
 }
 
 func sessionTable(p *render.Page, sessions []keys.ConsoleSession) {
 	var rows [][]string
 	for _, s := range sessions {
-		id := strconv.FormatInt(s.ID, 10)
-		rows = append(rows, []string{id, s.Name, string(s.Role), s.Through, moment(&s.StartedAt), moment(&s.LastSeenAt)})
+		rows = append(rows, []string{
+			strconv.FormatInt(s.ID, 10), s.Name, string(s.Role), s.Through, moment(&s.StartedAt), moment(&s.LastSeenAt),
+		})
 	}
 	p.Table([]string{">ID", "WHO", "ROLE", "THROUGH", "SIGNED IN", "LAST SEEN"}, rows)
 }

@@ -55,7 +55,9 @@ func (s *Service) sessionsOf(ctx context.Context, person string) (keys.SessionFi
 	}
 	matches, err := keys.WhoeverIsMeant(ctx, s.pool, person)
 	// The book may know no more than the session's name, as for a link or a sign-in on the first release.
-	matches = append(matches, keys.Match{Name: person, Person: person}, keys.Match{Name: "oidc:" + strings.ToLower(person)})
+	matches = append(matches,
+		keys.Match{Name: person, Person: person},
+		keys.Match{Name: "oidc:" + strings.ToLower(person)})
 	return keys.SessionFilter{Of: matches}, err
 }
 

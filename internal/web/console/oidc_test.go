@@ -67,7 +67,8 @@ func TestProvidersTokenGivesTheNameAndTheRole(t *testing.T) {
 	}
 	ana := r.signInAs(claims{"email": "new@example.com", "name": "Ana Sá"})
 	r.expect(200, r.provider.URL+"#7", "GET /audit", "", "Cookie", ana)
-	r.Expect("oidc:"+r.provider.URL+"#7", "select distinct person from settlement.audit where action = 'console.sign_in'")
+	r.Expect("oidc:"+r.provider.URL+"#7",
+		"select distinct person from settlement.audit where action = 'console.sign_in'")
 	r.Expect("7, ana sa, new@example.com, ops@example.com", "select folded from settlement.person_names order by 1")
 
 	// The browser always lands on the first page, and its earlier session, or one planted on it, is worth nothing.

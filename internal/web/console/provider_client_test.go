@@ -55,10 +55,10 @@ func TestMaxAgeIsAskedForAndCheckedInTheToken(t *testing.T) {
 
 func TestProviderThatMisbehavesIsRefused(t *testing.T) {
 	for says, discovery := range map[string]func(self string) claims{
-		"too large":                func(string) claims { return claims{"padding": strings.Repeat("x", 1<<20)} },
-		"is no web address":        func(string) claims { return claims{"authorization_endpoint": "javascript:alert(1)"} },
-		"token endpoint redirects": func(self string) claims { return claims{"token_endpoint": self + "/moved"} },
-		"did not match":            func(self string) claims { return claims{"issuer": self + "/other"} },
+		"too large":          func(string) claims { return claims{"padding": strings.Repeat("x", 1<<20)} },
+		"no web address":     func(string) claims { return claims{"authorization_endpoint": "javascript:alert(1)"} },
+		"endpoint redirects": func(self string) claims { return claims{"token_endpoint": self + "/moved"} },
+		"did not match":      func(self string) claims { return claims{"issuer": self + "/other"} },
 	} {
 		fake := newFakeProvider(t)
 		fake.discovery = discovery("http://" + fake.Listener.Addr().String())
