@@ -10,6 +10,7 @@ import (
 	"testing"
 	"time"
 
+	"example.com/settlebatch/internal/notify/endpoints"
 	"example.com/settlebatch/scheduler"
 )
 
@@ -32,6 +33,7 @@ kafka:
   topic: out
   receipts_topic: back
   dead_letter_topic: dead
+  events_topic: news
   partitions: 3
   replication_factor: 2
   publish_timeout: 1500ms
@@ -51,6 +53,8 @@ consumer:
   backoff: 10ms
   lease: 11s
   done_ttl: 12h
+events: {enabled: false}
+webhooks: {timeout: 14s, max_attempts: 15, backoff: 16s, max_backoff: 17s, allow_http: true, ca_file: ca.pem}
 shutdown_timeout: 13s
 `
 
@@ -99,7 +103,11 @@ func TestNoFileGivesTheDefaults(t *testing.T) {
 			DoneTTL:        24 * time.Hour,
 			SessionTimeout: 10 * time.Second,
 		},
-		OIDC:            OIDC{RolesClaim: "groups"},
+		OIDC:   OIDC{RolesClaim: "groups"},
+		Events: Events{Enabled: true},
+		Webhooks: Webhooks{endpoints.Settings{
+			Timeout: 15 * time.Second, MaxAttempts: 1000, Backoff: time.Second, MaxBackoff: 5 * time.Minute,
+		}},
 		ShutdownTimeout: 20 * time.Second,
 	}
 	if got, err := Load(""); err != nil || !reflect.DeepEqual(got, want) {
@@ -132,6 +140,7 @@ func TestEverySettingIsReadAsWrittenWhateverTheLineEndings(t *testing.T) {
 			Topic:             "out",
 			ReceiptsTopic:     "back",
 			DeadLetterTopic:   "dead",
+			EventsTopic:       "news",
 			Partitions:        3,
 			ReplicationFactor: 2,
 			PublishTimeout:    1500 * time.Millisecond,
@@ -152,7 +161,11 @@ func TestEverySettingIsReadAsWrittenWhateverTheLineEndings(t *testing.T) {
 			DoneTTL:        12 * time.Hour,
 			SessionTimeout: 10 * time.Second,
 		},
-		OIDC:            OIDC{RolesClaim: "groups"},
+		OIDC: OIDC{RolesClaim: "groups"},
+		Webhooks: Webhooks{endpoints.Settings{
+			Timeout: 14 * time.Second, MaxAttempts: 15, Backoff: 16 * time.Second, MaxBackoff: 17 * time.Second,
+			AllowHTTP: true, CAFile: "ca.pem",
+		}},
 		ShutdownTimeout: 13 * time.Second,
 	}
 	checkLoads(t, everySetting, want)

@@ -31,8 +31,8 @@ func TestNoRoleRouteOrFormCanMakeAKey(t *testing.T) {
 
 	fillPath := strings.NewReplacer("{$}", "", "{payer}", "A", "{id}", "1")
 	for _, pattern := range r.gate.Patterns {
-		if strings.Contains(pattern, "key") {
-			t.Errorf("the route %s seems to be about keys", pattern)
+		if strings.Contains(pattern, "key") && pattern != "GET /v1/keys" {
+			t.Errorf("the route %s seems to do more with keys than list them", pattern)
 		}
 		if !strings.HasPrefix(pattern, "POST ") {
 			continue
