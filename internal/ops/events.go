@@ -116,7 +116,7 @@ func ResumeAfter(err error) string {
 func (s *Service) numberEvents(ctx context.Context) error {
 	err := events.Number(ctx, s.pool)
 	if errors.Is(err, events.ErrReadOnly) {
-		s.log.WarnContext(ctx, "the latest events can't be read until serve has numbered them, as this connection only reads")
+		s.log.WarnContext(ctx, "this connection only reads, so it lacks the latest events until serve numbers them")
 		return nil
 	}
 	return err

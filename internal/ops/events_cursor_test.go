@@ -23,7 +23,9 @@ import (
 
 // writeOutOfOrder keeps some transactions open, each for a payer of its own, and ends them in a random order. It gives
 // the orders that were committed, as PAYER/ID.
-func (r *rig) writeOutOfOrder(ctx context.Context, random *rand.Rand, payers ...string) (committed []string, err error) {
+func (r *rig) writeOutOfOrder(
+	ctx context.Context, random *rand.Rand, payers ...string,
+) (committed []string, err error) {
 	open, pending := map[string]pgx.Tx{}, map[string][]string{}
 	defer func() {
 		for _, tx := range open {

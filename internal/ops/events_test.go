@@ -210,8 +210,8 @@ func TestKeySeesOnlyTheEventsOfWhatItCouldRead(t *testing.T) {
 		r.eventsFor(caller, types...).expect(fields, want...)
 
 		// With no filter of type, and by id, it gets no others of those types.
-		var listed, byID []events.Event
-		listed = r.eventsFor(caller).read()
+		var byID []events.Event
+		listed := r.eventsFor(caller).read()
 		for _, event := range everything {
 			if found, err := r.service.Event(r.ctx, caller, event.ID.String()); err == nil {
 				byID = append(byID, found)
@@ -219,15 +219,17 @@ func TestKeySeesOnlyTheEventsOfWhatItCouldRead(t *testing.T) {
 				r.expectKind(ops.NotFound, err)
 			}
 		}
-		batchEvents := len(r.eventsFor(caller, "batch").read())
-		if !reflect.DeepEqual(listed, byID) || len(listed) != len(want)+batchEvents {
-			t.Errorf("%s lists %d events and finds %d; want %d", caller.Name(), len(listed), len(byID), len(want)+batchEvents)
+		count := len(want) + len(r.eventsFor(caller, "batch").read())
+		if !reflect.DeepEqual(listed, byID) || len(listed) != count {
+			t.Errorf("%s lists %d events and finds %d; want %d", caller.Name(), len(listed), len(byID), count)
 		}
 	}
 
 	for kind, filters := range map[ops.Kind][]ops.EventFilter{
 		ops.Forbidden: {{Payer: "b"}},
-		ops.Invalid:   {{After: "7"}, {After: "ev-1-\x00"}, {Types: []string{"order.paid"}}, {Payer: "\x00"}, {Limit: -1}},
+		ops.Invalid: {
+			{After: "7"}, {After: "ev-1-\x00"}, {Types: []string{"order.paid"}}, {Payer: "\x00"}, {Limit: -1},
+		},
 	} {
 		for _, filter := range filters {
 			filter.Limit = cmp.Or(filter.Limit, 1)

@@ -55,7 +55,8 @@ func RecordsEvents(ctx context.Context, db postgres.DB) (bool, error) {
 // SetRecording turns the recording of events on or off. To turn it on, it waits for each open transaction that has
 // made a change with no event.
 func SetRecording(ctx context.Context, tx pgx.Tx, on bool) error {
-	_, err := tx.Exec(ctx, "update settlement.event_settings set recording = @on where recording <> @on", Args{"on": on})
+	const update = "update settlement.event_settings set recording = @on where recording <> @on"
+	_, err := tx.Exec(ctx, update, Args{"on": on})
 	return err
 }
 

@@ -138,7 +138,8 @@ func ListEvents(ctx context.Context, tx pgx.Tx, q EventQuery) ([]EventRow, error
 		return nil, err
 	}
 	scan := func(row pgx.CollectableRow) (r EventRow, err error) {
-		err = row.Scan(&r.First.Epoch, &r.First.Number, &r.Count, &r.At, &r.Type, &r.Payer, (*[]byte)(&r.Data), &r.Orders)
+		err = row.Scan(&r.First.Epoch, &r.First.Number, &r.Count,
+			&r.At, &r.Type, &r.Payer, (*[]byte)(&r.Data), &r.Orders)
 		return r, err
 	}
 	args := Args{

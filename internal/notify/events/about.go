@@ -21,7 +21,8 @@ func (e Event) About() (string, error) {
 		return because(about, cmp.Or(o.ReasonText, o.Reason)), err
 	case "batch":
 		b, err := decode[BatchData](e.Data)
-		return b.ID + ", " + describeTotals([]CurrencyTotal{{b.Currency, int64(b.OrderCount), b.Total}}), err
+		total := CurrencyTotal{Currency: b.Currency, Orders: int64(b.OrderCount), Total: b.Total}
+		return b.ID + ", " + describeTotals([]CurrencyTotal{total}), err
 	case "run":
 		r, err := decode[RunData](e.Data)
 		if e.Type != RunReceived {
@@ -54,7 +55,8 @@ func because(about, reason string) string {
 func describeTotals(totals []CurrencyTotal) string {
 	var words []string
 	for _, t := range totals {
-		words = append(words, settlement.FormatAmount(t.Total, t.Currency)+" in "+render.Count(t.Orders, "order", "orders"))
+		total := settlement.FormatAmount(t.Total, t.Currency)
+		words = append(words, total+" in "+render.Count(t.Orders, "order", "orders"))
 	}
 	return strings.Join(words, " and ")
 }

@@ -16,7 +16,7 @@ type OrderData struct {
 	Status   settlement.Status `json:"status" doc:"The attempt's status after the event."`
 	Metadata json.RawMessage   `json:"metadata" doc:"The sender's own names and values, as an object of texts."`
 	Schedule string            `json:"schedule"`
-	Position string            `json:"position,omitempty" doc:"A pending attempt's place. Compare it with a batch's through."`
+	Position string            `json:"position,omitempty" doc:"If it is pending. Compare a batch's through."`
 	BatchID  string            `json:"batch_id,omitempty"`
 	Run      string            `json:"run,omitempty" doc:"The import or bulk that stored the attempt."`
 

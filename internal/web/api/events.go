@@ -39,7 +39,7 @@ func (s *server) addEventRoutes() {
 
 // BookEvent is events.Event. The OpenAPI document has given the name Event to a step in an order's history.
 type BookEvent struct {
-	ID        string    `json:"id" example:"ev-1798717386123-000000000042" doc:"Also the cursor that reads on after it."`
+	ID        string    `json:"id" example:"ev-1798717386123-000000000042" doc:"Also the cursor to read on from."`
 	Type      eventType `json:"type"`
 	Timestamp time.Time `json:"timestamp"`
 	Data      eventData `json:"data"`
@@ -107,7 +107,8 @@ type eventQuery struct {
 
 func (s *server) listEvents(ctx context.Context, caller ops.Caller, in *eventQuery) (EventPage, error) {
 	if in.After != "" && in.Cursor != "" && in.After != in.Cursor {
-		return EventPage{}, &ops.FieldError{Kind: ops.Invalid, Field: "cursor", Reason: "can't be given together with after"}
+		const reason = "can't be given together with after"
+		return EventPage{}, &ops.FieldError{Kind: ops.Invalid, Field: "cursor", Reason: reason}
 	}
 	filter := ops.EventFilter{After: cmp.Or(in.After, in.Cursor), Payer: in.Payer, Limit: in.Limit}
 	for _, types := range in.Types {

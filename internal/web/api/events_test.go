@@ -21,7 +21,8 @@ func TestEventsAreReadByCursorAndAreTheSameAsElsewhere(t *testing.T) {
 	own, others := all[0].ID.String(), all[1].ID.String()
 	asSent, err := json.Marshal(all[0])
 	r.Must(err)
-	if want := `{"events":[` + string(asSent) + `],"next":"` + others + `","more":false}`; strings.TrimSpace(page) != want {
+	want := `{"events":[` + string(asSent) + `],"next":"` + others + `","more":false}`
+	if strings.TrimSpace(page) != want {
 		t.Errorf("the page is\n%s\nwant\n%s", page, want)
 	}
 	shop.expect(http.StatusOK, string(asSent), "GET /v1/events/"+own, "")
