@@ -87,7 +87,11 @@ var withoutRoute = map[string][]string{
 
 func newAPI(service *ops.Service, log *slog.Logger) *api.Gate {
 	return api.New(service, api.Config{
-		MaxBodyBytes: 1 << 20, MaxBulkOrders: 10, RequestsPerSecond: 1000, Metrics: prometheus.NewRegistry(), Logger: log,
+		MaxBodyBytes:      1 << 20,
+		MaxBulkOrders:     10,
+		RequestsPerSecond: 1000,
+		Metrics:           prometheus.NewRegistry(),
+		Logger:            log,
 	})
 }
 

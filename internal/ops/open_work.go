@@ -149,7 +149,9 @@ func (s *Service) UnreadFiles(ctx context.Context, caller Caller, paging Paging)
 		return page, err
 	}
 	files, err := store.ListOpenFiles(ctx, s.pool, math.MaxInt)
-	page.Files, page.Next = cutPage(pager, files, func(f store.GatewayFile) string { return fmt.Sprintf("%019d", f.ID) })
+	page.Files, page.Next = cutPage(pager, files, func(f store.GatewayFile) string {
+		return fmt.Sprintf("%019d", f.ID)
+	})
 	return page, err
 }
 

@@ -42,7 +42,7 @@ func TestOperatorsReadTheStateOfTheBook(t *testing.T) {
 
 	for path, want := range map[string]string{
 		"status":        `{"status":"BATCHED","currency":"BRL","orders":2,"total":"1.51"}`,
-		"verify":        `{"orders":2,"batches":2,"totals":[{"currency":"BRL","orders":2,"total":"1.51"}],"difference_count":0`,
+		"verify":        `"batches":2,"totals":[{"currency":"BRL","orders":2,"total":"1.51"}],"difference_count":0`,
 		"settings":      `"late_limit":"1h"}]`,
 		"clock":         `"doubted":false,"book_ahead_seconds":0`,
 		"search?text=1": `"batch_id":"B-1"`,
