@@ -26,7 +26,7 @@ func TestMetadataIsStoredAndComparedButIsInNoMessage(t *testing.T) {
 	const stored = `{"note": "a \"secret\"\nünd \\ more", "empty": "", "invoice": "17"}`
 	f.Expect("alone "+stored+", copied-1 "+stored+", copied-2 {}",
 		"select id, metadata from settlement.orders where id in ('alone', 'copied-1', 'copied-2') order by id")
-	f.Expect("199", "select count(*) from settlement.order_records where metadata is null and metadata_checksum is null")
+	f.Expect("2 2", "select count(metadata), count(metadata_checksum) from settlement.order_records")
 
 	if repeat := f.Submit(alone)[0]; repeat.New || repeat.Order.Metadata != alone.Metadata {
 		t.Errorf("the repeat got %+v", repeat)
@@ -57,7 +57,8 @@ func TestNoTwoOrdersOfAPayerGoToTheBankUnderOneID(t *testing.T) {
 
 	for id, other := range map[string]string{settlement.ShortID(first): first, second: settlement.ShortID(second)} {
 		for _, beside := range []int{0, 200} {
-			_, err := f.Book.Submit(t.Context(), append(booktest.Orders("A", "x", beside), booktest.Order("A", id, 3))...)
+			orders := append(booktest.Orders("A", "x", beside), booktest.Order("A", id, 3))
+			_, err := f.Book.Submit(t.Context(), orders...)
 			refusal, ok := errors.AsType[*settlement.FieldError](err)
 			if !ok || refusal.Field != "id" || !strings.Contains(refusal.Reason, other) {
 				t.Errorf("%s beside %d others got %v", id, beside, err)
@@ -105,7 +106,8 @@ func TestRequeueKeepsMetadataAndAReplacementDoesUnlessItIsGivenOther(t *testing.
 	b.Settings.FourEyes = true
 	b.Must(b.Book.Configure(t.Context(), b.Settings))
 	for _, actor := range []string{"ana", "ben"} {
-		if err := replace(actor, "changed", new(booktest.Metadata("by", actor))); !errors.Is(err, book.ErrNeedsApproval) {
+		err := replace(actor, "changed", new(booktest.Metadata("by", actor)))
+		if !errors.Is(err, book.ErrNeedsApproval) {
 			t.Fatalf("two people agreed on different metadata: %v", err)
 		}
 	}

@@ -224,7 +224,8 @@ func (o lockedOrder) termsOfReplacement(corrected settlement.Order) string {
 	}
 	if !corrected.Metadata.IsZero() {
 		// It may be long, so it is only among the request's changes in full.
-		terms += fmt.Sprintf(", metadata with the SHA-256 %.32s", settlement.Digest([]byte(corrected.Metadata.String())))
+		digest := settlement.Digest([]byte(corrected.Metadata.String()))
+		terms += fmt.Sprintf(", metadata whose SHA-256 starts with %.32s", digest)
 	}
 	return terms
 }
