@@ -99,7 +99,7 @@ func alive(w http.ResponseWriter, _ *http.Request) {
 
 func (s *server) ready(w http.ResponseWriter, r *http.Request) {
 	if err := s.ops.Ready(r.Context()); err != nil {
-		writeProblem(w, unavailable(r.Context(), s.Logger, err))
+		writeProblem(w, unavailable(err))
 		return
 	}
 	writeJSON(w, http.StatusOK, health{Status: "ready"})

@@ -31,7 +31,7 @@ func (s *server) takeHeavySlot(ctx huma.Context, next func(huma.Context)) {
 	release, err := ops.TakeSlot(patience, s.heavySlots, fair.Sharer{Key: callerOf(patience).Name()})
 	if err != nil {
 		_, w := humago.Unwrap(ctx)
-		writeProblem(w, problemFor(ctx.Context(), s.Logger, err))
+		writeProblem(w, problemFor(err))
 		return
 	}
 	defer release()

@@ -92,12 +92,12 @@ func (s *server) submitBulk(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	if err != nil {
-		writeProblem(w, problemFor(ctx, s.Logger, err))
+		writeProblem(w, problemFor(err))
 		return
 	}
 	unpaid, err := s.ops.UnpaidRepeats(ctx, callerOf(ctx), stored.Results)
 	if err != nil {
-		writeProblem(w, problemFor(ctx, s.Logger, err))
+		writeProblem(w, problemFor(err))
 		return
 	}
 	answer := sumUpBulk(stored, unpaid)

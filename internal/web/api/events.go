@@ -116,7 +116,7 @@ func (s *server) listEvents(ctx context.Context, caller ops.Caller, in *eventQue
 	}
 	found, err := s.ops.Events(ctx, caller, filter)
 	if err != nil {
-		return EventPage{}, s.withResume(ctx, err)
+		return EventPage{}, withResume(err)
 	}
 	page := EventPage{Events: make([]BookEvent, len(found.Events)), Next: found.Next.String(), More: found.More}
 	for i, event := range found.Events {
@@ -131,14 +131,14 @@ type eventPath struct {
 
 func (s *server) getEvent(ctx context.Context, caller ops.Caller, in *eventPath) (BookEvent, error) {
 	event, err := s.ops.Event(ctx, caller, in.ID)
-	return bookEvent(event), s.withResume(ctx, err)
+	return bookEvent(event), withResume(err)
 }
 
 // withResume adds where to go on to an error about a cursor, and leaves any other as it is.
-func (s *server) withResume(ctx context.Context, err error) error {
+func withResume(err error) error {
 	resume := ops.ResumeAfter(err)
 	if resume == "" {
 		return err
 	}
-	return &GoneError{ErrorModel: *problemFor(ctx, s.Logger, err), Resume: resume}
+	return &GoneError{ErrorModel: *problemFor(err), Resume: resume}
 }

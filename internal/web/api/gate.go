@@ -3,7 +3,6 @@ package api
 import (
 	"context"
 	"fmt"
-	"log/slog"
 	"net/http"
 	"runtime/debug"
 	"strconv"
@@ -28,7 +27,6 @@ type Gate struct {
 
 	mux               *http.ServeMux
 	ops               *ops.Service
-	log               *slog.Logger
 	requests          *requestLog
 	requestsPerSecond int
 	// limiters maps a caller's name to its *rate.Limiter.
@@ -44,7 +42,6 @@ func newGate(service *ops.Service, config Config) *Gate {
 	return &Gate{
 		mux:               http.NewServeMux(),
 		ops:               service,
-		log:               config.Logger,
 		requests:          &requestLog{log: config.Logger},
 		requestsPerSecond: config.RequestsPerSecond,
 		seconds:           promauto.With(config.Metrics).NewHistogramVec(seconds, []string{"route", "code"}),
@@ -124,10 +121,10 @@ func (g *Gate) admit(r *http.Request, permission keys.Permission) (ops.Caller, *
 	}
 	caller, err := g.ops.Authenticate(r.Context(), strings.TrimSpace(secret))
 	if err != nil {
-		return ops.Caller{}, problemFor(r.Context(), g.log, err)
+		return ops.Caller{}, problemFor(err)
 	}
 	if err := caller.Check(permission); err != nil {
-		return caller, problemFor(r.Context(), g.log, err)
+		return caller, problemFor(err)
 	}
 	if !g.limiter(caller.Name()).Allow() {
 		const limit = "a key may make %d requests a second"

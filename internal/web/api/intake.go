@@ -99,18 +99,18 @@ func (s *server) submitOne(w http.ResponseWriter, r *http.Request) {
 	}
 	order, err := ops.ParseOrder(caller, fields)
 	if err != nil {
-		writeProblem(w, s.problemIn(ctx, "body", err))
+		writeProblem(w, problemIn("body", err))
 		return
 	}
 	results, err := s.ops.SubmitOrders(ctx, caller, order)
 	if err != nil {
-		writeProblem(w, s.problemIn(ctx, "body", err))
+		writeProblem(w, problemIn("body", err))
 		return
 	}
 	crashpoint.Reach(crashpoint.OrderStored)
 	unpaid, err := s.ops.UnpaidRepeats(ctx, caller, results)
 	if err != nil {
-		writeProblem(w, problemFor(ctx, s.Logger, err))
+		writeProblem(w, problemFor(err))
 		return
 	}
 	answerOne(w, results[0], unpaid)

@@ -1,10 +1,8 @@
 package api
 
 import (
-	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"net/http"
 
 	"github.com/danielgtaylor/huma/v2"
@@ -74,20 +72,20 @@ func codedProblemAt(code errcode.Code, location, message string) *problem {
 }
 
 // problemFor turns an error of package ops into a problem.
-func problemFor(ctx context.Context, log *slog.Logger, err error) *problem {
+func problemFor(err error) *problem {
 	if ops.KindOf(err) == ops.Failed {
-		return unavailable(ctx, log, err)
+		return unavailable(err)
 	}
 	return codedProblem(ops.CodeOf(err), "%v", err)
 }
 
 // problemIn is problemFor where the error may be about a field. place is the part of the request that has the
 // fields, such as query or body.orders[3].
-func (s *server) problemIn(ctx context.Context, place string, err error) *problem {
+func problemIn(place string, err error) *problem {
 	if field, ok := errors.AsType[*ops.FieldError](err); ok {
 		return fieldProblem(place, field)
 	}
-	return problemFor(ctx, s.Logger, err)
+	return problemFor(err)
 }
 
 func fieldProblem(place string, field *ops.FieldError) *problem {
@@ -97,7 +95,7 @@ func fieldProblem(place string, field *ops.FieldError) *problem {
 }
 
 // unavailable is the problem for a failure of PostgreSQL, Kafka or the disk, whose text is not for clients.
-func unavailable(_ context.Context, _ *slog.Logger, cause error) *problem {
+func unavailable(cause error) *problem {
 	p := codedProblem(errcode.Unavailable, "the order book gave no answer, or the server failed, as its log tells; "+
 		"it is safe to send the same request again")
 	if ops.CodeOf(cause) == errcode.MissingRight {

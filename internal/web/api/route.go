@@ -100,7 +100,7 @@ func addRoute[In, Out any](s *server, r route, handle handler[In, Out]) {
 		payer, _ := ctx.Value(payerKey{}).(string)
 		release, err := s.ops.TakeTurn(ctx, fair.Sharer{Key: callerOf(ctx).Name(), Payer: payer})
 		if err != nil {
-			return nil, problemFor(ctx, s.Logger, err)
+			return nil, problemFor(err)
 		}
 		defer release()
 		answer, err := handle(ctx, callerOf(ctx), in)
@@ -111,7 +111,7 @@ func addRoute[In, Out any](s *server, r route, handle handler[In, Out]) {
 			return nil, fieldProblem(r.placeOf(field.Field), field)
 		}
 		if err != nil {
-			return nil, withApprovalID(problemFor(ctx, s.Logger, err), err)
+			return nil, withApprovalID(problemFor(err), err)
 		}
 		stored, ok := any(answer).(storing)
 		return &reply[Out]{Status: storedStatus(ok && stored.storedAny()), Body: answer}, nil
@@ -132,7 +132,7 @@ func (s *server) allowTime(patience time.Duration) func(huma.Context, func(huma.
 		err := http.NewResponseController(w).SetWriteDeadline(time.Now().Add(patience + timeToAnswer))
 		// A writer that has no deadlines has none to move.
 		if err != nil && !errors.Is(err, http.ErrNotSupported) {
-			writeProblem(w, unavailable(ctx.Context(), s.Logger, err))
+			writeProblem(w, unavailable(err))
 			return
 		}
 		next(ctx)

@@ -66,7 +66,7 @@ func (s *server) admitUpload(w http.ResponseWriter, r *http.Request) (upload, *p
 	if err != nil {
 		// Otherwise the HTTP server would wait for the rest of the body before it sent the answer.
 		w.Header().Set("Connection", "close")
-		return upload{}, problemFor(ctx, s.Logger, err)
+		return upload{}, problemFor(err)
 	}
 	rest := &pacedBody{body: body, slots: s.bulkSlots, controller: http.NewResponseController(w)}
 	return upload{Reader: io.MultiReader(bytes.NewReader(start), rest), release: release}, nil
