@@ -156,7 +156,7 @@ func TestOrderThatMayBePaidIsNotReplaced(t *testing.T) {
 func TestBadCorrectionStoresNothing(t *testing.T) {
 	b := newRejectedBook(t, booktest.Order("A", "1", 100))
 	for field, correction := range map[string]book.Correction{
-		"new_id":    {NewID: strings.Repeat("x", 36)},
+		"new_id":    {NewID: strings.Repeat("x", 65)},
 		"amount":    {NewID: "2", Currency: new("EUR")},
 		"currency":  {NewID: "2", Currency: new("XYZ"), Amount: new("1")},
 		"payee":     {NewID: "2", Payee: new("\x00")},
