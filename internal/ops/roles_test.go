@@ -8,6 +8,7 @@ import (
 	"example.com/settlebatch/internal/dev/booktest"
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/ops"
+	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement/book"
 )
@@ -49,8 +50,8 @@ var beyondEveryRole = []string{
 }
 
 var secrets = []string{
-	"select from settlement.api_keys", "select from settlement.sessions", "select from settlement.endpoint_secrets",
-	"select url from settlement.endpoints",
+	"select sha256 from settlement.api_keys", "select from settlement.sessions",
+	"select from settlement.endpoint_secrets", "select url from settlement.endpoints",
 }
 
 func TestRolesAreNarrow(t *testing.T) {
@@ -83,6 +84,8 @@ func TestRolesAreNarrow(t *testing.T) {
 		}
 	}
 	viewsNeedNoOtherGrant(t, f)
+	auditorFindsWhatAPersonDid(t, f)
+	operatorRetriesAFileWithNoCopy(t, f)
 	rolesAreAppliedExactlyOrNotAtAll(t, f)
 }
 
@@ -95,6 +98,35 @@ func viewsNeedNoOtherGrant(t *testing.T, f *booktest.Fixture) {
 	analyst.Expect("rejected REJECTED AC01 1.00", `
 		select o.id, o.status, left(o.reason, 4), b.total
 		from (select * from settlement.orders offset 0) o join settlement.batches b on b.id = o.batch_id`)
+}
+
+func auditorFindsWhatAPersonDid(t *testing.T, f *booktest.Fixture) {
+	ctx, sam := t.Context(), ops.ShellUser("sam", nil)
+	_, err := ops.New(f.Pool, ops.Config{}).CreateKey(ctx, sam,
+		ops.NewKey{Name: "laptop", Role: "operator", Owner: "ana@example.com"})
+	f.Must(err)
+	f.Must(store.RecordAudit(ctx, f.Pool, store.AuditEntry{Actor: "key:laptop", Detail: map[string]any{}}))
+
+	auditor := ops.New(f.PoolOf(f.LoginFor(rights.Audit)), ops.Config{})
+	for _, person := range []string{"ana@example.com", "laptop"} {
+		query := lookup.AuditQuery{AuditFilter: lookup.AuditFilter{Person: person}, Limit: 10}
+		page, err := auditor.Audit(ctx, sam, query)
+		f.Must(err)
+		if len(page.Entries) != 1 {
+			t.Errorf("what %s did: got %+v", person, page.Entries)
+		}
+	}
+}
+
+func operatorRetriesAFileWithNoCopy(t *testing.T, f *booktest.Fixture) {
+	f.Exec(`
+		insert into settlement.gateways (consumer_group, bank, deadline_within) values ('acme', 'acme', '1 hour');
+		insert into settlement.gateway_files (consumer_group, name, listed_as, state)
+		values ('acme', 'locked.csv', '', 'unreadable')`)
+	operator := ops.New(f.PoolOf(f.LoginFor(rights.Operate)), ops.Config{})
+	_, err := operator.RetryFetchedFile(t.Context(), ops.ShellUser("sam", nil), 1)
+	f.Must(err)
+	f.Expect("", "select name from settlement.gateway_files")
 }
 
 func rolesAreAppliedExactlyOrNotAtAll(t *testing.T, f *booktest.Fixture) {

@@ -50,8 +50,8 @@ var functions = slices.Concat(
 		release_above, weakening_is_permitted, account_ending`),
 	functionsOf(BookSchema, staff, `
 		new_approval_id, order_version, find_batch, breaks_about, history_version, has_history, breaks_version,
-		cover_orders, sum_up_request, covered_order_change, why_lapsed, is_key_without_owner, approval_bar,
-		could_be_named, people_named, stands_for, same_person`),
+		cover_orders, sum_up_request, covered_order_change, why_lapsed, is_key_without_owner, approval_bar`),
+	functionsOf(BookSchema, staff|Audit, "could_be_named, people_named, stands_for, same_person"),
 	functionsOf(InboxSchema, staff|inboxWriters, "refuse_commit, passes_over"),
 	functionsOf(InboxSchema, inboxWriters, "finish_job"),
 

@@ -84,7 +84,8 @@ var bookTables = []object{
 	table("gateway_troubles", grants{bankReaders: "select", Gateway: "insert, update, delete"}),
 	table("gateway_uploads", grants{bankReaders: "select, insert, update"}),
 	table("gateway_temporaries", grants{bankReaders: "insert", Gateway: "select, delete"}),
-	table("gateway_files", grants{bankReaders: "select, update", Gateway: "insert, delete"}),
+	// To retry a file that could not be fetched is to forget it.
+	table("gateway_files", grants{bankReaders: "select, update", Gateway: "insert, delete", Operate: "delete"}),
 
 	// What the bank has said, and what follows from it.
 	table("bank_files", grants{bankReaders: "select, insert"}),
@@ -108,10 +109,11 @@ var bookTables = []object{
 	table("approval_requests", grants{staff: "select, insert, update"}),
 	table("approval_orders", grants{staff: "select, insert, update (amount, currency)"}),
 
-	// Who may do what. Only the owner makes keys, and only serve signs people in.
-	table("api_keys", grants{staff: "select"}),
+	// Who may do what. Only the owner makes keys, and only serve signs people in. An auditor needs the names, to
+	// find all that one person did.
+	table("api_keys", grants{staff: "select", Audit: "select (name, owner_folded)"}),
 	table("sessions", grants{staff: "select, delete", Serve: "insert, update"}),
-	table("person_names", grants{staff: "select", Serve: "insert, update"}),
+	table("person_names", grants{staff | Audit: "select", Serve: "insert, update"}),
 
 	// Events are written by triggers alone. Only serve sends them on, so only it sees an endpoint's URL and secrets.
 	table("event_settings", grants{staff: "select, update"}),
