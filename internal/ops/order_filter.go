@@ -3,7 +3,6 @@ package ops
 import (
 	"context"
 	"errors"
-	"fmt"
 	"reflect"
 	"strings"
 
@@ -131,18 +130,17 @@ func (r *filterReader) amounts(f SetFilter, currency string) (least, most string
 }
 
 func (r *filterReader) days(f SetFilter) (first, last string) {
-	period := lookup.Period{From: r.text("received_from", f.ReceivedFrom), To: r.text("received_to", f.ReceivedTo)}
-	first, last, err := period.Dates()
-	if r.err == nil && err != nil {
-		r.err = fmt.Errorf("the days received: %w", err)
+	first, last = r.date("received_from", f.ReceivedFrom), r.date("received_to", f.ReceivedTo)
+	if last != "" && last < first {
+		r.refuse("received_from", "is %s, which is after the last day, %s", first, last)
 	}
 	return first, last
 }
 
 func (r *filterReader) date(field string, given *string) string {
-	date, err := lookup.ReadDate(field, r.text(field, given))
-	if r.err == nil {
-		r.err = err
+	date, err := lookup.ParseDate(r.text(field, given))
+	if err != nil {
+		r.refuse(field, "%v", err)
 	}
 	return date
 }

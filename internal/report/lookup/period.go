@@ -37,8 +37,17 @@ func (p Period) Dates() (first, last string, err error) {
 // firstDate is the earliest that the book can have.
 const firstDate = "1970-01-01"
 
-// ReadDate takes any spelling that has only one meaning.
+// ReadDate is ParseDate for the part of a query that has this name.
 func ReadDate(name, text string) (string, error) {
+	date, err := ParseDate(text)
+	if err != nil {
+		return "", fmt.Errorf("%w: %s: %w", ErrBadQuery, name, err)
+	}
+	return date, nil
+}
+
+// ParseDate takes any spelling that has only one meaning.
+func ParseDate(text string) (string, error) {
 	if text == "" {
 		return "", nil
 	}
@@ -47,12 +56,11 @@ func ReadDate(name, text string) (string, error) {
 	slices.Sort(dates)
 	switch dates = slices.Compact(dates); len(dates) {
 	case 0:
-		return "", fmt.Errorf("%w: %s: %.40q is not a date such as 2026-12-28", ErrBadQuery, name, text)
+		return "", fmt.Errorf("%.40q is not a date such as 2026-12-28", text)
 	case 1:
 		return dates[0], nil
 	}
-	return "", fmt.Errorf("%w: %s: %.40q could be %s; write the one that you mean",
-		ErrBadQuery, name, text, strings.Join(dates, " or "))
+	return "", fmt.Errorf("%.40q could be %s; write the one that you mean", text, strings.Join(dates, " or "))
 }
 
 var monthLayouts = []string{"2006-1", "2006/1", "1/2006", "1.2006", "1-2006", "Jan 2006", "January 2006"}
