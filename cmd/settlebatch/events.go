@@ -7,6 +7,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/alecthomas/kong"
+
 	"example.com/settlebatch/internal/format/render"
 	"example.com/settlebatch/internal/notify/events"
 	"example.com/settlebatch/internal/ops"
@@ -19,8 +21,8 @@ type eventsCmd struct {
 
 type eventsListCmd struct {
 	After  string   `aliases:"cursor" placeholder:"ID" help:"Start after this event, or after the latest with 'now'."`
-	Payer  string   `placeholder:"CODE" help:"Only this payer's."`
-	Type   []string `placeholder:"TYPE" help:"Only these, such as order.settled or batch."`
+	Payer  string   `group:"Filter" placeholder:"CODE" help:"Only this payer's."`
+	Type   []string `group:"Filter" placeholder:"TYPE" help:"Only these, such as order.settled or batch."`
 	Limit  int      `default:"50" help:"How many on a page, up to 10,000."`
 	Follow bool     `help:"Go on as events happen, until stopped. With --json, each is one line."`
 }
@@ -28,7 +30,10 @@ type eventsListCmd struct {
 // followEvery is how often --follow asks again once it has read all.
 const followEvery = 500 * time.Millisecond
 
-func (c *eventsListCmd) Run(ctx context.Context, a *app) error {
+func (c *eventsListCmd) Run(ctx context.Context, a *app, line *kong.Context) error {
+	if err := refuseRepeatedFlags(line); err != nil {
+		return err
+	}
 	service, err := a.book(ctx)
 	if err != nil {
 		return err

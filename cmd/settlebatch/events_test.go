@@ -13,6 +13,7 @@ func TestEventsAreListedWithNoServeAndOverAConnectionThatOnlyReads(t *testing.T)
 	readOnly.expect(0, "There are no such events", "events", "list")
 	sh.expect(0, "order.received  A/o-1, BRL 0.01\nThere are more. Add --after ev-", "events", "list", "--limit", "1")
 	readOnly.expect(0, "A/o-2, BRL 0.02", "events", "list", "--payer", "a", "--type", "Order.*")
+	readOnly.expect(exitUsage, "--payer is given twice", "events", "list", "--payer", "a", "--payer", "b")
 
 	f.Exec("delete from settlement.event_log")
 	sh.expect(exitNeedsPerson, "has 0 events, and should have 2", "verify")

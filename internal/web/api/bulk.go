@@ -7,7 +7,6 @@ import (
 	"fmt"
 	"io"
 	"net/http"
-	"strconv"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -68,7 +67,7 @@ type unpaidOrder struct {
 
 func (s *server) submitBulk(w http.ResponseWriter, r *http.Request) {
 	ctx := r.Context()
-	holdInQuery, p := readHoldParameter(r)
+	holdInQuery, p := readIntakeQuery(r)
 	if p != nil {
 		writeProblem(w, p)
 		return
@@ -102,19 +101,6 @@ func (s *server) submitBulk(w http.ResponseWriter, r *http.Request) {
 	}
 	answer := sumUpBulk(stored, unpaid)
 	writeJSON(w, storedStatus(answer.New > 0), answer)
-}
-
-// readHoldParameter reads ?hold=, which is how a file is held. Were it ignored here, orders that their sender wanted
-// reviewed would be paid.
-func readHoldParameter(r *http.Request) (bool, *problem) {
-	if r.URL.RawQuery == "" || !r.URL.Query().Has("hold") {
-		return false, nil
-	}
-	hold, err := strconv.ParseBool(r.URL.Query().Get("hold"))
-	if err != nil {
-		return false, problemAt(http.StatusUnprocessableEntity, "query.hold", "must be true or false")
-	}
-	return hold, nil
 }
 
 func (s *server) readBulk(caller ops.Caller, from io.Reader) (ops.Bulk, *problem) {

@@ -104,6 +104,9 @@ func (g *Gate) handle(pattern string, permission keys.Permission, next http.Hand
 		}
 		caller, refusal := g.admit(r, permission)
 		response.caller = caller.Name()
+		if refusal == nil {
+			refusal = checkQuerySyntax(r)
+		}
 		if refusal != nil {
 			writeProblem(w, refusal)
 			return

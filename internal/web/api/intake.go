@@ -87,7 +87,12 @@ type acceptedOrder struct {
 func (s *server) submitOne(w http.ResponseWriter, r *http.Request) {
 	ctx := r.Context()
 	caller := callerOf(ctx)
-	if hold, p := readHoldParameter(r); hold || p != nil {
+	hold, p := readIntakeQuery(r)
+	if p != nil {
+		writeProblem(w, p)
+		return
+	}
+	if hold {
 		const advice = `is not for a single order; send it in a bulk with "hold": true`
 		writeProblem(w, problemAt(http.StatusUnprocessableEntity, "query.hold", advice))
 		return

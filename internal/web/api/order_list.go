@@ -2,10 +2,6 @@ package api
 
 import (
 	"context"
-	"maps"
-	"slices"
-
-	"github.com/danielgtaylor/huma/v2"
 
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/internal/report/lookup"
@@ -40,19 +36,6 @@ type orderListQuery struct {
 	ReasonCode   string   `query:"reason_code" doc:"The bank's code for rejecting it, such as AM04."`
 	IDs          []string `query:"id,explode" maxItems:"1000" doc:"It may be repeated, and needs a payer."`
 	Paging
-}
-
-// Resolve refuses "status=held&status=pending", of which huma would take one in silence.
-func (*orderListQuery) Resolve(ctx huma.Context) (problems []error) {
-	address := ctx.URL()
-	query := address.Query()
-	for _, name := range slices.Sorted(maps.Keys(query)) {
-		if name != "id" && len(query[name]) > 1 {
-			const why = "is given twice; a filter takes one, so ask once for each"
-			problems = append(problems, &huma.ErrorDetail{Location: "query." + name, Message: why})
-		}
-	}
-	return problems
 }
 
 func (s *server) listOrders(ctx context.Context, caller ops.Caller, in *orderListQuery) (lookup.OrderPage, error) {

@@ -72,7 +72,7 @@ type storing interface{ storedAny() bool }
 func (s *server) humaOperation(r route) huma.Operation {
 	operation := r.operation()
 	operation.RejectUnknownQueryParameters = true
-	operation.Middlewares = huma.Middlewares{ignoreContentType, refuseEmptyValues, notePayer}
+	operation.Middlewares = huma.Middlewares{ignoreContentType, refuseLostValues, notePayer}
 	if r.patience > 0 {
 		operation.Middlewares = append(operation.Middlewares, s.allowTime(r.patience))
 	}
@@ -163,20 +163,4 @@ type payerKey struct{}
 // notePayer keeps the payer that the path names, if any, so that the request can wait in that payer's queue.
 func notePayer(ctx huma.Context, next func(huma.Context)) {
 	next(huma.WithValue(ctx, payerKey{}, strings.ToUpper(ctx.Param("payer"))))
-}
-
-// refuseEmptyValues refuses a query such as ?dry_run= or ?limit=, which huma would take for no parameter at all. Free
-// text, such as a cursor, may be empty.
-func refuseEmptyValues(ctx huma.Context, next func(huma.Context)) {
-	r, w := humago.Unwrap(ctx)
-	query := r.URL.Query()
-	for _, parameter := range ctx.Operation().Parameters {
-		name, schema := parameter.Name, parameter.Schema
-		needsValue := schema.Type == huma.TypeBoolean || schema.Type == huma.TypeInteger || schema.Enum != nil
-		if needsValue && query.Has(name) && query.Get(name) == "" {
-			writeProblem(w, problemAt(http.StatusUnprocessableEntity, "query."+name, "is empty"))
-			return
-		}
-	}
-	next(ctx)
 }
