@@ -159,6 +159,7 @@ func TestTakeBackNamesAHandlerWhoseTablesWentBackToo(t *testing.T) {
 	r.Exec("delete from settlement_consumer.folders")
 
 	r.takeBack(0, "Group "+r.group+" has lost the effect of 1 batch")
+	r.takeBack(0, "Repeat what was done to webhook endpoints")
 }
 
 func TestGroupThatBeganAfterTheBackupWritesNoFileAgain(t *testing.T) {

@@ -138,6 +138,8 @@ func nextSteps(stillFrozen bool, groups []store.LocalGroup, unconfirmedFiles int
 	steps = append(steps,
 		"Before the next cutoff: cancel or hold again any order that was cancelled or held after the backup.",
 		"Pause again whatever was paused after the backup.",
+		"Repeat what was done to webhook endpoints after the backup: one that was removed is back, and one that was "+
+			"rotated has its old secret.",
 		"Run `settlebatch migrate` with today's settings file, as the backup's settings and controls may be older.",
 		"Start serve and consume.")
 	steps = append(steps, forGateways...)
