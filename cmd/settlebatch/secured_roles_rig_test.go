@@ -45,10 +45,10 @@ func newPlatform(s *secured) *platform {
 	jar, err := cookiejar.New(nil)
 	p.Must(err)
 	p.browser = &http.Client{Jar: jar}
-	p.log, err = os.Create(filepath.Join(s.shell.t.TempDir(), "log"))
+	p.log, err = os.Create(filepath.Join(s.t.TempDir(), "log"))
 	p.Must(err)
-	s.shell.t.Cleanup(func() {
-		s.shell.t.Log(p.logged())
+	s.t.Cleanup(func() {
+		s.t.Log(p.logged())
 		p.Must(p.log.Close())
 	})
 	p.redisAdmin, _ = s.redis(s.port(1), "")
@@ -74,16 +74,16 @@ func newPlatform(s *secured) *platform {
 
 func (p *platform) connectToKafka() {
 	watcher := secure.NewWatcher(p.Log, time.Hour)
-	p.shell.t.Cleanup(watcher.Close)
+	p.t.Cleanup(watcher.Close)
 	certificates, err := watcher.Watch("kafka.tls", secure.TLS{CAFile: p.pem, CertFile: p.pem, KeyFile: p.pem})
 	p.Must(err)
 	admin := secure.SASL{Mechanism: "SCRAM-SHA-512", Username: "settlebatch"}
 	configure, err := secure.Kafka(certificates, admin, "s3cret")
 	p.Must(err)
 	cluster := kafka.Cluster{Brokers: []string{p.getenv("SETTLEBATCH_KAFKA_BROKERS")}, Configure: configure}
-	client, err := cluster.Connect(p.shell.t.Context())
+	client, err := cluster.Connect(p.t.Context())
 	p.Must(err)
-	p.shell.t.Cleanup(client.Discard)
+	p.t.Cleanup(client.Discard)
 	p.kafkaAdmin, err = sarama.NewClusterAdminFromClient(client)
 	p.Must(err)
 }
@@ -119,7 +119,7 @@ func (p *platform) run(sh *shell, args ...string) (stop func()) {
 func (p *platform) logged() string { return p.awaitFile(p.log.Name()) }
 
 func (p *platform) awaitLog(text string) {
-	testkit.Eventually(p.shell.t, "a log to say: "+text, func() bool { return strings.Contains(p.logged(), text) })
+	testkit.Eventually(p.t, "a log to say: "+text, func() bool { return strings.Contains(p.logged(), text) })
 }
 
 // printed is what the command prints for a server, with no address of any.
@@ -133,7 +133,7 @@ func (p *platform) printed(server string) string {
 }
 
 func (p *platform) grantInPostgreSQL() {
-	_, err := p.PoolOf(p.logins["migrate"]).Exec(p.shell.t.Context(), p.printed("sql"))
+	_, err := p.PoolOf(p.logins["migrate"]).Exec(p.t.Context(), p.printed("sql"))
 	p.Must(err)
 }
 
@@ -150,7 +150,7 @@ func (p *platform) grantInRedis() {
 // grantInKafka runs the printed script with echo in place of kafka-acls, and makes the ACLs that its flags ask for.
 // The tool itself would start Java for each line.
 func (p *platform) grantInKafka() {
-	script := exec.CommandContext(p.shell.t.Context(), "sh", "-c", p.printed("kafka"))
+	script := exec.CommandContext(p.t.Context(), "sh", "-c", p.printed("kafka"))
 	script.Env = []string{"KAFKA_ACLS=echo"}
 	calls, err := script.Output()
 	p.Must(err)
@@ -187,7 +187,7 @@ func (p *platform) revokeInKafka(duty string, operation sarama.AclOperation, kin
 		ResourcePatternTypeFilter: sarama.AclPatternAny, PermissionType: sarama.AclPermissionAny,
 	}, false)
 	p.Must(err)
-	testkit.Eventually(p.shell.t, "doctor to find that it lacks "+lack, func() bool {
+	testkit.Eventually(p.t, "doctor to find that it lacks "+lack, func() bool {
 		found, _ := p.as(duty).command(p.shell.t.Context(), []string{"doctor", "--group", "files"}).Output()
 		return strings.Contains(string(found), "fail  rights that the Kafka user lacks: "+lack)
 	})
@@ -195,7 +195,7 @@ func (p *platform) revokeInKafka(duty string, operation sarama.AclOperation, kin
 
 // request sends a key if it has one, checks the status, and gives the body.
 func (p *platform) request(status int, key, method, path, body string) string {
-	t := p.shell.t
+	t := p.t
 	t.Helper()
 	request, err := http.NewRequestWithContext(t.Context(), method, "http://"+p.site+path, strings.NewReader(body))
 	p.Must(err)

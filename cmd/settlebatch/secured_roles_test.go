@@ -53,7 +53,7 @@ type narrowFlow struct {
 }
 
 func flowOnLeastPrivileges(s *secured) {
-	t := s.shell.t
+	t := s.t
 	f := &narrowFlow{platform: newPlatform(s), out: t.TempDir(), bank: sftptest.NewBank(t)}
 	f.settings = fmt.Sprintf(narrowSettings, s.pem) +
 		f.bank.Settings("acme", f.bank.Address, t.TempDir(),
@@ -101,14 +101,14 @@ func (f *narrowFlow) addWebhook() (heardOfSettlement *atomic.Bool) {
 			heardOfSettlement.Store(true)
 		}
 	}))
-	f.shell.t.Cleanup(shop.Close)
+	f.t.Cleanup(shop.Close)
 	f.request(http.StatusCreated, f.adminKey, "POST", "/v1/webhooks",
 		`{"name": "shop", "url": "`+shop.URL+`", "types": ["order.settled"]}`)
 	return heardOfSettlement
 }
 
 func (f *narrowFlow) submitTx(order settlement.Order) error {
-	ctx := f.shell.t.Context()
+	ctx := f.t.Context()
 	return pgx.BeginFunc(ctx, f.PoolOf(f.logins["submit"]), func(tx pgx.Tx) error {
 		_, err := book.SubmitTx(ctx, tx, order)
 		return err
@@ -129,7 +129,7 @@ func (f *narrowFlow) submitByEveryRoute() {
 
 	f.Must(f.submitTx(booktest.Order("SHOP", "large", 2000_00)))
 	if err := f.submitTx(booktest.Order("A", "theirs", 1)); !strings.Contains(fmt.Sprint(err), "may submit for") {
-		f.shell.t.Fatalf("another payer's order: got %v", err)
+		f.t.Fatalf("another payer's order: got %v", err)
 	}
 	f.Expect("SHOP large", "select payer, id from settlement.orders where status = 'HELD'")
 	f.as("operate").expect(0, "is now PENDING", "orders", "release", "SHOP", "large", "--reason", "checked")
@@ -149,7 +149,7 @@ func (f *narrowFlow) deadLetterAndReplay() {
 	f.Await("A-1 CONSUMED, SHOP-1 CONSUMED", "select id, status from settlement.batches order by id")
 	f.as("operate").expect(0, "re-published", "reconcile", "--batch", "A-1")
 	if file := f.awaitFile(filepath.Join(f.out, "SHOP-1.csv")); !strings.Contains(file, "2000.00") {
-		f.shell.t.Fatalf("the file has %s", file)
+		f.t.Fatalf("the file has %s", file)
 	}
 	// Redis is told just after the commit, and before the receipt.
 	f.Must(f.redisAdmin.Do(f.shell.t.Context(), "select", 1).Err())
@@ -184,7 +184,7 @@ func (f *narrowFlow) readByHTTP() {
 	for _, path := range strings.Fields(`batches batches/A-1 orders order?payer=SHOP&id=large breaks dead-letters proof
 		audit sessions`) {
 		if page := f.request(http.StatusOK, "", "GET", "/"+path, ""); !strings.Contains(page, "/sign-out") {
-			f.shell.t.Fatalf("not signed in at /%s: %s", path, page)
+			f.t.Fatalf("not signed in at /%s: %s", path, page)
 		}
 	}
 }
@@ -193,7 +193,7 @@ func (f *narrowFlow) readByHTTP() {
 func (f *narrowFlow) nothingWasRefused() {
 	refusal := regexp.MustCompile(`(?i).*(42501|may not|lacks|NOPERM|authoriz).*`)
 	if line := refusal.FindString(f.logged()); line != "" {
-		f.shell.t.Error(line)
+		f.t.Error(line)
 	}
 }
 
@@ -204,7 +204,7 @@ func (f *narrowFlow) everyDoctorIsContent() {
 		found, _ := f.as(duty).command(f.shell.t.Context(), []string{"doctor", "--group", "files"}).Output()
 		text := string(found)
 		if strings.Count(text, "ok    rights that") != wantChecks || strings.Contains(text, "permission denied") {
-			f.shell.t.Errorf("doctor as %s:\n%s", duty, text)
+			f.t.Errorf("doctor as %s:\n%s", duty, text)
 		}
 	}
 	f.as("migrate").expect(3, "doesn't need: all, as it is a superuser or can act as the tables' owner",
@@ -212,7 +212,7 @@ func (f *narrowFlow) everyDoctorIsContent() {
 }
 
 func (f *narrowFlow) takeRightsAway() {
-	t := f.shell.t
+	t := f.t
 	serve, consume := f.logins["serve"].Name, f.logins["consume"].Name
 	f.Exec(fmt.Sprintf("revoke insert on settlement.order_records from %q", serve))
 	const order = `{"id": "2", "payer": "B", "payee": "P", "amount": "5", "currency": "BRL"}`
@@ -242,7 +242,7 @@ func (f *narrowFlow) takeRightsAway() {
 
 func (f *narrowFlow) pruneAndAudit() {
 	f.PassDay()
-	prune := []string{"prune", "--older-than", "0s", "--archive-dir", f.shell.t.TempDir()}
+	prune := []string{"prune", "--older-than", "0s", "--archive-dir", f.t.TempDir()}
 	f.as("operate").expect(1, "may only operate", prune...)
 	f.as("prune").expect(0, "", prune...)
 	f.Expect("A-1, B-1, SHOP-1", "select id from settlement.batches where pruned_at is not null order by id")

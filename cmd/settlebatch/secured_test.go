@@ -165,7 +165,7 @@ func TestOnSecuredKafka(t *testing.T) {
 }
 
 func flowThroughPgBouncerOnRedisClusterAndSentinel(s *secured) {
-	t := s.shell.t
+	t := s.t
 	files := fmt.Sprintf("tls: {ca_file: %s, cert_file: %[1]s, key_file: %[1]s}", s.pem)
 	const yaml = "api: {%s}\nredis: {%[1]s}\n" +
 		"kafka: {%[1]s, sasl: {mechanism: SCRAM-SHA-512, username: settlebatch}}\n" +
