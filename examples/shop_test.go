@@ -61,7 +61,7 @@ func (m *market) keepsItsLedgerThroughKills() {
 		m.sendPayoutsPastAnOpenTransaction(from, to)
 		m.holdReleaseAndCancelSome(window)
 		m.pay(5, "OTHER") // This closes the window.
-		m.await(allConsumed)
+		m.await("bool_and(consumed_at is not null) from settlement.batches")
 		m.answerAsTheBank()
 	}
 	m.Logf("kills: %v", stopKilling())
