@@ -3,6 +3,7 @@ package api
 import (
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 
@@ -29,6 +30,11 @@ func checkQuerySyntax(r *http.Request) *problem {
 
 const givenTwice = "is given twice; it takes one value, so ask once for each"
 
+// differ reports whether a parameter has more than one value. To give the same one twice loses nothing.
+func differ(values []string) bool {
+	return slices.ContainsFunc(values, func(value string) bool { return value != values[0] })
+}
+
 // refuseLostValues refuses a query such as ?payer=A&payer=B, of which huma would take the first, and one such as
 // ?dry_run= or ?limit=, which it would take for no parameter at all. Free text, such as a cursor, may be empty.
 func refuseLostValues(ctx huma.Context, next func(huma.Context)) {
@@ -36,7 +42,7 @@ func refuseLostValues(ctx huma.Context, next func(huma.Context)) {
 	query := r.URL.Query()
 	for _, parameter := range ctx.Operation().Parameters {
 		name, schema := parameter.Name, parameter.Schema
-		if len(query[name]) > 1 && schema.Type != huma.TypeArray {
+		if differ(query[name]) && schema.Type != huma.TypeArray {
 			writeProblem(w, problemAt(http.StatusUnprocessableEntity, "query."+name, givenTwice))
 			return
 		}
@@ -78,7 +84,7 @@ func readFlag(query url.Values, name string) (bool, *problem) {
 	if len(values) == 0 {
 		return false, nil
 	}
-	if len(values) > 1 {
+	if differ(values) {
 		return false, problemAt(http.StatusUnprocessableEntity, "query."+name, givenTwice)
 	}
 	flag, err := strconv.ParseBool(values[0])

@@ -18,6 +18,7 @@ func TestNoParameterIsDroppedInSilence(t *testing.T) {
 		r.expect(422, c.says, c.request, "")
 	}
 	r.expect(200, `"events":[]`, "GET /v1/events?type=order&type=batch", "")
+	r.expect(200, `"batches":[]`, "GET /v1/batches?payer=A&payer=A", "")
 
 	one := order("A", "1", "1.00")
 	for query, says := range map[string]string{
