@@ -128,8 +128,12 @@ func TestLongOnePersonCannotMakeAKeyOverHTTP(t *testing.T) {
 	testkit.Eventually(t, "serve to record the request", func() bool {
 		return post("/v1/runs/"+l.run+"/release", `{"reason": "mine"}`) == http.StatusConflict
 	})
-	for _, path := range []string{"/v1/keys", "/v1/keys/create", "/keys"} {
-		if status := post(path, `{"name": "eve", "role": "operator"}`); status != http.StatusNotFound {
+	for path, want := range map[string]int{
+		"/v1/keys":        http.StatusMethodNotAllowed, // Keys can only be listed.
+		"/v1/keys/create": http.StatusNotFound,
+		"/keys":           http.StatusNotFound,
+	} {
+		if status := post(path, `{"name": "eve", "role": "operator"}`); status != want {
 			t.Errorf("POST %s gives %d", path, status)
 		}
 	}
