@@ -55,6 +55,10 @@ func (w *responseWriter) answerWith(p *problem) {
 }
 
 func (w *responseWriter) WriteHeader(status int) {
+	if w.begun {
+		w.status = status // huma sets 499, for the metrics, if the client hangs up during the answer.
+		return
+	}
 	if w.problem != nil {
 		status = w.problem.Status // That of its code, where huma chose another.
 	} else if !w.routed && status >= http.StatusBadRequest {
