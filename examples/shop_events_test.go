@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"time"
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
@@ -45,7 +46,11 @@ func (m *market) eventIDs() (ids []string) {
 
 // expectEach reads what was delivered as a receiver would, which drops any id that isn't above the last.
 func (m *market) expectEach(ids []string, where string, delivered func() []string) {
-	m.until("the last event "+where, func() bool { return slices.Contains(delivered(), ids[len(ids)-1]) })
+	began := time.Now()
+	m.until("the last event "+where, func() bool {
+		sofar := delivered()
+		return len(sofar) >= len(ids) && slices.Contains(sofar, ids[len(ids)-1])
+	})
 	var taken []string
 	all := delivered()
 	for _, id := range all {
@@ -53,7 +58,7 @@ func (m *market) expectEach(ids []string, where string, delivered func() []strin
 			taken = append(taken, id)
 		}
 	}
-	m.Logf("%s: %d events, and %d repeats", where, len(taken), len(all)-len(taken))
+	m.Logf("%s: %d events and %d repeats, after %s", where, len(taken), len(all)-len(taken), time.Since(began))
 	for _, id := range ids {
 		if _, found := slices.BinarySearch(taken, id); !found {
 			m.Fatalf("event %s is missing or out of order %s", id, where)
