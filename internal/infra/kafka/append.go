@@ -90,7 +90,7 @@ func (c *Client) appendTo(topic string, partition int32, records []*sarama.Recor
 	case answer == nil:
 		return sarama.ErrIncompleteResponse
 	case !errors.Is(answer.Err, sarama.ErrNoError):
-		return answer.Err
+		return NeedsRight(answer.Err, "Write", "topic "+topic)
 	default:
 		return nil
 	}
