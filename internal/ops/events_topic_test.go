@@ -37,6 +37,9 @@ func (r *rig) expectEventsOnTopic(topic string) {
 	got, partitionOf := map[string][]string{}, map[string]int32{}
 	r.Must(r.Cluster().Read(r.ctx, kafka.Reading{Topic: topic}, func(records []kafka.Record) error {
 		for _, record := range records {
+			if !strings.Contains(string(record.Value), `{"id":"`+record.Headers["ce_id"]+`"`) {
+				return fmt.Errorf("the headers %v are not those of %.80s", record.Headers, record.Value)
+			}
 			payer := string(record.Key)
 			if earlier, seen := partitionOf[payer]; seen && earlier != record.Partition {
 				return fmt.Errorf("the events of %q are on two partitions", payer)

@@ -14,17 +14,21 @@ const (
 // message depends on when or by whom it is sent.
 func BatchMessage(topic, schema, source, payer, batchID, digest string, value []byte) *sarama.ProducerMessage {
 	return &sarama.ProducerMessage{
-		Topic: topic,
-		Key:   sarama.StringEncoder(payer),
-		Value: sarama.ByteEncoder(value),
-		Headers: []sarama.RecordHeader{
-			Header("ce_specversion", "1.0"),
-			Header("ce_type", schema),
-			Header(HeaderSource, source),
-			Header(HeaderID, batchID),
-			Header("content-type", "application/json"),
-			Header(HeaderSHA256, digest),
-		},
+		Topic:   topic,
+		Key:     sarama.StringEncoder(payer),
+		Value:   sarama.ByteEncoder(value),
+		Headers: append(CloudEventHeaders(schema, source, batchID), Header(HeaderSHA256, digest)),
+	}
+}
+
+// CloudEventHeaders are the attributes of a message whose value is JSON.
+func CloudEventHeaders(kind, source, id string) []sarama.RecordHeader {
+	return []sarama.RecordHeader{
+		Header("ce_specversion", "1.0"),
+		Header("ce_type", kind),
+		Header(HeaderSource, source),
+		Header(HeaderID, id),
+		Header("content-type", "application/json"),
 	}
 }
 

@@ -129,15 +129,11 @@ func (s *Sender) records(page []events.Event) ([]*sarama.Record, error) {
 	return records, nil
 }
 
-// headers are CloudEvents' attributes, as a batch's message has them.
-func (s *Sender) headers(event events.Event) []*sarama.RecordHeader {
-	return []*sarama.RecordHeader{
-		new(kafka.Header("ce_specversion", "1.0")),
-		new(kafka.Header("ce_type", string(event.Type))),
-		new(kafka.Header(kafka.HeaderSource, s.Source)),
-		new(kafka.Header(kafka.HeaderID, event.ID.String())),
-		new(kafka.Header("content-type", "application/json")),
+func (s *Sender) headers(event events.Event) (headers []*sarama.RecordHeader) {
+	for _, header := range kafka.CloudEventHeaders(string(event.Type), s.Source, event.ID.String()) {
+		headers = append(headers, &header)
 	}
+	return headers
 }
 
 func (s *Sender) send(ctx context.Context, records []*sarama.Record) (err error) {
