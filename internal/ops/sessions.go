@@ -24,6 +24,11 @@ func (s *Service) SessionCaller(ctx context.Context, secret string) (Caller, err
 	return callerOf(session), nil
 }
 
+// SessionItems gives what the console remembers for the session that has the secret.
+func (s *Service) SessionItems(secret string) (keys.Items, error) {
+	return keys.ItemsOf(s.pool, secret)
+}
+
 func callerOf(session keys.Session) Caller {
 	return Caller{name: session.Name, person: session.Person, role: session.Role}
 }

@@ -113,6 +113,7 @@ var bookTables = []object{
 	// find all that one person did.
 	table("api_keys", grants{staff: "select", Audit: "select (name, owner_folded)"}),
 	table("sessions", grants{staff: "select, delete", Serve: "insert, update"}),
+	table("session_items", grants{Serve: "select, insert, update, delete"}),
 	table("person_names", grants{staff | Audit: "select", Serve: "insert, update"}),
 
 	// Events are written by triggers alone. Only serve sends them on, so only it sees an endpoint's URL and secrets.
