@@ -1,6 +1,13 @@
 package console
 
-import "example.com/settlebatch/internal/report/lookup"
+import (
+	"example.com/settlebatch/internal/access/keys"
+	"example.com/settlebatch/internal/report/lookup"
+)
+
+var auditRoutes = []route{
+	{"GET /audit", keys.Inspect, visit.audit},
+}
 
 type auditPage struct {
 	Entries []lookup.AuditEntry

@@ -1,10 +1,16 @@
 package console
 
 import (
+	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/settlement"
 )
+
+var batchRoutes = []route{
+	{"GET /batches", keys.Inspect, visit.batches},
+	{"GET /batches/{id}", keys.Inspect, visit.batch},
+}
 
 var batchStatuses = []settlement.Status{
 	settlement.Batched,

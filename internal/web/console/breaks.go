@@ -4,10 +4,16 @@ import (
 	"net/http"
 	"strconv"
 
+	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/bank"
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/internal/report/lookup"
 )
+
+var breakRoutes = []route{
+	{"GET /breaks", keys.Inspect, visit.breaks},
+	{"POST /breaks/{id}", keys.Operate, visit.resolveBreak},
+}
 
 type breaksPage struct {
 	lookup.BreakPage
@@ -89,5 +95,5 @@ func (v visit) showStaleBreak(id int64) error {
 		return err
 	}
 	data := breaksPage{BreakPage: lookup.BreakPage{Breaks: []lookup.Break{b}, Count: 1}, OnlyID: id}
-	return v.showWithNotice(staleBreak, "breaks.html", "Breaks", data)
+	return v.withNotice(http.StatusConflict, staleBreak).show("breaks.html", "Breaks", data)
 }

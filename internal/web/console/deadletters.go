@@ -3,8 +3,13 @@ package console
 import (
 	"slices"
 
+	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/delivery/deadletters"
 )
+
+var deadLetterRoutes = []route{
+	{"GET /dead-letters", keys.Inspect, visit.deadLetters},
+}
 
 type deadLettersPage struct {
 	Letters []deadletters.Letter

@@ -4,6 +4,8 @@ import (
 	"errors"
 	"net/http"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"example.com/settlebatch/internal/ops"
 )
@@ -24,6 +26,7 @@ func refuse(status int, text string) *message {
 
 func (v visit) showError(err error) {
 	m := v.messageFor(err)
+	v.notice = notice{}
 	// This page asks the book for nothing, since the book may be what failed.
 	if err := v.render(m.status, "message.html", v.newPage(m.title, m.text)); err != nil {
 		http.Error(v.w, m.text, m.status)
@@ -45,6 +48,8 @@ func (v visit) messageFor(err error) *message {
 		return &message{status: http.StatusUnprocessableEntity, title: "Not understood", text: err.Error()}
 	case ops.Forbidden:
 		return refuse(http.StatusForbidden, sentence(err.Error()))
+	case ops.Busy, ops.TooMany:
+		return refuse(http.StatusServiceUnavailable, sentence(err.Error()))
 	case ops.UnknownKey:
 		return refuse(http.StatusUnauthorized, sentence(err.Error()))
 	default:
@@ -54,7 +59,8 @@ func (v visit) messageFor(err error) *message {
 
 // sentence gives one of package ops' phrases a capital and a full stop.
 func sentence(phrase string) string {
-	return strings.ToUpper(phrase[:1]) + phrase[1:] + "."
+	first, size := utf8.DecodeRuneInString(phrase)
+	return string(unicode.ToUpper(first)) + strings.TrimSuffix(phrase[size:], ".") + "."
 }
 
 // noAnswer logs a failure, whose text is not for the visitor.

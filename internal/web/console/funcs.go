@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"html/template"
 	"net/url"
+	"slices"
 	"strings"
 	"time"
 
@@ -21,6 +22,10 @@ var templateFuncs = template.FuncMap{
 	"until":           until,
 	"words":           words,
 	"statusMark":      statusMark,
+	"statusMeaning":   statusMeaning,
+	"once":            onceInput,
+	"stylesheetURL":   func() string { return stylesheetURL },
+	"link":            link,
 	"splitCommands":   splitCommands,
 	"orderURL":        orderURL,
 	"reasonMaxLength": reasonMaxLength,
@@ -49,40 +54,22 @@ func until(from, to time.Time) string { return render.Age(to.Sub(from)) }
 // words writes a name such as amount_differs as "amount differs".
 func words(name any) string { return strings.ReplaceAll(fmt.Sprint(name), "_", " ") }
 
-// mark gives a state a shape as well as a colour, for those who can't tell the colours apart.
-type mark struct {
-	Sign string
-	// Tone is a class in console.css.
-	Tone string
-}
-
-var statusMarks = map[settlement.Status]mark{
-	settlement.Pending:        {Sign: "○", Tone: "wait"},
-	settlement.Held:           {Sign: "‖", Tone: "warn"},
-	settlement.Cancelled:      {Sign: "–", Tone: "wait"},
-	settlement.Batched:        {Sign: "!", Tone: "warn"},
-	settlement.Published:      {Sign: "→", Tone: "wait"},
-	settlement.Consumed:       {Sign: "✓", Tone: "good"},
-	settlement.Settled:        {Sign: "✓", Tone: "good"},
-	settlement.Rejected:       {Sign: "✕", Tone: "bad"},
-	settlement.PartlyRejected: {Sign: "✕", Tone: "bad"},
-}
-
-func statusMark(status settlement.Status) mark { return statusMarks[status] }
-
-// textPart is a piece of a message: plain text, or a command to type.
-type textPart struct {
-	Text      string
-	IsCommand bool
-}
-
-// splitCommands splits a message at its backquotes, which enclose commands.
-func splitCommands(text string) []textPart {
-	var parts []textPart
-	for i, piece := range strings.Split(text, "`") {
-		parts = append(parts, textPart{Text: piece, IsCommand: i%2 == 1})
+// link makes an address from a path and a query, given as name, value, name, value. Empty values are left out.
+func link(path string, query ...any) string {
+	values := url.Values{}
+	for pair := range slices.Chunk(query, 2) {
+		if value := fmt.Sprint(pair[1]); value != "" {
+			values.Add(fmt.Sprint(pair[0]), value)
+		}
 	}
-	return parts
+	return withQuery(path, values)
+}
+
+func withQuery(path string, query url.Values) string {
+	if len(query) == 0 {
+		return path
+	}
+	return path + "?" + query.Encode()
 }
 
 // orderURL names the order in its query, since a browser would take the id ".." for part of a path.

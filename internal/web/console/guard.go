@@ -21,6 +21,8 @@ const (
 	requestsPerSecond = 20
 	requestBurst      = 5 * requestsPerSecond
 	pageTimeout       = 100 * time.Second
+	// formTimeout has room for the largest change of many orders.
+	formTimeout = ops.SetPatience + time.Minute
 
 	contentPolicy = "default-src 'none'; style-src 'self'; img-src data:; form-action 'self'; " +
 		"base-uri 'none'; frame-ancestors 'none'"
@@ -36,29 +38,58 @@ type visit struct {
 	ops     *ops.Service
 	// caller is the zero Caller on a public page.
 	caller ops.Caller
+	// items are those of the caller's session.
+	items keys.Items
+	// files are those that came with the form, by field.
+	files map[string][]uploadedFile
+	// status and notice are what the page is answered with.
+	status int
+	notice notice
 }
 
 // guard lets a request reach its handler only from this site, and with a session that has the permission.
 func (c *console) guard(permission keys.Permission, handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		setSecurityHeaders(w.Header())
-		ctx, cancel := context.WithTimeout(r.Context(), pageTimeout)
-		defer cancel()
-		v := visit{Request: r.WithContext(ctx), w: w, console: c, ops: c.ops}
-		v.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
-
-		err := v.admit(permission)
+		v := visit{Request: r, w: w, console: c, ops: c.ops, status: http.StatusOK}
+		err := v.serve(permission, handle)
 		if errors.Is(err, errNoSession) {
 			http.Redirect(w, r, "/sign-in", http.StatusSeeOther)
-			return
-		}
-		if err == nil {
-			err = handle(v)
-		}
-		if err != nil {
+		} else if err != nil {
 			v.showError(err)
 		}
 	}
+}
+
+// serve returns errNoSession if the visitor has to sign in.
+func (v *visit) serve(permission keys.Permission, handle handler) error {
+	request := v.Context()
+	ctx, cancel := context.WithTimeout(request, pageTimeout)
+	defer cancel()
+	v.Request = v.WithContext(ctx)
+	if err := v.admit(permission); err != nil {
+		return err
+	}
+	if v.uploads() {
+		release, err := v.takeUploadSlot()
+		if err != nil {
+			return err
+		}
+		defer release()
+	}
+	if err := v.readForm(); err != nil {
+		return err
+	}
+	if !v.sendsForm() {
+		return handle(*v)
+	}
+	// A server that has no deadline needs none moved.
+	_ = http.NewResponseController(v.w).SetWriteDeadline(time.Now().Add(formTimeout + time.Minute))
+	// The second click of a double click makes the browser drop the first request, which has to finish all the same.
+	ctx, cancel = context.WithTimeout(context.WithoutCancel(request), formTimeout)
+	defer cancel()
+	v.Request = v.WithContext(ctx)
+	return v.carryOutOnce(handle)
 }
 
 func setSecurityHeaders(header http.Header) {
@@ -68,7 +99,7 @@ func setSecurityHeaders(header http.Header) {
 	header.Set("X-Content-Type-Options", "nosniff")
 }
 
-// admit checks the request and reads its form. It returns errNoSession if the visitor has to sign in.
+// admit checks where the request comes from, who sends it, and how fast.
 func (v *visit) admit(permission keys.Permission) error {
 	if err := v.console.origins.Check(v.Request); err != nil {
 		return refuse(http.StatusForbidden, "This form was sent from another site.")
@@ -81,6 +112,14 @@ func (v *visit) admit(permission keys.Permission) error {
 	if !v.withinRate() {
 		return refuse(http.StatusTooManyRequests, "Too many requests. Wait a moment.")
 	}
+	return nil
+}
+
+func (v *visit) readForm() error {
+	if v.uploads() {
+		return v.readUpload()
+	}
+	v.Body = http.MaxBytesReader(v.w, v.Body, maxFormBytes)
 	if err := v.ParseForm(); err != nil {
 		text := fmt.Sprintf("The form can't be read, or is larger than %d KiB.", maxFormBytes>>10)
 		return refuse(http.StatusBadRequest, text)
@@ -101,13 +140,16 @@ func (v *visit) identify(permission keys.Permission) error {
 	if err != nil {
 		return err
 	}
+	if v.items, err = v.ops.SessionItems(cookie.Value); err != nil {
+		return err
+	}
 	return v.caller.Check(permission)
 }
 
 // withinRate counts the request against its identity's rate.
 func (v *visit) withinRate() bool {
 	// The page that says "too many requests" needs its stylesheet too.
-	if v.URL.Path == "/console.css" {
+	if v.URL.Path == stylesheetPath {
 		return true
 	}
 	identity := v.caller.Name()

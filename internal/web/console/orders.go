@@ -1,27 +1,18 @@
 package console
 
 import (
-	"cmp"
-	"strings"
+	"net/http"
 
+	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/internal/report/lookup"
-	"example.com/settlebatch/settlement"
 	"example.com/settlebatch/settlement/book"
 )
 
-func (v visit) orders() error {
-	status := strings.ToLower(cmp.Or(v.FormValue("status"), string(settlement.Pending)))
-	listed := status
-	if status == "rejected" {
-		status, listed = string(lookup.Undecided), "rejected and undecided"
-	}
-	filter := ops.OrderFilter{SetFilter: ops.SetFilter{Status: &status}}
-	orders, err := v.ops.Orders(v.Context(), v.caller, filter, ops.Paging{Limit: pageRows})
-	if err != nil {
-		return err
-	}
-	return v.show("orders.html", "Orders: "+listed, orders)
+var orderRoutes = []route{
+	{"GET /order", keys.Inspect, visit.order},
+	{"POST /order", keys.Operate, visit.changeOrder},
+	{"POST /order/replace", keys.Operate, visit.replaceOrder},
 }
 
 type orderPage struct {
@@ -30,10 +21,8 @@ type orderPage struct {
 	WhyNotReplace string
 }
 
-func (v visit) order() error { return v.showOrder("") }
-
-// showOrder shows the order that the query or the form names. notice may be empty.
-func (v visit) showOrder(notice string) error {
+// order shows the order that the query or the form names.
+func (v visit) order() error {
 	history, err := v.ops.Order(v.Context(), v.caller, v.FormValue("payer"), v.FormValue("id"))
 	if err != nil {
 		return err
@@ -44,7 +33,7 @@ func (v visit) showOrder(notice string) error {
 	} else if err != nil {
 		return err
 	}
-	return v.showWithNotice(notice, "order.html", "Order "+history.ID, data)
+	return v.show("order.html", "Order "+history.ID, data)
 }
 
 func (v visit) changeOrder() error {
@@ -61,7 +50,7 @@ func (v visit) changeOrder() error {
 	}
 	_, err = v.ops.ChangeOrder(v.Context(), v.caller, change)
 	if ops.IsStale(err) {
-		return v.showOrder(staleOrder)
+		return v.withNotice(http.StatusConflict, staleOrder).order()
 	}
 	if err != nil {
 		return err
@@ -102,7 +91,7 @@ func (v visit) replaceOrder() error {
 		},
 	})
 	if ops.IsStale(err) {
-		return v.showOrder(staleOrder)
+		return v.withNotice(http.StatusConflict, staleOrder).order()
 	}
 	if err != nil {
 		return err

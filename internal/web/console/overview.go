@@ -4,10 +4,15 @@ import (
 	"slices"
 
 	"example.com/settlebatch/internal/access/approval"
+	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/reconcile"
 	"example.com/settlebatch/settlement"
 )
+
+var todayRoutes = []route{
+	{"GET /{$}", keys.Inspect, visit.overview},
+}
 
 // overviewRows is how many rows of a long list the first page shows.
 const overviewRows = 8

@@ -4,16 +4,16 @@ import (
 	"bytes"
 	"net/http"
 
+	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/report/proof"
 )
 
-const (
-	// maxPositionRows is how many net positions the page shows. The download has them all.
-	maxPositionRows = 500
+var proofRoutes = []route{
+	{"GET /proof", keys.Inspect, visit.proof},
+}
 
-	csvType  = "text/csv; charset=utf-8"
-	xlsxType = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
-)
+// maxPositionRows is how many net positions the page shows. The download has them all.
+const maxPositionRows = 500
 
 type proofPage struct {
 	proof.Report
@@ -57,10 +57,4 @@ func (v visit) downloadProof(report proof.Report, wanted string) error {
 		return nil
 	}
 	return refuse(http.StatusNotFound, "There is no such download.")
-}
-
-func (v visit) sendFile(name, contentType string, file *bytes.Buffer) {
-	v.w.Header().Set("Content-Type", contentType)
-	v.w.Header().Set("Content-Disposition", `attachment; filename="`+name+`"`)
-	_, _ = file.WriteTo(v.w) // Only a browser that has gone can fail this.
 }

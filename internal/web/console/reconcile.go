@@ -1,9 +1,14 @@
 package console
 
 import (
+	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/reconcile"
 )
+
+var reconcileRoutes = []route{
+	{"POST /reconcile", keys.Operate, visit.reconcile},
+}
 
 type reconcilePage struct {
 	Preview bool

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"embed"
 	"html/template"
+	"maps"
 	"net/http"
+	"net/url"
 	"strconv"
 	"time"
 
@@ -25,12 +27,14 @@ var templates = template.Must(template.New("").Funcs(templateFuncs).ParseFS(file
 type page struct {
 	Title         string
 	Path          string
+	Menu          menu
 	Who           ops.Caller
 	MayOperate    bool
 	MayAdminister bool
 	Zone          *time.Location
-	// Notice, if set, stands above the page, and says why the visitor's form was not carried out.
-	Notice string
+	Notice        notice
+	// form has the request's query and fields.
+	form url.Values
 	// Data has the type that the comment at the top of the page's template names.
 	Data any
 	// Body is the rendered page, for the layout to put in its place.
@@ -43,36 +47,60 @@ func (p page) At(t time.Time) string { return t.In(p.Zone).Format("2 Jan 2006 15
 // Clock writes a time of day in the book's zone.
 func (p page) Clock(t time.Time) string { return t.In(p.Zone).Format("15:04") }
 
+// Typed gives what the visitor put in a field of the form or the query.
+func (p page) Typed(name string) string { return p.form.Get(name) }
+
+// paging has the addresses of a list's first page and its next. Each is empty where it would lead nowhere.
+type paging struct {
+	First, Next string
+}
+
+// Paging takes the cursor of the next page, which is empty on the last. The addresses keep the page's filters.
+func (p page) Paging(next string) paging {
+	var links paging
+	query := url.Values{}
+	maps.Copy(query, p.form)
+	query.Del("cursor")
+	if p.form.Get("cursor") != "" {
+		links.First = withQuery(p.Path, query)
+	}
+	if next != "" {
+		query.Set("cursor", next)
+		links.Next = withQuery(p.Path, query)
+	}
+	return links
+}
+
+// paging is the page of a list that the query asks for.
+func (v visit) paging() ops.Paging { return ops.Paging{Cursor: v.FormValue("cursor"), Limit: pageRows} }
+
 func (v visit) newPage(title string, data any) page {
 	return page{
 		Title:         title,
 		Path:          v.URL.Path,
+		Menu:          menuFor(v.caller, v.URL.Path),
 		Who:           v.caller,
 		MayOperate:    v.caller.May(keys.Operate),
 		MayAdminister: v.caller.May(keys.Administer),
 		Zone:          time.UTC,
+		Notice:        v.notice,
+		form:          v.Form,
 		Data:          data,
 	}
 }
 
 // show answers a visitor who is signed in with a page, whose times are in the book's zone.
 func (v visit) show(file, title string, data any) error {
-	return v.showWithNotice("", file, title, data)
-}
-
-// showWithNotice is show for a page that may answer a refused form. With no notice, it is an ordinary page.
-func (v visit) showWithNotice(notice, file, title string, data any) error {
 	zone, err := v.ops.Zone(v.Context(), v.caller)
 	if err != nil {
 		return err
 	}
 	p := v.newPage(title, data)
 	p.Zone = zone
-	p.Notice = notice
-	if notice != "" {
-		return v.render(http.StatusConflict, file, p)
+	if p.Notice.Text == "" {
+		p.Notice = v.takeDone()
 	}
-	return v.render(http.StatusOK, file, p)
+	return v.render(v.status, file, p)
 }
 
 // render writes nothing until the whole page is ready, so that a failure can still be answered with an error.
@@ -95,12 +123,6 @@ func (v visit) render(status int, file string, p page) error {
 
 func (v visit) goTo(path string) error {
 	http.Redirect(v.w, v.Request, path, http.StatusSeeOther)
-	return nil
-}
-
-func (v visit) stylesheet() error {
-	v.w.Header().Set("Cache-Control", "max-age=300")
-	http.ServeFileFS(v.w, v.Request, files, "templates/console.css")
 	return nil
 }
 

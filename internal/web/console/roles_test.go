@@ -128,6 +128,7 @@ var whoMayUse = map[string][]keys.Role{
 	"POST /sign-in/oidc/logout":  anyone,
 	"POST /sign-out":             anyone,
 
+	"GET /answers/{id}": finance,
 	"GET /{$}":          finance,
 	"GET /batches":      finance,
 	"GET /batches/{id}": finance,

@@ -8,6 +8,12 @@ import (
 	"example.com/settlebatch/internal/ops"
 )
 
+var sessionRoutes = []route{
+	{"GET /sessions", keys.Administer, visit.sessions},
+	{"POST /sessions/end", keys.Administer, visit.endSessionsOfPerson},
+	{"POST /sessions/{id}/end", keys.Administer, visit.endSession},
+}
+
 func (v visit) sessions() error {
 	found, err := v.ops.Sessions(v.Context(), v.caller, "", ops.Paging{Cursor: v.FormValue("cursor"), Limit: pageRows})
 	if err != nil {

@@ -9,6 +9,16 @@ import (
 	"example.com/settlebatch/internal/ops"
 )
 
+var signInRoutes = []route{
+	{"GET /sign-in", public, visit.signInForm},
+	{"POST /sign-in", public, visit.signInWithKey},
+	{"GET /sign-in/link", public, visit.signInWithLink},
+	{"GET /sign-in/oidc", public, visit.goToProvider},
+	{"GET /sign-in/oidc/callback", public, visit.backFromProvider},
+	{logoutPattern, public, visit.providerSignsOut},
+	{"POST /sign-out", public, visit.signOut},
+}
+
 const sessionCookie = "settlebatch_session"
 
 type signInPage struct {
