@@ -78,8 +78,8 @@ func requireMain(t testing.TB) {
 	}
 }
 
-// atExit has Main call cleanup after the last test. The last one added is called first.
-func atExit(cleanup func() error) {
+// AtExit has Main call cleanup after the last test. The last one added is called first.
+func AtExit(cleanup func() error) {
 	process.Lock()
 	defer process.Unlock()
 	process.cleanups = append(process.cleanups, cleanup)
@@ -118,11 +118,11 @@ func sharedAddr(variable string, start func(context.Context, local.Options) (*lo
 	if err != nil {
 		return "", err
 	}
-	atExit(func() error { return os.RemoveAll(dir) })
+	AtExit(func() error { return os.RemoveAll(dir) })
 	service, err := start(context.Background(), local.Options{Dir: dir})
 	if err != nil {
 		return "", fmt.Errorf("%w\n(to use a server that is already running, set %s)", err, variable)
 	}
-	atExit(service.Stop)
+	AtExit(service.Stop)
 	return service.Addr, nil
 }

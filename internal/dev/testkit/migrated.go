@@ -33,7 +33,7 @@ var migratedTemplate = sync.OnceValues(func() (string, error) {
 	if err != nil {
 		return "", err
 	}
-	atExit(func() error { return server.drop(name) })
+	AtExit(func() error { return server.drop(name) })
 
 	ctx, cancel := context.WithTimeout(context.Background(), patience)
 	defer cancel()
