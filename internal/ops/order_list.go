@@ -21,6 +21,25 @@ type OrderFilter struct {
 	BusinessDate *string
 }
 
+// ForChange gives the filter that ChangeOrders needs to act on the orders of this list. It refuses a condition that
+// only a list can have, since to drop one would widen the set.
+func (f OrderFilter) ForChange() (SetFilter, error) {
+	set := f.SetFilter
+	if f.BusinessDate != nil {
+		return set, invalid("business_date", "can't choose the orders of a bulk action; tick them, or name their batch")
+	}
+	if f.Amount != nil {
+		if f.MinAmount != nil || f.MaxAmount != nil {
+			return set, invalid("amount", "can't be given together with a least or a greatest amount")
+		}
+		set.MinAmount, set.MaxAmount = f.Amount, f.Amount
+	}
+	if set.Status != nil && normalStatus(strings.TrimSpace(*set.Status)) == AnyStatus {
+		set.Status = nil
+	}
+	return set, nil
+}
+
 // AnyStatus is the same as no status.
 const AnyStatus = "ALL"
 
