@@ -10,13 +10,18 @@ import (
 
 // requestToReplace asks a second person to let the corrected order be paid in place of this one.
 func (o lockedOrder) requestToReplace(correction Correction, corrected settlement.Order) approval.Request {
+	summary := fmt.Sprintf("Replace order %q of payer %s by order %q, to pay %q",
+		o.Order.ID, o.Order.Payer, corrected.ID, corrected.Payee)
+	if corrected.PayeeAccount != "" {
+		summary += " at " + corrected.PayeeAccount
+	}
 	return approval.Request{
 		Action:  o.command.auditAction(),
 		Subject: o.subject(),
 		Terms:   o.termsOfReplacement(corrected),
 		Orders:  []store.AttemptKey{o.Key()},
 		Instead: corrected.Amount,
-		Summary: fmt.Sprintf("Replace order %q of payer %s by order %q", o.Order.ID, o.Order.Payer, corrected.ID),
+		Summary: summary,
 		Changes: oldBesideNew(o.Order, corrected),
 		Input:   correction,
 		Actor:   o.command.Actor,

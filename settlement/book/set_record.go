@@ -65,7 +65,7 @@ func (s *orderSet) request(toChange []store.AttemptKey) approval.Request {
 		Subject: "orders:" + digest,
 		Terms:   fmt.Sprintf("%s, %s, set %s", orders, s.totals(), digest),
 		Orders:  toChange,
-		Summary: verb + " a set of orders",
+		Summary: verb + " " + orders,
 		Run:     c.Run,
 		Input:   c.Run,
 		AskOnly: c.Standing == Requester,

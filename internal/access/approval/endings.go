@@ -44,7 +44,8 @@ func Lapse(ctx context.Context, tx postgres.DB, id, why string) error {
 
 // Withdraw ends the requests about something that has changed.
 func Withdraw(ctx context.Context, tx postgres.DB, subject string) error {
-	return lapseWhere(ctx, tx, subject+" has changed", "subject = @subject", store.Args{"subject": shorten(subject)})
+	why := subjectInWords(subject) + " has changed"
+	return lapseWhere(ctx, tx, why, "subject = @subject", store.Args{"subject": shorten(subject)})
 }
 
 // LapseAll ends every request that waits.

@@ -17,6 +17,9 @@ import (
 	"example.com/settlebatch/settlement"
 )
 
+// lifetime is how long settlement.why_lapsed lets a request wait.
+const lifetime = 24 * time.Hour
+
 // Approval is a request as the book has it.
 type Approval struct {
 	ID      string `json:"id"`
@@ -30,6 +33,8 @@ type Approval struct {
 	Person  string    `json:"asked_by_person,omitempty"`
 	AskedAt time.Time `json:"asked_at"`
 	Reason  string    `json:"reason" doc:"The asker's."`
+	// LapsesAt is nil once it has ended.
+	LapsesAt *time.Time `json:"lapses_at,omitempty" doc:"When it lapses at the latest, if it still waits."`
 
 	Payers     []string      `json:"payers" doc:"Empty if it is about every payer."`
 	OrderCount int64         `json:"order_count"`
@@ -145,8 +150,16 @@ func Search(ctx context.Context, db postgres.DB, q Query) ([]Approval, error) {
 		select id, status, action, subject, summary, terms, actor, person, asked_at, reason,
 		       payers, order_count, totals, senders, holds, case when @whole then changes end,
 		       ended_at, ended_by, ended_by_person, end_reason, facts, case when @whole then input end,
-		       by_first_release
-		from settlement.approval_requests
+		       by_first_release, coalesce(only_order.payee, ''), coalesce(only_order.payee_account, '')
+		from settlement.approval_requests r
+		left join lateral (
+			select o.payee, o.payee_account
+			from settlement.approval_orders c,
+			lateral (
+				select * from settlement.order_records
+				where (payer, id, attempt) = (c.payer, c.id, c.attempt) limit 1) o
+			where r.order_count = 1 and (c.request, c.position) = (r.number, 1)
+			limit 1) only_order on true
 		where `+condition+`
 		order by `+order+`
 		limit nullif(@limit::int, 0)`, args)
@@ -187,9 +200,11 @@ func scanApproval(row pgx.CollectableRow) (a Approval, err error) {
 		HeldFor settlement.HoldReasons `json:"held_for"`
 		Orders  int64                  `json:"orders"`
 	}
+	var to recipient
 	err = row.Scan(&a.ID, &a.Status, &a.Action, &a.Subject, &a.Summary, &a.Terms, &a.AskedBy, &a.Person, &a.AskedAt,
 		&a.Reason, &a.Payers, &a.OrderCount, &a.Totals, &a.Senders, &holds, &a.Changes,
-		&a.EndedAt, &a.EndedBy, &a.EndedByPerson, &a.EndReason, &a.Facts, (*[]byte)(&a.Input), &a.ByFirstRelease)
+		&a.EndedAt, &a.EndedBy, &a.EndedByPerson, &a.EndReason, &a.Facts, (*[]byte)(&a.Input), &a.ByFirstRelease,
+		&to.payee, &to.account)
 	a.Holds = []HoldCount{}
 	for _, held := range holds {
 		why := settlement.Hold{Reasons: held.HeldFor}.String()
@@ -199,26 +214,11 @@ func scanApproval(row pgx.CollectableRow) (a Approval, err error) {
 	if a.EndedAt != nil {
 		*a.EndedAt = a.EndedAt.UTC()
 	}
-	if a.Summary == "" {
-		a.Summary = summarize(a)
+	if a.Status == StatusWaiting {
+		a.LapsesAt = new(a.AskedAt.Add(lifetime))
 	}
+	a.Summary = summarize(a, to)
 	return a, err
-}
-
-// summarize words a request that came with no summary: one for a single order, or one of the first release's.
-func summarize(a Approval) string {
-	summary := fmt.Sprintf("%s of %s", a.Action, a.Subject)
-	payer, id, isOrder := ParseOrderSubject(a.Subject)
-	switch {
-	case isOrder && a.Action == "order.release":
-		summary = fmt.Sprintf("Release order %q of payer %s", id, payer)
-	case isOrder && a.Action == "order.requeue":
-		summary = fmt.Sprintf("Requeue order %q of payer %s", id, payer)
-	}
-	if a.Terms == "" {
-		return summary
-	}
-	return fmt.Sprintf("%s (%s)", summary, a.Terms)
 }
 
 // ParseOrderSubject undoes store.OrderSubject. A payer's code has no slash, but an id may.
