@@ -31,6 +31,8 @@ type Convention struct {
 	ruledOut [maxConventions]sighting
 	// differ has, for each pair of conventions, the first cell that they read differently.
 	differ [maxConventions][maxConventions]sighting
+	// doubtful are the first few cells that have several readings.
+	doubtful []sighting
 	// chosen is the convention that Read uses.
 	chosen int
 }
@@ -105,12 +107,22 @@ func (c *Convention) Observe(row int, cell string, readings Readings) error {
 			if differs && !c.differ[j][i].happened() {
 				c.differ[j][i] = seen
 			}
+			if differs {
+				c.noteDoubtful(seen)
+			}
 		}
 	}
 	if !fits {
 		return c.contradiction(seen)
 	}
 	return nil
+}
+
+func (c *Convention) noteDoubtful(seen sighting) {
+	isSame := func(earlier sighting) bool { return earlier.cell == seen.cell }
+	if len(c.doubtful) < maxSamples && !slices.ContainsFunc(c.doubtful, isSame) {
+		c.doubtful = append(c.doubtful, seen)
+	}
 }
 
 // contradiction says what ruled out the convention that a cell is written in.
@@ -125,7 +137,7 @@ func (c *Convention) contradiction(seen sighting) error {
 }
 
 // Choose picks the convention. If those that are left disagree about a cell, it
-// fails and gives that cell's row.
+// gives an *AmbiguityError and that cell's row.
 func (c *Convention) Choose() (row int, err error) {
 	for i := range c.names {
 		if !c.possible(i) {
@@ -147,7 +159,24 @@ func (c *Convention) ambiguity(cell, one, other string) error {
 	if strings.Contains(one, ".") {
 		one, other = other, one
 	}
-	return fmt.Errorf("%s %.40q could be %s or %s; pass %s", c.field, cell, one, other, c.flag)
+	doubt := &AmbiguityError{
+		Field: c.field,
+		Flag:  c.flag,
+		text:  fmt.Sprintf("%s %.40q could be %s or %s; pass %s", c.field, cell, one, other, c.flag),
+	}
+	for _, seen := range c.doubtful {
+		doubt.Samples = append(doubt.Samples, Sample{Row: seen.row, Cell: seen.cell})
+	}
+	for i, name := range c.names {
+		if !c.possible(i) {
+			continue
+		}
+		doubt.Choices = append(doubt.Choices, Choice{Value: name, Meaning: c.meanings[i]})
+		for k, seen := range c.doubtful {
+			doubt.Samples[k].Readings = append(doubt.Samples[k].Readings, seen.readings[i])
+		}
+	}
+	return doubt
 }
 
 // Read gives a cell's value under the chosen convention, or "" if it has none.

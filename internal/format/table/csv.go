@@ -195,14 +195,14 @@ func (d dialect) checkText(cell string) error {
 	hasNUL := strings.Contains(cell, "\x00")
 	if d.encodingName == "" {
 		if hasNUL || !utf8.ValidString(cell) {
-			return errors.New(
+			return encodingError(
 				"is not UTF-8 text; pass --encoding with the file's encoding, such as windows-1252 or utf-16le")
 		}
 		return nil
 	}
 	// A decoder puts U+FFFD in place of bytes that its encoding doesn't have.
 	if hasNUL || strings.ContainsRune(cell, utf8.RuneError) {
-		return fmt.Errorf("is not %s text; pass another --encoding", d.encodingName)
+		return encodingError("is not " + d.encodingName + " text; pass another --encoding")
 	}
 	return nil
 }

@@ -91,8 +91,7 @@ func sheetSources(in *Input, isHeader func(cells []string) bool) ([]source, erro
 		}
 	}
 	if len(withHeader) > 1 {
-		return nil, fmt.Errorf("%s: the sheets %.40q each have a header; pass --sheet, and take them one at a time",
-			in.Name, withHeader)
+		return nil, &SheetsError{Name: in.Name, Sheets: withHeader}
 	}
 	return sources, nil
 }
