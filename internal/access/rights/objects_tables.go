@@ -100,6 +100,7 @@ var bookTables = []object{
 	table("break_doubts", grants{bookReaders: "select", bankReaders: "insert, update, delete"}),
 	table("resolutions", grants{bookReaders: "select", staff: "insert"}),
 	table("day_reports", grants{staff | Audit: "select", staff: "insert"}),
+	table("day_summaries", grants{staff | Audit: "select", staff: "insert"}),
 
 	// Who did what.
 	table("audit", grants{bookReaders: "select", bankReaders: "insert"}),

@@ -27,6 +27,7 @@ const passDay = `
 	begin
 		-- This turns off the triggers, which would refuse changes to history.
 		set local session_replication_role = replica;
+		delete from settlement.day_summaries;
 		delete from settlement.day_reports;
 		for change in
 			select format('update settlement.%I set %s',

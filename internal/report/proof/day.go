@@ -135,3 +135,9 @@ func StoreDays(ctx context.Context, pool *pgxpool.Pool, first, last time.Time) e
 		}
 	}
 }
+
+// EndOfDay gives the business date that a date counts in, and the moment at which its proof ends.
+func EndOfDay(ctx context.Context, pool *pgxpool.Pool, date string) (businessDate string, end time.Time, err error) {
+	day, _, err := findDay(ctx, pool, date)
+	return day.BusinessDate, day.Until, err
+}
