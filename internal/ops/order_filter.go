@@ -34,10 +34,6 @@ type SetFilter struct {
 	ReasonCode   *string
 	// IDs are those of one payer's orders.
 	IDs []string
-	// Orders may be of several payers. Each is a payer's code, a slash and an id.
-	Orders []string
-	// Text is what a person typed in the search box.
-	Text *string
 }
 
 // maxConditionBytes is more than any field of an order can have.
@@ -183,21 +179,6 @@ func (r *filterReader) listed(ids []string, payer string) []store.OrderKey {
 	return keys
 }
 
-// named reads orders that are each given as PAYER/ID. A payer's code has no slash.
-func (r *filterReader) named(names []string) (keys []store.OrderKey) {
-	if len(names) > book.MaxSetOrders {
-		r.refuse("order", "is given more than %s times", render.Number(book.MaxSetOrders))
-	}
-	for _, name := range names {
-		payer, id, _ := strings.Cut(name, "/")
-		if payer == "" || id == "" {
-			r.refuse("order", "must be a payer, a slash and an id, as in ACME/INV-17")
-		}
-		keys = append(keys, store.OrderKey{Payer: r.payer(&payer), ID: r.text("order", &id)})
-	}
-	return keys
-}
-
 var errEmptyFilter = withKind(Invalid, errors.New("an empty filter would find every order in the book; "+
 	"name at least a payer, a run or a status"))
 
@@ -233,21 +214,13 @@ func (s *Service) readFilter(
 	}
 	f.MinAmount, f.MaxAmount = r.amounts(given, f.Currency)
 	f.ReceivedFrom, f.ReceivedTo = r.days(given)
-	f.Listed = append(r.listed(given.IDs, f.Payer), r.named(given.Orders)...)
-	if r.text("q", given.Text) != "" {
-		r.refuse("q", "can't be used in a filter")
-	}
+	f.Listed = r.listed(given.IDs, f.Payer)
 	run, batch := r.text("run", given.Run), r.text("batch", given.Batch)
 	switch {
 	case r.err != nil:
 		return f, r.err
 	case f.Payer != "" && !caller.covers(f.Payer):
 		return f, payerForbidden(f.Payer)
-	}
-	for _, order := range f.Listed {
-		if !caller.covers(order.Payer) {
-			return f, payerForbidden(order.Payer)
-		}
 	}
 	err := s.findRunAndBatch(ctx, caller, &f, run, batch)
 	return f, err

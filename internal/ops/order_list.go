@@ -7,7 +7,9 @@ import (
 
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/format/cursor"
+	"example.com/settlebatch/internal/format/render"
 	"example.com/settlebatch/internal/report/lookup"
+	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement"
 )
 
@@ -19,25 +21,10 @@ type OrderFilter struct {
 	Amount *string
 	// BusinessDate is that of the order's batch.
 	BusinessDate *string
-}
-
-// ForChange gives the filter that ChangeOrders needs to act on the orders of this list. It refuses a condition that
-// only a list can have, since to drop one would widen the set.
-func (f OrderFilter) ForChange() (SetFilter, error) {
-	set := f.SetFilter
-	if f.BusinessDate != nil {
-		return set, invalid("business_date", "can't choose the orders of a bulk action; tick them, or name their batch")
-	}
-	if f.Amount != nil {
-		if f.MinAmount != nil || f.MaxAmount != nil {
-			return set, invalid("amount", "can't be given together with a least or a greatest amount")
-		}
-		set.MinAmount, set.MaxAmount = f.Amount, f.Amount
-	}
-	if set.Status != nil && normalStatus(strings.TrimSpace(*set.Status)) == AnyStatus {
-		set.Status = nil
-	}
-	return set, nil
+	// Orders may be of several payers. Each is a payer's code, a slash and an id.
+	Orders []string
+	// Text is what a person typed in the search box.
+	Text *string
 }
 
 // AnyStatus is the same as no status.
@@ -79,9 +66,41 @@ func (s *Service) checkListFilter(ctx context.Context, caller Caller, given Orde
 		r.amount("amount", given.Amount, r.currency(given.Currency)) // So that an error names this field.
 		given.MinAmount, given.MaxAmount = given.Amount, given.Amount
 	}
+	named := r.named(given.Orders)
+	if r.text("q", given.Text) != "" {
+		r.refuse("q", "can't be used in a filter")
+	}
 	filter, err := s.readFilter(ctx, caller, &r, given.SetFilter)
+	if err != nil {
+		return filter, err
+	}
+	for _, order := range named {
+		if !caller.covers(order.Payer) {
+			return filter, payerForbidden(order.Payer)
+		}
+	}
+	filter.Listed = append(filter.Listed, named...)
 	filter.Status, filter.BusinessDate = status, businessDate
-	return filter, err
+	return filter, nil
+}
+
+// named reads orders that are each given as PAYER/ID. A payer's code has no slash. Each is given back once.
+func (r *filterReader) named(names []string) (orders []store.OrderKey) {
+	if len(names) > MaxPageRows {
+		r.refuse("order", "is given more than %s times", render.Number(MaxPageRows))
+		return nil
+	}
+	for _, name := range names {
+		payer, id, _ := strings.Cut(name, "/")
+		if payer == "" || id == "" {
+			r.refuse("order", "must be a payer, a slash and an id, as in ACME/INV-17")
+		}
+		order := store.OrderKey{Payer: r.payer(&payer), ID: r.text("order", &id)}
+		if !slices.Contains(orders, order) {
+			orders = append(orders, order)
+		}
+	}
+	return orders
 }
 
 func (r *filterReader) anyStatus(given *string) settlement.Status {
