@@ -33,8 +33,10 @@ const (
 	Operate Permission = "change orders, batches or breaks"
 	// Cancel is for taking one order out before it is batched. Without Operate it covers only one's own pending orders.
 	Cancel Permission = "cancel orders"
-	// Administer is for the endpoints of webhooks, and for other people's sessions.
-	Administer Permission = "manage webhooks or sessions"
+	// Administer is for the endpoints of webhooks, for other people's sessions, and for listing and revoking keys.
+	Administer Permission = "manage webhooks or sessions, or revoke keys"
+	// EditDirectory is for loading, suspending and reinstating participants.
+	EditDirectory Permission = "change the directory of participants"
 	// Manage is in no role. Only the user at a shell has it.
 	Manage Permission = "manage the book, its settings or its keys"
 )
@@ -43,7 +45,7 @@ var permissions = map[Role][]Permission{
 	Submitter: {Read, Submit, Import},
 	Operator:  {Read, Import, Inspect, Operate, Cancel},
 	Auditor:   {Read, Inspect},
-	Admin:     {Read, Submit, Import, Inspect, Operate, Cancel, Administer},
+	Admin:     {Read, Submit, Import, Inspect, Operate, Cancel, Administer, EditDirectory},
 	Screener:  {Screen},
 }
 
