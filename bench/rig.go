@@ -18,7 +18,8 @@ import (
 	"example.com/settlebatch/internal/infra/kafka"
 )
 
-const trialTimeout = 20 * time.Minute
+// trialTimeout includes filling the trial's template, which for the console takes the longest.
+const trialTimeout = 90 * time.Minute
 
 // Durability stays at PostgreSQL's defaults: fsync, synchronous_commit and full_page_writes are on.
 var serverSettings = []string{

@@ -12,3 +12,10 @@ const ShiftableClock = `
 		return public.real_clock() + public.clock_shift();
 	create or replace function pg_catalog.now() returns timestamptz language sql stable
 		return transaction_timestamp() + public.clock_shift()`
+
+// RealClock is SQL that undoes ShiftableClock, so that reading the time costs what it always does.
+const RealClock = `
+	create or replace function pg_catalog.clock_timestamp() returns timestamptz
+		language internal volatile strict parallel safe as 'clock_timestamp';
+	create or replace function pg_catalog.now() returns timestamptz
+		language internal stable strict parallel safe as 'now'`
