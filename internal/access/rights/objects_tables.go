@@ -53,6 +53,12 @@ var bookTables = []object{
 	table("id_prefixes", grants{staff: "select, insert, update (fingerprint)"}),
 	table("runs", grants{bookReaders: "select", staff: "insert"}),
 
+	// The index of the search box. Triggers queue new orders and take pruned ones out, and serve builds the rest.
+	table("search_queue", grants{staff: "select", Serve: "delete"}),
+	table("search_segments", grants{staff: "select", Serve: "insert, delete"}),
+	table("search_keys", grants{staff: "select", Serve: "insert"}),
+	table("search_terms", grants{staff: "select", Serve: "insert"}),
+
 	// The controls, and their memory.
 	table("controls", grants{staff: "select, update"}),
 	table("payer_entries", grants{staff: "select, insert, delete"}),
@@ -149,6 +155,7 @@ var sequences = []object{
 	// Only the functions seal and seal_through move it, and only forward.
 	sequence("sealed_through", grants{bookReaders | Consume: "select"}),
 	sequence("order_numbers", grants{staff: "select, usage"}),
+	sequence("search_numbers", grants{}),
 	sequence("controls_version", grants{staff: "select, update"}),
 	sequence("evidence_numbers", grants{bankReaders: "update"}),
 	sequence("audit_id_seq", grants{bankReaders: "select"}),
