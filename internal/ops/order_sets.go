@@ -64,16 +64,21 @@ func (s *Service) ChangeOrders(ctx context.Context, caller Caller, f SetFilter, 
 	if err != nil {
 		return SetAnswer{}, err
 	}
-	// A payer's whole history could be past the limit, and these two actions are each for one status.
+	return s.changeFound(ctx, narrowFor(change.Action, filter), command)
+}
+
+// narrowFor gives a status to a filter that would find a payer's whole history. That could be past the limit, and a
+// release and a requeue are each for one status.
+func narrowFor(action book.Action, filter lookup.OrderFilter) lookup.OrderFilter {
 	if filter.Status == "" && filter.Run == 0 && filter.BatchID == "" && filter.Listed == nil {
-		switch change.Action {
+		switch action {
 		case book.Release:
 			filter.Status = settlement.Held
 		case book.Requeue:
 			filter.Status = settlement.Rejected
 		}
 	}
-	return s.changeFound(ctx, filter, command)
+	return filter
 }
 
 // beginSetChange authorizes and validates. The command that it gives has no orders yet.
@@ -131,7 +136,11 @@ func (s *Service) changeFound(ctx context.Context, filter lookup.OrderFilter, c 
 	if c.Run == 0 {
 		c.Run = filter.Run
 	}
+	return s.changeSet(ctx, c)
+}
 
+// changeSet takes a command that has its orders.
+func (s *Service) changeSet(ctx context.Context, c book.SetCommand) (SetAnswer, error) {
 	// DoAll asks for approval, changes and audits.
 	result, err := s.book.DoAll(ctx, c)
 	if err != nil && !errors.Is(err, book.ErrObstacles) {
@@ -143,6 +152,7 @@ func (s *Service) changeFound(ctx context.Context, filter lookup.OrderFilter, c 
 	}
 	answer.Done = !c.DryRun
 	if c.DryRun {
+		answer.verdicts = result.Orders
 		answer.FirstOrders, err = s.firstOrders(ctx, result.Orders)
 	}
 	return answer, err

@@ -33,6 +33,9 @@ type SetAnswer struct {
 
 	Groups      []SetGroup `json:"groups" nullable:"false"`
 	FirstOrders []SetOrder `json:"first_orders,omitempty" doc:"In a dry run, the first 20 that would be changed."`
+
+	// verdicts has every order of a dry run.
+	verdicts []book.OrderVerdict
 }
 
 // SetTally counts and totals some orders.
@@ -144,15 +147,20 @@ func (s *Service) firstOrders(ctx context.Context, orders []book.OrderVerdict) (
 			attempts = append(attempts, store.AttemptKey{Payer: o.Payer, ID: o.ID, Attempt: o.Attempt})
 		}
 	}
-	first := make([]SetOrder, len(attempts))
+	return s.readSetOrders(ctx, attempts)
+}
+
+// readSetOrders gives the attempts in the same order. One that the book doesn't have is left zero.
+func (s *Service) readSetOrders(ctx context.Context, attempts []store.AttemptKey) ([]SetOrder, error) {
+	orders := make([]SetOrder, len(attempts))
 	err := store.EachAttempt(ctx, s.pool, attempts, func(i int, a store.Attempt) {
 		o := a.Order
-		first[i] = SetOrder{
+		orders[i] = SetOrder{
 			Payer: o.Payer, ID: o.ID, Payee: o.Payee, PayeeAccount: o.PayeeAccount,
 			Amount: o.Amount.Decimal(), Currency: o.Amount.Currency, Reference: o.Reference,
 		}
 	})
-	return first, err
+	return orders, err
 }
 
 var pastTenses = map[book.Action]string{
@@ -234,3 +242,6 @@ func (e *SetRefusedError) Error() string {
 	return fmt.Sprintf(`%s; to %s only the rest (%s), pass --partial, or over HTTP "partial": true`,
 		text, a.Action, countOrders(a.Changeable.Orders))
 }
+
+// HasObstacles reports whether an error is a *SetRefusedError.
+func HasObstacles(err error) bool { return is[*SetRefusedError](err) }

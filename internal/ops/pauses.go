@@ -24,6 +24,9 @@ import (
 // pauseTx starts the transactions of a pause. They need only locks that are held for a moment, so they give up early.
 var pauseTx = postgres.Begin(3 * time.Second)
 
+// PauseScope is what a pause stops.
+type PauseScope = store.PauseScope
+
 // PauseChange asks for a pause, or for its end. It names exactly one of Payer, Schedule and All.
 type PauseChange struct {
 	Payer, Schedule string
@@ -31,6 +34,8 @@ type PauseChange struct {
 	// NewPayer lets a payer be paused although the book doesn't know it yet.
 	NewPayer bool
 	Reason   string
+	// Version, if given, is that of a PauseOutlook. A resume is refused unless the pause is still as that showed it.
+	Version string
 }
 
 // Paused is the answer to a pause.
@@ -138,6 +143,9 @@ func (s *Service) Resume(ctx context.Context, caller Caller, change PauseChange)
 			return nil
 		}
 		if err != nil {
+			return err
+		}
+		if err := checkPauseVersion(ctx, tx, pause, change.Version); err != nil {
 			return err
 		}
 		if err := record.ask(ctx, requestToResume(pause, waiting)); err != nil {

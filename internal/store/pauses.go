@@ -128,6 +128,24 @@ func LockPause(ctx context.Context, tx pgx.Tx, scope PauseScope) (Pause, error) 
 		scope.With(Args{}))
 }
 
+// PauseRepeat is a further reason for a pause that was in force already.
+type PauseRepeat struct {
+	// Entry is its id in the audit record.
+	Entry         int64
+	At            time.Time
+	Actor, Reason string
+}
+
+// LatestPauseRepeats gives up to limit repeats of a pause, the newest first.
+func LatestPauseRepeats(ctx context.Context, db postgres.DB, p Pause, limit int) ([]PauseRepeat, error) {
+	return collect(ctx, db, pgx.RowToStructByPos[PauseRepeat], `
+		select id, at, actor, reason from settlement.audit
+		where subject = @subject and action = 'pause.repeat' and (detail ->> 'pause')::bigint = @pause
+		order by id desc
+		limit @limit`,
+		Args{"subject": p.Subject(), "pause": p.ID, "limit": limit})
+}
+
 // LiftPause ends a pause. Its time is never before a recorded cutoff, so no window that exists takes its orders.
 func LiftPause(ctx context.Context, tx pgx.Tx, id int64, actor, reason string) error {
 	_, err := tx.Exec(ctx, `

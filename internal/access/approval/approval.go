@@ -92,12 +92,12 @@ func Require(ctx context.Context, tx postgres.DB, r Request) error {
 		return err
 	}
 	for _, waiting := range same {
-		if waiting.bar == noBar && !r.AskOnly {
+		if waiting.bar == NoBar && !r.AskOnly {
 			return r.give(ctx, tx, waiting, r.Reason)
 		}
 	}
 	for _, waiting := range same {
-		if waiting.bar == isAsker {
+		if waiting.bar == BarAsker {
 			return r.wait(ctx, tx, waiting.id, waiting.actor)
 		}
 	}

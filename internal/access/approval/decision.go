@@ -1,11 +1,15 @@
 package approval
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 
+	"github.com/jackc/pgx/v5"
+
 	"example.com/settlebatch/internal/infra/postgres"
+	"example.com/settlebatch/internal/store"
 )
 
 // These end an operation that is run to approve a request by its id. Its transaction must then be rolled back.
@@ -83,24 +87,48 @@ func (d *Decision) approve(ctx context.Context, tx postgres.DB, r Request) error
 	return ErrDiffers
 }
 
-// bar is what keeps a person from approving a request, as settlement.approval_bar gives it.
-type bar string
+// Bar is what keeps a person from approving a request, as settlement.approval_bar gives it.
+type Bar string
 
+// The bars of the book. Any other means that it can't tell who asked.
 const (
-	noBar    bar = ""
-	isAsker  bar = "asker"
-	isSender bar = "sender"
+	NoBar     Bar = ""
+	BarAsker  Bar = "asker"
+	BarSender Bar = "sender"
 )
+
+// Bars gives, by id, what keeps somebody from approving each of the requests. The person may be empty, as in a Request.
+func Bars(ctx context.Context, db postgres.DB, requests []Approval, actor, person string) (map[string]Bar, error) {
+	ids := make([]string, len(requests))
+	for i := range requests {
+		ids[i] = requests[i].ID
+	}
+	rows, _ := db.Query(ctx, `
+		select id, coalesce(settlement.approval_bar(r, @actor, @person), '')
+		from settlement.approval_requests r where id = any (@ids)`,
+		store.Args{"ids": ids, "actor": actor, "person": cmp.Or(person, actor)})
+	bars := map[string]Bar{}
+	var id string
+	var bar Bar
+	_, err := pgx.ForEachRow(rows, []any{&id, &bar}, func() error {
+		bars[id] = bar
+		return nil
+	})
+	if err != nil {
+		return nil, fmt.Errorf("find out who may approve the requests: %w", err)
+	}
+	return bars, nil
+}
 
 func (c candidate) checkBar() error {
 	const askYourself = "make the same request yourself, and %s can approve that"
 	var why string
 	switch c.bar {
-	case noBar:
+	case NoBar:
 		return nil
-	case isAsker:
+	case BarAsker:
 		why = fmt.Sprintf("you made it, as %s; another person must approve it", c.actor)
-	case isSender:
+	case BarSender:
 		why = fmt.Sprintf("you sent orders that it covers; ask another operator, or "+askYourself, c.actor)
 	default:
 		why = fmt.Sprintf("an earlier release recorded it, and can't say who stood behind its name; "+

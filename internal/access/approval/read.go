@@ -104,6 +104,7 @@ type Query struct {
 	ID      string
 	Status  Status
 	Actions []string
+	Subject string
 	// Payers leaves out every request that is also about another payer.
 	Payers []string
 	// Run chooses those that cover an order of that run, and Order those that cover any attempt of that order.
@@ -183,6 +184,7 @@ func (q Query) where() (condition string, args store.Args) {
 	and(q.Status == StatusWaiting, "status = 'WAITING'", nil)
 	and(q.Status != "", "status = @status", store.Args{"status": q.Status})
 	and(len(q.Actions) > 0, "action = any (@actions)", store.Args{"actions": q.Actions})
+	and(q.Subject != "", "subject = @subject", store.Args{"subject": shorten(q.Subject)})
 	and(len(q.Payers) > 0, "payers <> '{}' and payers <@ @payers", store.Args{"payers": q.Payers})
 	and(q.Run != 0, "@run = any (runs)", store.Args{"run": q.Run})
 	and(q.Order.ID != "",

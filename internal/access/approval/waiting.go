@@ -17,7 +17,7 @@ import (
 type candidate struct {
 	number, orderCount int64
 	id, actor, reason  string
-	bar                bar
+	bar                Bar
 	// why says why it no longer applies. It is empty if it does.
 	why    string
 	isSame bool

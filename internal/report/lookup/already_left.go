@@ -32,20 +32,29 @@ const fromUnansweredInScope = `
 	from (select * from settlement.batch_states where answered_at is null and @payer in ('', payer) offset 0) s
 	join lateral (select * from settlement.batch_records where id = s.id limit 1) b on @schedule in ('', b.schedule)`
 
-// LeftIn gives the batches of a scope that the bank has yet to answer in full.
-func LeftIn(ctx context.Context, pool *pgxpool.Pool, scope store.PauseScope) (AlreadyLeft, error) {
-	args := scope.With(store.Args{})
+// SumLeftIn adds up the batches of a scope that the bank has yet to answer in full.
+func SumLeftIn(ctx context.Context, pool *pgxpool.Pool, scope store.PauseScope) ([]BatchTotal, error) {
 	totals, err := collect(ctx, pool, pgx.RowToStructByPos[BatchTotal], `
 		select s.status, b.currency, count(*), sum(b.order_count),
 		       sum(settlement.major_units(b.total_minor, b.digits))::text`+fromUnansweredInScope+`
 		group by s.status, b.currency
-		order by array_position('{BATCHED, PUBLISHED, CONSUMED}', s.status), b.currency`, args)
+		order by array_position('{BATCHED, PUBLISHED, CONSUMED}', s.status), b.currency`,
+		scope.With(store.Args{}))
 	if err != nil {
-		return AlreadyLeft{}, fmt.Errorf("add up the batches that have left: %w", err)
+		return nil, fmt.Errorf("add up the batches that have left: %w", err)
+	}
+	return totals, nil
+}
+
+// LeftIn gives the batches of a scope that the bank has yet to answer in full.
+func LeftIn(ctx context.Context, pool *pgxpool.Pool, scope store.PauseScope) (AlreadyLeft, error) {
+	totals, err := SumLeftIn(ctx, pool, scope)
+	if err != nil {
+		return AlreadyLeft{}, err
 	}
 	batches, err := collect(ctx, pool, scanBatch, selectBatchColumns+fromUnansweredInScope+`,
 		lateral (select * from settlement.windows where id = b.window_id limit 1) w
-		order by b.window_id desc, b.payer, b.sequence`+limitClause(MaxLimit), args)
+		order by b.window_id desc, b.payer, b.sequence`+limitClause(MaxLimit), scope.With(store.Args{}))
 	if err != nil {
 		return AlreadyLeft{}, fmt.Errorf("list the batches that have left: %w", err)
 	}

@@ -33,6 +33,9 @@ type NextWindow struct {
 	// Totals adds up what the lanes pay.
 	Totals []tally.Total `json:"totals" nullable:"false" doc:"What it will pay for all payers together."`
 	Payers []NextLane    `json:"payers" nullable:"false" doc:"In order of payer and currency."`
+
+	// format is the schedule's.
+	format string
 }
 
 // NextLane divides a payer's open orders in one currency by what will become of them. Each order is in one part, but
@@ -52,6 +55,8 @@ type NextLane struct {
 
 	// batched is the end of the lane's last batch.
 	batched store.Position
+	// party is the payer as the directory has it.
+	party settlement.Party
 }
 
 // OrderSum is some orders of one currency.
@@ -96,7 +101,7 @@ func Next(ctx context.Context, pool *pgxpool.Pool, q NextQuery) (Forecast, error
 func nextWindow(
 	ctx context.Context, tx pgx.Tx, schedule *scheduler.Schedule, cutoff time.Time, payers []string,
 ) (w NextWindow, err error) {
-	w = NextWindow{Schedule: schedule.Definition().Name, Cutoff: cutoff}
+	w = NextWindow{Schedule: schedule.Definition().Name, Cutoff: cutoff, format: schedule.Definition().Format}
 	if !cutoff.IsZero() {
 		w.PaymentDate = schedule.PaymentDate(cutoff)
 	}
@@ -111,13 +116,13 @@ func nextWindow(
 	for _, participant := range participants {
 		directory[participant.Code] = participant.Party
 	}
-	format := schedule.Definition().Format
-	_, closeChecksOrders := rail.SchemeOf(format)
+	_, closeChecksOrders := rail.SchemeOf(w.format)
 	for i := range w.Payers {
 		lane := &w.Payers[i]
-		lane.Account = directory[lane.Payer].Account
+		lane.party = directory[lane.Payer]
+		lane.Account = lane.party.Account
 		if closeChecksOrders && lane.Pays.Orders > 0 {
-			if err := lane.setAsideUnfit(ctx, tx, w, format, directory[lane.Payer]); err != nil {
+			if err := lane.setAsideUnfit(ctx, tx, w); err != nil {
 				return w, err
 			}
 		}
@@ -174,10 +179,13 @@ func nextLanes(ctx context.Context, tx pgx.Tx, w NextWindow, payers []string) ([
 			lanes = append(lanes, NextLane{Payer: payer, Currency: currency, Pays: noOrders(currency)})
 		}
 		lane := &lanes[len(lanes)-1]
+		// Only the parts of pending orders have a position.
+		if batched.ReadyAt.Valid {
+			lane.batched = batched
+		}
 		switch part {
 		case "pays":
 			lane.Pays = sum
-			lane.batched = batched
 		case "held":
 			lane.Held = sum
 		case "awaiting_approval":
@@ -200,17 +208,14 @@ func noOrders(currency string) OrderSum {
 
 // setAsideUnfit moves from Pays to Unfit what the close would not batch: each order that the format can't carry, or
 // all of them if the fault is the payer's.
-func (l *NextLane) setAsideUnfit(
-	ctx context.Context, tx pgx.Tx, w NextWindow, format string, payer settlement.Party,
-) error {
+func (l *NextLane) setAsideUnfit(ctx context.Context, tx pgx.Tx, w NextWindow) error {
 	lane := store.Lane{Payer: l.Payer, Schedule: w.Schedule, Currency: l.Currency}
 	page := store.LanePage{Lane: lane, After: l.batched, Cutoff: w.Cutoff, Limit: math.MaxInt32}
 	var fit, unfit tally.Totals
 	payerAtFault := false
 	_, err := store.EachLine(ctx, tx, page, func(line *settlement.Line, _ *store.Position) {
-		err := rail.CheckOrder(format, line.Order(l.Payer), &payer)
-		refusal, refused := errors.AsType[*settlement.FieldError](err)
-		if !refused {
+		refusal := l.whyUnfit(w, line)
+		if refusal == nil {
 			fit.Add(1, line.Amount)
 			return
 		}
@@ -227,6 +232,12 @@ func (l *NextLane) setAsideUnfit(
 		l.Pays = OrderSum{Orders: fit.Orders(), Total: fit.List()[0].Total}
 	}
 	return err
+}
+
+// whyUnfit gives nil for an order that the window's format can carry.
+func (l *NextLane) whyUnfit(w NextWindow, line *settlement.Line) *settlement.FieldError {
+	refusal, _ := errors.AsType[*settlement.FieldError](rail.CheckOrder(w.format, line.Order(l.Payer), &l.party))
+	return refusal
 }
 
 // sumOfLanes adds up what the lanes pay. PostgreSQL does it, as the totals are its decimals, of any size.
