@@ -96,6 +96,11 @@ func (r *Report) addGaps(ctx context.Context, tx pgx.Tx) error {
 	if err != nil {
 		return err
 	}
+	return r.addGapsWith(ctx, tx, before, after)
+}
+
+// addGapsWith is addGaps for a caller that has those two reports. Either may be nil.
+func (r *Report) addGapsWith(ctx context.Context, tx pgx.Tx, before, after *Report) error {
 	for _, pair := range []struct{ earlier, later *Report }{{before, r}, {r, after}} {
 		if r.Final && !meet(pair.earlier, pair.later) {
 			continue
@@ -146,7 +151,7 @@ func fromOpenOrders(tx pgx.Tx) balancesAt {
 		open := balances{}
 		for _, group := range groups {
 			key := lineKey{payer: group.Payer, currency: group.Currency}
-			open[key] = open[key].plus(group.Total)
+			open[key] = open[key].plus(decimal(group.Total))
 		}
 		return open, err
 	}
@@ -163,11 +168,12 @@ func fromFlows(tx pgx.Tx) balancesAt {
 		}
 		flows, err := flowsBetween(ctx, tx, reached, at)
 		for _, f := range flows {
-			key := lineKey{payer: f.Payer, currency: f.Currency}
-			if f.Term == termReceived {
-				open[key] = open[key].plus(f.Total)
-			} else {
-				open[key] = open[key].minus(f.Total)
+			switch f.name {
+			case Received:
+				open[f.lineKey] = open[f.lineKey].plus(decimal(f.Amount))
+			case Settled, Rejected, Cancelled:
+				open[f.lineKey] = open[f.lineKey].minus(decimal(f.Amount))
+			default: // The other figures are parts of those.
 			}
 		}
 		reached = at

@@ -21,12 +21,26 @@ func (d decimal) digits() int {
 	return len(fraction)
 }
 
+func (d decimal) isZero() bool { return strings.Trim(string(d), "-0.") == "" }
+
 // withDigits takes no fewer digits than d has, so it never rounds.
-func (d decimal) withDigits(digits int) string { return d.value().FloatString(digits) }
+func (d decimal) withDigits(digits int) string {
+	if d != "" && d.digits() == digits {
+		return string(d)
+	}
+	return d.value().FloatString(digits)
+}
 
 func (d decimal) plus(other decimal) decimal {
-	sum := new(big.Rat).Add(d.value(), other.value())
-	return decimal(sum.FloatString(max(d.digits(), other.digits())))
+	digits := max(d.digits(), other.digits())
+	// Most figures of most lines are zero, and a month has very many.
+	switch {
+	case other.isZero():
+		return decimal(d.withDigits(digits))
+	case d.isZero():
+		return decimal(other.withDigits(digits))
+	}
+	return decimal(new(big.Rat).Add(d.value(), other.value()).FloatString(digits))
 }
 
 func (d decimal) minus(other decimal) decimal {
@@ -34,4 +48,4 @@ func (d decimal) minus(other decimal) decimal {
 	return decimal(difference.FloatString(max(d.digits(), other.digits())))
 }
 
-func (d decimal) equals(other decimal) bool { return d.value().Cmp(other.value()) == 0 }
+func (d decimal) equals(other decimal) bool { return d == other || d.value().Cmp(other.value()) == 0 }

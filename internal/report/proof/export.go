@@ -1,6 +1,7 @@
 package proof
 
 import (
+	"cmp"
 	"fmt"
 	"io"
 	"strconv"
@@ -21,8 +22,8 @@ type Section struct {
 	Rows     [][]string
 }
 
-// Sections gives the tables proof, closing, breaks and positions, then gaps if there are any, and days for a range.
-// Times are in the report's zone.
+// Sections gives the tables proof, closing, breaks and positions, then gaps if there are any, days for a range, and
+// last totals and figures. Times are in the report's zone.
 func (r Report) Sections() ([]Section, error) {
 	zone, err := time.LoadLocation(r.Timezone)
 	if err != nil {
@@ -35,7 +36,7 @@ func (r Report) Sections() ([]Section, error) {
 	if r.IsRange() {
 		sections = append(sections, r.daysSection())
 	}
-	return sections, nil
+	return append(sections, r.figuresSection("totals", r.Totals), r.figuresSection("figures", r.Figures)), nil
 }
 
 // Section gives one table by its name, even one that Sections leaves out.
@@ -68,13 +69,34 @@ func lineHeadings(more ...string) []string {
 }
 
 func (l ReportLine) cells(date string, more ...string) []string {
-	balanced := "NO"
-	if l.Balanced {
-		balanced = "yes"
-	}
+	balanced := balancedCell(l.Balanced)
 	return append([]string{
 		date, l.Payer, l.Currency, l.Opening, l.Received, l.Settled, l.Rejected, l.Cancelled, l.Closing, balanced,
 	}, more...)
+}
+
+func balancedCell(balanced bool) string {
+	if balanced {
+		return "yes"
+	}
+	return "NO"
+}
+
+// figuresSection has each figure's amount, and beside it its count.
+func (r Report) figuresSection(name string, lines []ReportFigures) Section {
+	s := Section{Name: name, Headings: []string{"business_date", "payer", "currency"}}
+	for _, figure := range AllFigures {
+		s.Headings = append(s.Headings, numberMark+string(figure), numberMark+string(figure)+"_orders")
+	}
+	s.Headings = append(s.Headings, "balanced")
+	for _, line := range lines {
+		cells := []string{r.BusinessDate, cmp.Or(line.Payer, "(all)"), line.Currency}
+		for _, figure := range AllFigures {
+			cells = append(cells, line.Get(figure).Amount, strconv.FormatInt(line.Get(figure).Orders, 10))
+		}
+		s.addRow(append(cells, balancedCell(line.Balanced))...)
+	}
+	return s
 }
 
 func (r Report) proofSection() Section {

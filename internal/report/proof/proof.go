@@ -34,6 +34,10 @@ type Report struct {
 	Breaks     []lookup.Break `json:"breaks" nullable:"false" doc:"The first thousand."`
 	Positions  []Position     `json:"positions" nullable:"false"`
 
+	// Figures and Totals are stored beside the report, which has only the keys above.
+	Figures []ReportFigures `json:"figures,omitzero" required:"false" nullable:"false" doc:"Each line, in detail."`
+	Totals  []ReportFigures `json:"totals,omitzero" required:"false" nullable:"false" doc:"The same for each currency."`
+
 	// Gaps are found afresh each time, and are never stored.
 	Gaps []Gap `json:"gaps,omitempty" doc:"Where a day doesn't open at the amount at which the one before closed."`
 
@@ -79,6 +83,10 @@ type Position struct {
 // next business date. The first report of a past day that balances is stored, and is what everyone gets after that.
 // A report with a gap that nobody has accepted doesn't balance.
 func Make(ctx context.Context, pool *pgxpool.Pool, date string) (Report, error) {
+	return makeDay(ctx, pool, date, withPositions)
+}
+
+func makeDay(ctx context.Context, pool *pgxpool.Pool, date string, positions detail) (Report, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	r, now, err := findDay(ctx, pool, date)
@@ -93,7 +101,7 @@ func Make(ctx context.Context, pool *pgxpool.Pool, date string) (Report, error) 
 	if err != nil {
 		return Report{}, err
 	}
-	if r, err = addUpAndStore(ctx, pool, r, complete, now); err != nil || !r.Final {
+	if r, err = addUpAndStore(ctx, pool, r, complete, now, positions); err != nil || !r.Final {
 		return r, err
 	}
 	return withGaps(ctx, pool, r, now)
@@ -101,9 +109,14 @@ func Make(ctx context.Context, pool *pgxpool.Pool, date string) (Report, error) 
 
 // addUpAndStore fills in a day that has no stored report. If the day is complete and balances, it stores the report,
 // and gives it as it is stored, which is without gaps.
-func addUpAndStore(ctx context.Context, pool *pgxpool.Pool, r Report, complete bool, now time.Time) (Report, error) {
+func addUpAndStore(
+	ctx context.Context, pool *pgxpool.Pool, r Report, complete bool, now time.Time, positions detail,
+) (Report, error) {
+	if complete {
+		positions = withPositions
+	}
 	err := postgres.SnapshotTx.InTx(ctx, pool, func(tx pgx.Tx) error {
-		if err := r.addUp(ctx, tx, now); err != nil {
+		if err := r.addUp(ctx, tx, now, positions); err != nil {
 			return err
 		}
 		return r.addGaps(ctx, tx)
@@ -136,7 +149,13 @@ func withGaps(ctx context.Context, pool *pgxpool.Pool, r Report, now time.Time) 
 	if err := r.checkClock(now); err != nil {
 		return Report{}, err
 	}
-	if err := postgres.SnapshotTx.InTx(ctx, pool, func(tx pgx.Tx) error { return r.addGaps(ctx, tx) }); err != nil {
+	err := postgres.SnapshotTx.InTx(ctx, pool, func(tx pgx.Tx) error {
+		if err := r.addMissingFigures(ctx, tx); err != nil {
+			return err
+		}
+		return r.addGaps(ctx, tx)
+	})
+	if err != nil {
 		return Report{}, fmt.Errorf("compare %s with the days next to it: %w", r.BusinessDate, err)
 	}
 	return r, nil
@@ -170,6 +189,8 @@ func (r Report) Of(payers []string) Report {
 	for i, day := range r.Days {
 		r.Days[i].Lines = slices.DeleteFunc(day.Lines, isOthersLine)
 	}
+	r.Figures = slices.DeleteFunc(r.Figures, func(f ReportFigures) bool { return isOther(f.Payer) })
+	r.Totals = totalsOf(r.Figures)
 	r.Closing = slices.DeleteFunc(r.Closing, func(part ClosingPart) bool { return isOther(part.Payer) })
 	r.Breaks = slices.DeleteFunc(r.Breaks, func(b lookup.Break) bool { return isOther(b.Payer) })
 	r.Positions = slices.DeleteFunc(r.Positions, func(p Position) bool { return isOther(p.Participant) })

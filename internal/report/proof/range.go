@@ -29,7 +29,13 @@ type Range struct {
 }
 
 // MakeRange gives the proof of the business dates in a period.
-func MakeRange(ctx context.Context, pool *pgxpool.Pool, period lookup.Period) (report Report, err error) {
+func MakeRange(ctx context.Context, pool *pgxpool.Pool, period lookup.Period) (Report, error) {
+	return makeRange(ctx, pool, period, withPositions)
+}
+
+func makeRange(
+	ctx context.Context, pool *pgxpool.Pool, period lookup.Period, positions detail,
+) (report Report, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	days, err := FindRange(ctx, pool, period)
@@ -37,7 +43,7 @@ func MakeRange(ctx context.Context, pool *pgxpool.Pool, period lookup.Period) (r
 		return Report{}, err
 	}
 	err = postgres.SnapshotTx.InTx(ctx, pool, func(tx pgx.Tx) (err error) {
-		report, err = days.AddUp(ctx, tx)
+		report, err = days.addUp(ctx, tx, positions)
 		return err
 	})
 	if err != nil {
@@ -94,8 +100,12 @@ func (r *Range) findDays(ctx context.Context, pool *pgxpool.Pool, schedule *sche
 		return fmt.Errorf("%w: a range may have up to %d days; ask for a year at a time",
 			lookup.ErrBadQuery, MaxRangeDays)
 	}
+	stored, err := storedBriefs(ctx, pool, r.first, r.last)
+	if err != nil {
+		return err
+	}
 	for noon := first; !noon.After(last) && !r.hasDaysToCome; noon = noon.AddDate(0, 0, 1) {
-		if err := r.addDate(ctx, pool, schedule, noon); err != nil {
+		if err := r.addDate(ctx, pool, schedule, noon, stored); err != nil {
 			return err
 		}
 	}
@@ -109,13 +119,13 @@ func (r *Range) findDays(ctx context.Context, pool *pgxpool.Pool, schedule *sche
 		lookup.ErrBadQuery, r.first, r.last, schedule.BusinessDate(last))
 }
 
-func (r *Range) addDate(ctx context.Context, pool *pgxpool.Pool, schedule *scheduler.Schedule, noon time.Time) error {
+func (r *Range) addDate(
+	ctx context.Context, pool *pgxpool.Pool, schedule *scheduler.Schedule, noon time.Time, stored map[string]Report,
+) (err error) {
 	date := noon.Format(time.DateOnly)
 	// A date with a stored report keeps it, even if the calendar has since made that date a day off.
-	day, err := storedReport(ctx, pool, date)
+	day := stored[date]
 	switch {
-	case err != nil:
-		return err
 	case day.Final:
 		err = day.checkClock(r.now)
 	case schedule.BusinessDate(noon) != date:
@@ -130,7 +140,7 @@ func (r *Range) addDate(ctx context.Context, pool *pgxpool.Pool, schedule *sched
 		r.hasDaysToCome = true
 		return nil
 	}
-	r.days = append(r.days, day.withoutLists())
+	r.days = append(r.days, day)
 	return nil
 }
 
@@ -157,7 +167,7 @@ func (r *Range) storePastDays(ctx context.Context, pool *pgxpool.Pool) error {
 		return err
 	}
 	for _, day := range past {
-		report, err := addUpAndStore(ctx, pool, *day, complete, r.now)
+		report, err := addUpAndStore(ctx, pool, *day, complete, r.now, withPositions)
 		if err != nil {
 			return err
 		}
@@ -170,17 +180,33 @@ func (r *Range) storePastDays(ctx context.Context, pool *pgxpool.Pool) error {
 
 // AddUp gives the range's proof, without its breaks. The days that aren't stored are added up as tx sees the book.
 func (r *Range) AddUp(ctx context.Context, tx pgx.Tx) (Report, error) {
+	return r.addUp(ctx, tx, withPositions)
+}
+
+func (r *Range) addUp(ctx context.Context, tx pgx.Tx, positions detail) (Report, error) {
 	var days []Report
-	for _, day := range r.days {
-		if !day.Final {
-			if err := day.addUp(ctx, tx, r.now); err != nil {
-				return Report{}, fmt.Errorf("add up %s: %w", day.BusinessDate, err)
-			}
+	for i, day := range r.days {
+		var err error
+		if day.Final {
+			err = day.addMissingFigures(ctx, tx)
+		} else {
+			err = day.addUp(ctx, tx, r.now, positions)
 		}
-		if err := day.addGaps(ctx, tx); err != nil {
+		if err != nil {
+			return Report{}, fmt.Errorf("add up %s: %w", day.BusinessDate, err)
+		}
+		if before, after, known := r.storedAround(i); known {
+			err = day.addGapsWith(ctx, tx, before, after)
+		} else {
+			err = day.addGaps(ctx, tx)
+		}
+		if err != nil {
 			return Report{}, fmt.Errorf("compare %s with the days next to it: %w", day.BusinessDate, err)
 		}
-		days = append(days, day.withoutLists())
+		if !day.Final {
+			day = day.withoutLists()
+		}
+		days = append(days, day)
 	}
 	gaps := gapsOf(days)
 	if err := markAccepted(ctx, tx, gaps); err != nil {
@@ -190,4 +216,13 @@ func (r *Range) AddUp(ctx context.Context, tx pgx.Tx) (Report, error) {
 	report.BusinessDate = r.first + "/" + r.last
 	report.Final = report.Final && !r.hasDaysToCome
 	return report, nil
+}
+
+// storedAround gives the days on both sides of one, if the range has them and both are stored.
+func (r *Range) storedAround(i int) (before, after *Report, known bool) {
+	if i == 0 || i == len(r.days)-1 {
+		return nil, nil, false
+	}
+	before, after = &r.days[i-1], &r.days[i+1]
+	return before, after, before.Final && after.Final
 }

@@ -38,7 +38,24 @@ func join(days []Report, gaps []Gap) Report {
 	}
 	r.Positions = netOverWindows(r.Positions)
 	r.Lines = r.linesOfDays()
+	r.setFigures(talliesOfDays(days))
 	return r
+}
+
+// talliesOfDays takes the opening of the first day, the flows of all, and the closing of the last.
+func talliesOfDays(days []Report) tallies {
+	all := tallies{}
+	for i, day := range days {
+		for _, line := range day.Figures {
+			for _, name := range AllFigures {
+				isInside := (name == Opening && i > 0) || (name == Closing && i < len(days)-1)
+				if !isInside {
+					all.add(tally{line.key(), name, *line.field(name)})
+				}
+			}
+		}
+	}
+	return all
 }
 
 // linesOfDays takes the opening of the first day, the flows of all, and the closing of the last.

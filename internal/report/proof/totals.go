@@ -4,19 +4,23 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"example.com/settlebatch/settlement"
 )
 
 // allTerms are in the order of a line's columns.
-var allTerms = []term{termOpening, termReceived, termSettled, termRejected, termCancelled, termClosing}
+var allTerms = []Figure{Opening, Received, Settled, Rejected, Cancelled, Closing}
 
 func (l ReportLine) key() lineKey { return lineKey{payer: l.Payer, currency: l.Currency} }
 
+// amounts are in the order of allTerms.
+func (l ReportLine) amounts() []string {
+	return []string{l.Opening, l.Received, l.Settled, l.Rejected, l.Cancelled, l.Closing}
+}
+
 // addLine adds each of its amounts. An empty one is zero.
 func (s sums) addLine(l ReportLine) {
-	for i, amount := range []string{l.Opening, l.Received, l.Settled, l.Rejected, l.Cancelled, l.Closing} {
+	for i, amount := range l.amounts() {
 		if amount != "" {
 			s.add(l.Payer, l.Currency, allTerms[i], decimal(amount))
 		}
@@ -48,7 +52,7 @@ func (t Totals) Differences(r Report) (differences []string) {
 			}
 			digits := max(ofOrders.digits(), ofProof.digits())
 			differences = append(differences, fmt.Sprintf("%s of payer %s is %s in the orders, and %s in the proof",
-				strings.ToLower(string(name)), key.payer,
+				name, key.payer,
 				settlement.FormatAmount(ofOrders.withDigits(digits), key.currency),
 				settlement.FormatAmount(ofProof.withDigits(digits), key.currency)))
 		}

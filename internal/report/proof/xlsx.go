@@ -56,10 +56,14 @@ func (w workbook) setHeader(s Section) error {
 		return err
 	}
 	names := s.columnNames()
+	lastColumn, err := excelize.ColumnNumberToName(len(names))
+	if err != nil {
+		return err
+	}
 	return errors.Join(
 		w.SetSheetRow(s.Name, "A1", &names),
 		w.SetRowStyle(s.Name, 1, 1, bold),
-		w.SetColWidth(s.Name, "A", "J", columnWidth),
+		w.SetColWidth(s.Name, "A", lastColumn, columnWidth),
 		w.SetPanes(s.Name, &excelize.Panes{Freeze: true, YSplit: 1, TopLeftCell: "A2", ActivePane: "bottomLeft"}),
 	)
 }
