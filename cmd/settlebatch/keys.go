@@ -142,7 +142,8 @@ func (keysListCmd) Run(ctx context.Context, a *app) error {
 }
 
 type keysRevokeCmd struct {
-	Name string `arg:"" help:"The key's name."`
+	Name   string `arg:"" help:"The key's name."`
+	Reason string `placeholder:"TEXT" help:"Why, for the audit record."`
 }
 
 func (c *keysRevokeCmd) Run(ctx context.Context, a *app) error {
@@ -150,9 +151,9 @@ func (c *keysRevokeCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	key, err := service.RevokeKey(ctx, a.user, c.Name)
+	key, err := service.RevokeKey(ctx, a.user, c.Name, c.Reason)
 	if err != nil {
-		return err
+		return asFlagError(err)
 	}
 	return a.print(key, func(p *render.Page) {
 		p.Linef("Revoked %s. Every server refuses it within %s.", key.Name, keys.TrustFor)

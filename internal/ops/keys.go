@@ -131,20 +131,3 @@ func (s *Service) Keys(ctx context.Context, caller Caller) ([]keys.Key, error) {
 	}
 	return keys.List(ctx, s.pool)
 }
-
-// RevokeKey ends a key, with its sessions and its requests for approval. Revoking it again changes nothing.
-func (s *Service) RevokeKey(ctx context.Context, caller Caller, name string) (keys.Key, error) {
-	if err := caller.Check(keys.Manage); err != nil {
-		return keys.Key{}, err
-	}
-	var key keys.Key
-	err := s.commit(ctx, caller, "", func(tx pgx.Tx, record *record) (err error) {
-		var changed bool
-		key, changed, err = keys.Revoke(ctx, tx, name)
-		if changed {
-			record.audit("key.revoke", "key:"+name, nil)
-		}
-		return err
-	})
-	return key, err
-}

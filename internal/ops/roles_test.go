@@ -16,6 +16,7 @@ import (
 const (
 	takingBack = "set local settlement.taking_back = on; "
 	pruning    = "set local settlement.pruning = on; "
+	revokeKey  = "select settlement.revoke_key('ana')"
 )
 
 // beyondEveryRole is what only the owner may do.
@@ -25,6 +26,9 @@ var beyondEveryRole = []string{
 	"set session_replication_role = replica",
 	"insert into settlement.api_keys (name, sha256, role, payers) values ('mine', 'x', 'admin', '{}')",
 	"update settlement.api_keys set role = 'admin'",
+	"update settlement.api_keys set revoked_at = null",
+	"update settlement.api_keys set expires_at = null",
+	"update settlement.api_keys set owner = 'me', owner_folded = 'me'",
 	"insert into settlement.role_duties values (current_user, 'serve')",
 	"update settlement.order_records set amount_minor = 1",
 	"update settlement.order_records set payee_account = 'mine'",
@@ -65,7 +69,7 @@ func TestRolesAreNarrow(t *testing.T) {
 
 	for duties, alsoBeyond := range map[rights.Duties][]string{
 		rights.Serve:                  {pruning + "update settlement.batch_records set message = ''"},
-		rights.Operate | rights.Prune: {"insert into settlement.sessions (role) values ('admin')"},
+		rights.Operate | rights.Prune: {"insert into settlement.sessions (role) values ('admin')", revokeKey},
 		rights.Gateway: append(secrets,
 			"update settlement.order_records set withdrawn = null where id = 'held'",
 			"insert into settlement.order_records (attempt) values (1)"),
@@ -74,7 +78,7 @@ func TestRolesAreNarrow(t *testing.T) {
 			"select message from settlement.batch_records", "update settlement.receipts set confirms = true"),
 		rights.Audit: append(secrets,
 			"insert into settlement.audit (actor) values ('me')", "update settlement.breaks set resolution = ''",
-			"select settlement.seal_through(1)", "select settlement.submit_orders('[]')"),
+			"select settlement.seal_through(1)", "select settlement.submit_orders('[]')", revokeKey),
 	} {
 		pool := f.PoolOf(f.LoginFor(duties))
 		for _, sql := range append(alsoBeyond, beyondEveryRole...) {

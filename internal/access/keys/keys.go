@@ -160,12 +160,24 @@ func List(ctx context.Context, db postgres.DB) ([]Key, error) {
 	return all, nil
 }
 
-// lock reads a key, live or not, that the transaction is about to change.
+// Named gives a key, live or not. The error for an unknown name wraps store.ErrNotFound.
+func Named(ctx context.Context, db postgres.DB, name string) (Key, error) {
+	return byName(ctx, db, name, "")
+}
+
+// lock is Named for a key that the transaction is about to change.
 func lock(ctx context.Context, tx postgres.DB, name string) (Key, error) {
-	rows, _ := tx.Query(ctx, selectKeys+" where name = @name for update", store.Args{"name": name})
+	return byName(ctx, tx, name, " for update")
+}
+
+func byName(ctx context.Context, db postgres.DB, name, locking string) (Key, error) {
+	if !postgres.Storable(name) {
+		return Key{}, noKeyError{name}
+	}
+	rows, _ := db.Query(ctx, selectKeys+" where name = @name"+locking, store.Args{"name": name})
 	key, err := pgx.CollectOneRow(rows, pgx.RowToStructByPos[Key])
 	if errors.Is(err, pgx.ErrNoRows) {
-		return Key{}, fmt.Errorf("there is no key named %.80q; see `settlebatch keys list`", name)
+		return Key{}, noKeyError{name}
 	}
 	if err != nil {
 		return Key{}, fmt.Errorf("look up the key: %w", err)
@@ -173,23 +185,23 @@ func lock(ctx context.Context, tx postgres.DB, name string) (Key, error) {
 	return key, nil
 }
 
-// Revoke ends a key. changed is false if it was revoked already.
+type noKeyError struct{ name string }
+
+func (e noKeyError) Error() string {
+	return fmt.Sprintf("there is no key named %.80q; see `settlebatch keys list`", e.name)
+}
+
+func (noKeyError) Unwrap() error { return store.ErrNotFound }
+
+// Revoke ends a key, and locks it for the rest of the transaction. changed is false if it was revoked already.
 func Revoke(ctx context.Context, tx postgres.DB, name string) (key Key, changed bool, err error) {
-	key, err = lock(ctx, tx, name)
-	if err != nil {
-		return Key{}, false, err
+	if !postgres.Storable(name) {
+		return Key{}, false, noKeyError{name}
 	}
-	if key.RevokedAt != nil {
-		return key, false, nil
-	}
-	err = tx.QueryRow(ctx, `
-		update settlement.api_keys
-		set revoked_at = clock_timestamp()
-		where name = @name
-		returning revoked_at`,
-		store.Args{"name": name}).Scan(&key.RevokedAt)
+	err = tx.QueryRow(ctx, "select settlement.revoke_key(@name)", store.Args{"name": name}).Scan(&changed)
 	if err != nil {
 		return Key{}, false, fmt.Errorf("revoke the key: %w", err)
 	}
-	return key, true, nil
+	key, err = Named(ctx, tx, name)
+	return key, changed && err == nil, err
 }

@@ -108,3 +108,13 @@ func scanConsoleSession(row pgx.CollectableRow) (ConsoleSession, error) {
 	s.ExpiresAt = s.ExpiresAt.UTC()
 	return s, err
 }
+
+// CountSessionsOfKey counts the live sessions that began with a key.
+func CountSessionsOfKey(ctx context.Context, db postgres.DB, name string) (sessions int64, err error) {
+	err = db.QueryRow(ctx, "select count(*) from settlement.sessions s where s.key_name = @name and "+sessionIsLive,
+		withSessionLimits(store.Args{"name": name})).Scan(&sessions)
+	if err != nil {
+		return 0, fmt.Errorf("count the key's sessions: %w", err)
+	}
+	return sessions, nil
+}

@@ -28,12 +28,14 @@ var functions = slices.Concat(
 	// These run with their owner's rights. Their migration must fix their search_path, and revoke them from public.
 	functionsOf(BookSchema, Submit, "submitter_rules, submit_orders, submitted_orders, submitter_account_changes"),
 	functionsOf(BookSchema, staff, "seal_through, number_events"),
+	functionsOf(BookSchema, Serve, "revoke_key"),
 	functionsOf(BookSchema, bankReaders, "await_standby"),
 	functionsOf(BookSchema, bankReaders|Consume, "groups_that_pass_over, required_groups_vary"),
 
 	// These run with their caller's rights.
 	functionsOf(BookSchema, bookReaders|Consume, "major_units, believed_time"),
 	functionsOf(BookSchema, bookReaders, "batch_of, orders_in, outcome, short_id, is_long_or_lookalike, stored_by_run"),
+	functionsOf(BookSchema, bookReaders, "audit_tags"),
 	functionsOf(BookSchema, bankReaders|Consume, `
 		required_groups, required_groups_of, groups_of_every_batch, every_batch_has_groups`),
 	functionsOf(BookSchema, bankReaders, "book_time()"),
@@ -71,5 +73,7 @@ var functions = slices.Concat(
 		control_added_orders, control_changed_orders, refuse_weaker_settings, refuse_account_change,
 		refuse_overtaken_close, refuse_undone_cancel, refuse_outdated_release, adopt_new_approval,
 		check_first_release_approval, refuse_new_owner, refuse_paused_batch, refuse_narrow_role`),
+	functionsOf(BookSchema, nobody, `
+		queue_added_orders_for_search, queue_moved_attempt_for_search, keep_search_in_step`),
 	functionsOf(InboxSchema, nobody, "refuse_anothers_batch"),
 )
