@@ -17,7 +17,7 @@ import (
 	"example.com/settlebatch/internal/ops"
 )
 
-// database connects to PostgreSQL, whatever the state of its tables.
+// database connects to PostgreSQL, whatever the state of its tables. From then on the user goes by their key's name.
 func (a *app) database(ctx context.Context) (*ops.Service, error) {
 	if a.connected != nil {
 		return a.connected, nil
@@ -31,6 +31,9 @@ func (a *app) database(ctx context.Context) (*ops.Service, error) {
 		return nil, fmt.Errorf("SETTLEBATCH_DATABASE_URL: %w", err)
 	}
 	a.onClose(service.Close)
+	if a.user, err = service.CreditToKey(ctx, a.user); err != nil {
+		return nil, err
+	}
 	a.connected = service
 	return service, nil
 }

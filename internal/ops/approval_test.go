@@ -159,6 +159,10 @@ func TestShellNeedsAKeyOnlyWhereFourEyesApply(t *testing.T) {
 	r.expectKind(ops.UnknownKey, r.deliver(r.shell, r.delivery()))
 	r.expectKind(ops.Forbidden, r.change(withKey(r.secret("books", keys.Auditor)), book.Release))
 	r.expectKind(ops.Forbidden, r.change(withKey(r.secret("other", keys.Operator, "B")), book.Release))
+	// To bear a key's name must not let the shell's own rights stand in for the key's.
+	credited, err := r.service.CreditToKey(r.ctx, withKey(r.secret("of-b", keys.Operator, "B")))
+	r.Must(err)
+	r.expectKind(ops.Forbidden, r.change(credited, book.Release))
 	r.expectKind(ops.NeedsApproval, r.change(withKey(r.secret("ana", keys.Operator)), book.Release))
 	r.Expect("key:ana", "select actor from settlement.approvals")
 

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"example.com/settlebatch/internal/access/keys"
+	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/ops/errcode"
 	"example.com/settlebatch/settlement"
 )
@@ -16,7 +17,7 @@ import (
 type Caller struct {
 	name string
 	// person is who stands behind the name. Compare two with keys.SamePerson. It is empty for a caller who could be
-	// anyone: the user at a shell, a sign-in link, or a sign-in that the first release made.
+	// anyone: the user at a shell with no key, a sign-in link, or a sign-in that the first release made.
 	person string
 	role   keys.Role
 	// payers is empty for a caller that may act for every payer.
@@ -24,23 +25,27 @@ type Caller struct {
 	isKey  bool
 	// mayCancelOwn is keys.Key's MayCancel.
 	mayCancelOwn bool
+	// sessionID is set only for a session of the console.
+	sessionID int64
 	// shell is set only for the user at a shell.
 	shell *shell
 }
 
 type shell struct {
+	// user is their name on the host, such as ana@desk.
+	user      string
 	keySecret func() (string, error)
 }
 
 // ShellUser is whoever runs the command. They have the database's address, so they may do anything.
 //
-// keySecret fetches the secret of their own key. That says who sent an import, and who acts in a book that has the
-// four-eyes rule. It may be nil.
+// keySecret fetches the secret of their own key. That says who sent an import, who is named in the audit record, and
+// who acts in a book that has the four-eyes rule. It may be nil.
 func ShellUser(name string, keySecret func() (string, error)) Caller {
 	if keySecret == nil {
 		keySecret = func() (string, error) { return "", nil }
 	}
-	return Caller{name: name, shell: &shell{keySecret: keySecret}}
+	return Caller{name: name, shell: &shell{user: name, keySecret: keySecret}}
 }
 
 // Authenticate returns the caller that has a key's secret. The error for any other text is of the kind UnknownKey.
@@ -61,6 +66,9 @@ func (s *Service) Authenticate(ctx context.Context, secret string) (Caller, erro
 
 // Name is who the caller is in the audit record, such as key:ana.
 func (c Caller) Name() string { return c.name }
+
+// SessionID is 0 unless the caller is a session of the console.
+func (c Caller) SessionID() int64 { return c.sessionID }
 
 // Role is empty for the user at a shell.
 func (c Caller) Role() keys.Role { return c.role }
@@ -120,7 +128,8 @@ func (c Caller) covers(payer string) bool {
 // identify returns the caller for an operation that the four-eyes rule applies to. Under that rule it always has
 // a person. Anyone can call themselves anything on their own machine, so the user at a shell then acts as their key.
 func (s *Service) identify(ctx context.Context, caller Caller) (Caller, error) {
-	if caller.person != "" {
+	// The user at a shell may bear a key's name, but has more rights than the key.
+	if caller.person != "" && caller.shell == nil {
 		return caller, nil
 	}
 	settings, err := s.book.Settings(ctx)
@@ -149,19 +158,37 @@ func (s *Service) identify(ctx context.Context, caller Caller) (Caller, error) {
 	return key, nil
 }
 
-// namedByKey returns the caller for an operator's action that one person may take, such as a cancel. Under the
-// four-eyes rule the user at a shell is recorded as their key, so that the audit record has all of their work under
-// one name. They keep their own rights, so never pass the result to identify.
+// CreditToKey gives the caller for a command. If the user at a shell has set an operator's or an admin's key, all that
+// they do is recorded under that key, as if they had done it in the console.
+func (s *Service) CreditToKey(ctx context.Context, user Caller) (Caller, error) {
+	named, err := s.namedByKey(ctx, user)
+	// Some commands run on a database that has no book or an older one, and some with a role that can't read keys.
+	for _, code := range []string{undefinedTable, undefinedColumn, insufficientPrivilege} {
+		if postgres.Is(err, code) {
+			return user, nil
+		}
+	}
+	return named, err
+}
+
+// The SQLSTATEs of a query that comes before its migration.
+const (
+	undefinedTable  = "42P01"
+	undefinedColumn = "42703"
+)
+
+// namedByKey gives the user at a shell the name and the person of their key. They keep their own rights.
 //
 // Stopping a payment must not depend on a key. With none, or one that isn't an operator's, the user stays as they are.
 func (s *Service) namedByKey(ctx context.Context, caller Caller) (Caller, error) {
-	if caller.shell == nil {
+	if caller.shell == nil || caller.person != "" {
 		return caller, nil
 	}
-	if secret, err := caller.shell.keySecret(); err != nil || secret == "" {
+	secret, err := caller.shell.keySecret()
+	if err != nil || secret == "" {
 		return caller, nil //nolint:nilerr // A key that can't be read is as good as none.
 	}
-	key, err := s.identify(ctx, caller)
+	key, err := s.Authenticate(ctx, secret)
 	if err != nil && KindOf(err) != UnknownKey {
 		return Caller{}, err
 	}
@@ -169,4 +196,12 @@ func (s *Service) namedByKey(ctx context.Context, caller Caller) (Caller, error)
 		caller.name, caller.person = key.name, key.person
 	}
 	return caller, nil
+}
+
+// withoutKey undoes namedByKey.
+func (c Caller) withoutKey() Caller {
+	if c.shell != nil {
+		c.name, c.person = c.shell.user, ""
+	}
+	return c
 }

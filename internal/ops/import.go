@@ -62,8 +62,15 @@ func (s *Service) ImportOrders(ctx context.Context, caller Caller, file importer
 		if err != nil {
 			return err
 		}
+		var run store.Run
+		if summary.Run != "" {
+			if run, err = store.ReadRun(ctx, tx, summary.Run); err != nil {
+				return err
+			}
+		}
 		record.audit("orders.import", "file:"+strings.ToValidUTF8(file.Name, "?"), detail{
 			"run":        summary.Run,
+			"payers":     run.Payers,
 			"sha256":     identity.SHA256,
 			"new":        summary.New,
 			"duplicates": summary.Duplicates,
@@ -122,6 +129,7 @@ func (s *Service) senderOf(
 		sender, err = s.identify(ctx, caller)
 		return sender, "", err
 	}
+	caller = caller.withoutKey()
 	sender, err = s.keyToImport(ctx, caller, file)
 	if kind := KindOf(err); kind == UnknownKey || kind == Forbidden {
 		return caller, err.Error(), nil

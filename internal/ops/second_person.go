@@ -34,6 +34,11 @@ func (e *needsKeyError) Error() string {
 // withKeyIfNeeded lets the user at a shell do without a key what one person may. Only if the attempt finds that it
 // needs two is it made again, as the user's key.
 func (s *Service) withKeyIfNeeded(ctx context.Context, caller Caller, attempt func(Caller) error) error {
+	// A migration may only just have made the keys readable.
+	caller, err := s.namedByKey(ctx, caller)
+	if err != nil {
+		return err
+	}
 	needsKey := attempt(caller)
 	if !is[*needsKeyError](needsKey) {
 		return needsKey

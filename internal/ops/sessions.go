@@ -30,7 +30,7 @@ func (s *Service) SessionItems(secret string) (keys.Items, error) {
 }
 
 func callerOf(session keys.Session) Caller {
-	return Caller{name: session.Name, person: session.Person, role: session.Role}
+	return Caller{name: session.Name, person: session.Person, role: session.Role, sessionID: session.ID}
 }
 
 // SignInWithKey starts a session of the console for whoever has a key's secret, and returns the session's secret.
@@ -76,7 +76,7 @@ func (s *Service) CreateSignInLink(ctx context.Context, caller Caller) (string, 
 	if err := caller.Check(keys.Manage); err != nil {
 		return "", err
 	}
-	return s.signIn(ctx, keys.Session{Name: caller.name, Role: keys.Admin, Link: true})
+	return s.signIn(ctx, keys.Session{Name: caller.withoutKey().name, Role: keys.Admin, Link: true})
 }
 
 // SignInWithLink starts a session for whoever has a link's token, and returns the session's secret.

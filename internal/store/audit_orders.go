@@ -3,6 +3,7 @@ package store
 import (
 	"context"
 	"fmt"
+	"maps"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -16,8 +17,21 @@ import (
 // lastAuditID is SQL for the id of the entry that the session has just recorded.
 const lastAuditID = "currval(pg_get_serial_sequence('settlement.audit', 'id'))"
 
-// RecordAuditOfOrders is RecordAudit for an entry that belongs in the story of each of some orders.
+// PayersOf gives the payers of some attempts, in order and each once.
+func PayersOf(attempts []AttemptKey) []string {
+	payers := map[string]bool{}
+	for _, attempt := range attempts {
+		payers[attempt.Payer] = true
+	}
+	return slices.Sorted(maps.Keys(payers))
+}
+
+// RecordAuditOfOrders is RecordAudit for an entry that belongs in the story of each of some orders. It adds their
+// payers to the entry's detail.
 func RecordAuditOfOrders(ctx context.Context, tx postgres.DB, e AuditEntry, attempts []AttemptKey) error {
+	detail := map[string]any{"payers": PayersOf(attempts)}
+	maps.Copy(detail, e.Detail)
+	e.Detail = detail
 	if err := RecordAudit(ctx, tx, e); err != nil {
 		return err
 	}

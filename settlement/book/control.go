@@ -126,7 +126,7 @@ func (tx *Tx) changeOrder(ctx context.Context, c Command, change orderChange) (c
 	if err := approval.Withdraw(ctx, tx, o.subject()); err != nil {
 		return false, err
 	}
-	detail := map[string]any{"attempt": o.Number}
+	detail := map[string]any{"attempt": o.Number, "amount": o.Order.Amount.String()}
 	if c.Action == replace {
 		detail["replaced_by"] = o.Ending.ReplacedBy
 	}
