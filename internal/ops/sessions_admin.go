@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
@@ -20,6 +21,17 @@ const maxPersonLength = 1000
 type SessionPage struct {
 	Sessions []keys.ConsoleSession `json:"sessions"`
 	Next     string                `json:"next,omitempty"`
+}
+
+// Version is for IfUnchanged, and stands for the people who have the sessions. It leaves out the sessions themselves,
+// so that nobody can keep theirs from being ended by signing in again and again.
+func (p SessionPage) Version() string {
+	var names []string
+	for _, session := range p.Sessions {
+		names = append(names, session.Name)
+	}
+	slices.Sort(names)
+	return versionOfTexts(slices.Compact(names)...)
 }
 
 // Sessions lists who is signed in to the console. Unless person is empty, it lists what EndSessionsOf would end.
@@ -115,12 +127,14 @@ func (s *Service) endSessions(
 ) (EndedSessions, error) {
 	var ended []keys.ConsoleSession
 	err := s.commit(ctx, caller, reason, func(tx pgx.Tx, record *record) (err error) {
-		ended, err = keys.EndSessions(ctx, tx, filter)
+		if ended, err = keys.EndSessions(ctx, tx, filter); err != nil {
+			return err
+		}
 		for _, session := range ended {
 			whose := detail{"name": session.Name, "person": session.Person, "role": session.Role}
 			record.audit(action, fmt.Sprint("session:", session.ID), whose)
 		}
-		return err
+		return checkUnchanged(ctx, SessionPage{Sessions: ended}.Version())
 	})
 	if err != nil {
 		return EndedSessions{}, err

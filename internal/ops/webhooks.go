@@ -39,6 +39,9 @@ type WebhookEndpoint struct {
 	DisabledAt   time.Time       `json:"disabled_at,omitzero"`
 	DisabledFor  endpoints.Cause `json:"disabled_for,omitempty" enum:"person,failures,gone,gap"`
 	OverlapUntil time.Time       `json:"overlap_until,omitzero" doc:"Until then an earlier secret signs too."`
+
+	// Version is for IfUnchanged.
+	Version string `json:"-"`
 }
 
 // WebhookFailure describes the attempts that have failed in a row.
@@ -68,6 +71,7 @@ func describeEndpoint(ctx context.Context, db postgres.DB, e endpoints.Endpoint)
 		DisabledAt:   utcOrZero(e.DisabledAt),
 		DisabledFor:  e.DisabledFor,
 		OverlapUntil: utcOrZero(e.OverlapUntil),
+		Version:      e.Version(),
 	}
 	if t := e.Trouble; t.Failures > 0 {
 		described.State = EndpointFailing

@@ -190,10 +190,13 @@ func (s *Service) changeEndpoint(
 		if err := change(tx, &e, record); err != nil {
 			return err
 		}
-		if changed, err = describeEndpoint(ctx, tx, e); err != nil || len(record.entries) == 0 {
-			return err
+		if len(record.entries) > 0 {
+			if err := e.SaveChange(ctx, tx); err != nil {
+				return err
+			}
 		}
-		return e.SaveChange(ctx, tx)
+		changed, err = describeEndpoint(ctx, tx, e)
+		return err
 	})
 	if err != nil {
 		return WebhookEndpoint{}, err
@@ -203,10 +206,13 @@ func (s *Service) changeEndpoint(
 
 func lockEndpoint(ctx context.Context, tx pgx.Tx, caller Caller, name string) (endpoints.Endpoint, error) {
 	e, err := endpoints.Lock(ctx, tx, endpointName(name))
-	if err == nil && !caller.coversEndpoint(e) {
+	if err != nil {
+		return endpoints.Endpoint{}, err
+	}
+	if !caller.coversEndpoint(e) {
 		return endpoints.Endpoint{}, endpoints.NotFound(e.Name)
 	}
-	return e, err
+	return e, checkUnchanged(ctx, e.Version())
 }
 
 // UpdateEndpoint changes where an endpoint's events go, or which it gets from its position on.

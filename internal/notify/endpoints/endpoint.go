@@ -87,6 +87,9 @@ func (e *Endpoint) Filter() (events.Filter, error) {
 	return events.Filter{Payers: e.Payers, Types: types, Audience: events.Audience{Finance: true}}, nil
 }
 
+// Version changes with all that a person does to the endpoint, and when it is disabled. Sending events leaves it alone.
+func (e *Endpoint) Version() string { return fmt.Sprintf("%d.%d.%s", e.id, e.changes, e.DisabledFor) }
+
 // Disabled reports whether nothing is sent to the endpoint.
 func (e *Endpoint) Disabled() bool { return e.DisabledFor != "" }
 
