@@ -91,10 +91,12 @@ var bookTables = []object{
 	table("gateway_uploads", grants{bankReaders: "select, insert, update"}),
 	table("gateway_temporaries", grants{bankReaders: "insert", Gateway: "select, delete"}),
 	// To retry a file that could not be fetched is to forget it.
-	table("gateway_files", grants{bankReaders: "select, update", Gateway: "insert, delete", Operate: "delete"}),
+	table("gateway_files", grants{bankReaders: "select, update", Gateway: "insert, delete", staff: "delete"}),
 
 	// What the bank has said, and what follows from it.
 	table("bank_files", grants{bankReaders: "select, insert"}),
+	table("bank_file_reports", grants{staff: "select", bankReaders: "insert"}),
+	table("bank_results", grants{staff: "select", bankReaders: "insert"}),
 	table("bank_entries", grants{bankReaders: "select, insert"}),
 	table("bank_statements", grants{bankReaders: "select, insert"}),
 	table("bank_evidence", grants{bankReaders: "select, insert", Prune: "update (content)"}),

@@ -8,7 +8,7 @@ import (
 )
 
 // versions are the migrations that the lists of objects were written for. A test keeps them up to date.
-var versions = map[string]int{BookSchema: 39, InboxSchema: 5}
+var versions = map[string]int{BookSchema: 41, InboxSchema: 5}
 
 // refuseOtherVersion keeps the statements of one release from revoking what a later one needs. The lock keeps a
 // migration from running meanwhile, which would miss these roles.
