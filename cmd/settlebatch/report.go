@@ -21,7 +21,7 @@ type reportCmd struct {
 
 	Format string `enum:",table,json,csv,xlsx" default:"" placeholder:"table|json|csv|xlsx" help:"What to write."`
 
-	Section string `enum:"proof,closing,breaks,positions,gaps,days" default:"proof" help:"A CSV file's table: ${enum}."`
+	Section string `enum:"proof,closing,breaks,positions,gaps,days,totals,figures" default:"proof" help:"CSV of ${enum}."`
 
 	Payer []payerFlag `placeholder:"CODE" help:"Only this payer; repeat for more."`
 	Out   string      `placeholder:"FILE" help:"Write to this file. Without --format, its ending says what to write."`
@@ -105,8 +105,12 @@ func (c *reportCmd) write(w io.Writer, format string, report proof.Report) error
 		return writePage(w, func(p *render.Page) {
 			p.Linef("%s", reportHeadline(report))
 			for _, s := range sections {
-				// Each day's lines would bury the answer.
-				if s.Name != "days" {
+				switch s.Name {
+				case "proof":
+					describeSection(p, s)
+					describeTotals(p, report.Totals)
+				case "days", "totals", "figures": // These would bury the answer.
+				default:
 					describeSection(p, s)
 				}
 			}
@@ -136,6 +140,24 @@ func reportHeadline(r proof.Report) string {
 	}
 	breaks := render.Count(r.OpenBreaks, "break is", "breaks are")
 	return fmt.Sprintf("%s in %s, %s: %s %s open.", datesInWords(r.BusinessDate), r.Timezone, state, verdict, breaks)
+}
+
+// describeTotals gives each currency's figures with their counts, and says what requeues and returns have done to them.
+func describeTotals(p *render.Page, totals []proof.ReportFigures) {
+	for _, total := range totals {
+		var rows [][]string
+		for _, row := range total.Statement() {
+			label := row.Label
+			if row.IsPart {
+				label = "  " + label
+			}
+			rows = append(rows, []string{label, render.Number(row.Orders), withThousandsMarks(row.Amount)})
+		}
+		p.Table([]string{"total in " + total.Currency, ">orders", ">amount"}, rows)
+		for _, note := range total.Notes() {
+			p.Linef("%s", note)
+		}
+	}
 }
 
 // describeDays says which business dates a range has, and which of them keep it from being final.

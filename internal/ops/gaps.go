@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"strings"
 
@@ -16,6 +17,37 @@ import (
 // AcceptGaps decides that the proofs go on despite the gaps that verify and the report of a date show, and gives those
 // gaps. It changes no figure, and covers only these amounts. With no open gap it does nothing.
 func (s *Service) AcceptGaps(ctx context.Context, caller Caller, date, reason string) ([]proof.Gap, error) {
+	return s.acceptGaps(ctx, caller, date, reason, func([]proof.Gap) error { return nil })
+}
+
+// ErrGapsChanged is the refusal of AcceptSeenGaps.
+var ErrGapsChanged = errors.New("the open gaps are no longer those that you saw; look again before you decide")
+
+// AcceptSeenGaps is AcceptGaps for one who has seen OpenGaps, and passes their proof.VersionOfGaps. The decision names
+// each gap with its amounts, so it can't cover one that has changed since this check.
+func (s *Service) AcceptSeenGaps(
+	ctx context.Context, caller Caller, date, reason, version string,
+) ([]proof.Gap, error) {
+	return s.acceptGaps(ctx, caller, date, reason, func(gaps []proof.Gap) error {
+		if proof.VersionOfGaps(gaps) != version {
+			return withKind(Refused, ErrGapsChanged)
+		}
+		return nil
+	})
+}
+
+// OpenGaps gives the gaps that AcceptGaps would accept.
+func (s *Service) OpenGaps(ctx context.Context, caller Caller, date string) ([]proof.Gap, error) {
+	if err := caller.CheckForAll(keys.Inspect); err != nil {
+		return nil, err
+	}
+	gaps, err := proof.AllOpenGaps(ctx, s.pool, date)
+	return gaps, refuseWrongClock(err)
+}
+
+func (s *Service) acceptGaps(
+	ctx context.Context, caller Caller, date, reason string, check func([]proof.Gap) error,
+) ([]proof.Gap, error) {
 	caller, err := s.identify(ctx, caller)
 	if err != nil {
 		return nil, err
@@ -29,6 +61,9 @@ func (s *Service) AcceptGaps(ctx context.Context, caller Caller, date, reason st
 	}
 	gaps, err := proof.AllOpenGaps(ctx, s.pool, date)
 	if err != nil {
+		return nil, err
+	}
+	if err := check(gaps); err != nil {
 		return nil, err
 	}
 	if len(gaps) == 0 {

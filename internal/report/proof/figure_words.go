@@ -57,3 +57,43 @@ func (f ReportFigures) Notes() (notes []string) {
 	}
 	return notes
 }
+
+// StatementRow is a term, or a part that explains the term above it.
+type StatementRow struct {
+	Figure Figure
+	Label  string
+	IsPart bool
+	ReportFigure
+}
+
+// Statement gives the six terms, each followed by those of its parts that have anything to explain.
+func (f ReportFigures) Statement() []StatementRow {
+	var rows []StatementRow
+	for _, term := range allTerms {
+		rows = append(rows, StatementRow{Figure: term, Label: term.Label(), ReportFigure: f.Get(term)})
+		rows = append(rows, f.PartsOf(term)...)
+	}
+	return rows
+}
+
+// PartsOf gives the rows that stand under a term in a Statement.
+func (f ReportFigures) PartsOf(term Figure) (rows []StatementRow) {
+	add := func(name Figure, label string) {
+		if !f.Get(name).IsZero() {
+			rows = append(rows, StatementRow{Figure: name, Label: label, IsPart: true, ReportFigure: f.Get(name)})
+		}
+	}
+	switch {
+	case term == Received:
+		add(Requeued, "of which requeued")
+		add(Replacements, "of which replacements")
+	case term == Settled && !f.Paid.equals(f.Settled):
+		rows = append(rows, StatementRow{Figure: Paid, Label: "paid", IsPart: true, ReportFigure: f.Paid})
+		add(Returned, "less returned")
+		add(Reopened, "less reopened")
+	case term == Rejected:
+		add(Returned, "including returned")
+		add(Overturned, "after taking off overturned")
+	}
+	return rows
+}

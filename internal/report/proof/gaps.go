@@ -3,6 +3,8 @@ package proof
 import (
 	"cmp"
 	"context"
+	"crypto/sha256"
+	"encoding/hex"
 	"fmt"
 	"slices"
 	"time"
@@ -44,6 +46,15 @@ func (g Gap) key() string {
 		decimal(g.Closing).value().RatString(), " ", decimal(g.Opening).value().RatString())
 }
 
+// VersionOfGaps changes if a gap is added to the list, leaves it, or has other amounts.
+func VersionOfGaps(gaps []Gap) string {
+	digest := sha256.New()
+	for _, gap := range gaps {
+		digest.Write([]byte(gap.key() + "\n"))
+	}
+	return hex.EncodeToString(digest.Sum(nil)[:12])
+}
+
 // OpenGaps are those that nobody has accepted.
 func (r Report) OpenGaps() []Gap { return withoutAccepted(r.Gaps) }
 
@@ -52,7 +63,7 @@ func (r Report) OpenGaps() []Gap { return withoutAccepted(r.Gaps) }
 func AllOpenGaps(ctx context.Context, pool *pgxpool.Pool, date string) (gaps []Gap, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
-	report, err := Make(ctx, pool, date)
+	report, err := makeDay(ctx, pool, date, withoutPositions)
 	if err != nil {
 		return nil, err
 	}

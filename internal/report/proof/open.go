@@ -175,3 +175,22 @@ func talliesOfOpen(name Figure, parts []ClosingPart) []tally {
 	}
 	return open
 }
+
+// ClosingOf adds up a currency's closing parts over the report's payers, by status and age.
+func (r Report) ClosingOf(currency string) (parts []ClosingPart) {
+	for _, status := range OpenStatuses {
+		for _, age := range Ages {
+			sum := ClosingPart{Currency: currency, Status: status, Age: age}
+			for _, part := range r.Closing {
+				if part.Currency == currency && part.Status == status && part.Age == age {
+					sum.Orders += part.Orders
+					sum.Total = string(decimal(sum.Total).plus(decimal(part.Total)))
+				}
+			}
+			if sum.Orders > 0 {
+				parts = append(parts, sum)
+			}
+		}
+	}
+	return parts
+}

@@ -23,6 +23,16 @@ type TrendDay struct {
 	Totals []ReportFigures
 }
 
+// TotalIn gives the day's total in a currency, which is all zeros if nothing happened in it.
+func (d TrendDay) TotalIn(currency string) ReportFigures {
+	for _, total := range d.Totals {
+		if total.Currency == currency {
+			return total
+		}
+	}
+	return ReportFigures{Currency: currency}.withSameDigits()
+}
+
 // Trend gives the latest business dates, the oldest first. With payers, it has only what is theirs. It stores nothing.
 func Trend(ctx context.Context, pool *pgxpool.Pool, payers []string) ([]TrendDay, error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
