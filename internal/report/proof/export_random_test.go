@@ -23,7 +23,7 @@ var exportSeeds = flag.Uint64("export-seeds", 1, "how many random histories to e
 func (d days) stepForExport(random *rand.Rand, orders *[]settlement.Order) {
 	id := fmt.Sprint(len(*orders))
 	kind := random.IntN(12)
-	if len(*orders) == 0 || kind > 4 {
+	if len(*orders) == 0 || kind > 5 {
 		d.step(random, orders)
 		return
 	}
@@ -55,6 +55,11 @@ func (d days) stepForExport(random *rand.Rand, orders *[]settlement.Order) {
 		d.bankReports(d.batchOf(o), "", pick(random, "ACSC", "ACSC", "RJCT"))
 	case 4:
 		d.bankBooks(o, "debit", random.Int())
+	case 5:
+		dated := booktest.Order(o.Payer, id, 1+random.Int64N(1e6))
+		dated.SettleOn = d.dateOf(-1 - random.IntN(2))
+		d.Submit(dated)
+		*orders = append(*orders, dated)
 	}
 }
 
@@ -74,10 +79,11 @@ func (d days) standings() map[string]string {
 // pastDay is what was seen at the end of a day, before all that came later.
 type pastDay struct {
 	lines     []proof.ReportLine
+	figures   []proof.ReportFigures
 	standings map[string]string
 }
 
-func TestExportOfRandomDaysAddsUpToTheirProofs(t *testing.T) {
+func TestExportAndListsOfRandomDaysAddUpToTheirProofs(t *testing.T) {
 	const dayCount, stepsPerDay = 3, 25
 	for seed := range *exportSeeds {
 		t.Run(fmt.Sprint("seed ", seed), func(t *testing.T) {
@@ -91,10 +97,13 @@ func TestExportOfRandomDaysAddsUpToTheirProofs(t *testing.T) {
 				for range stepsPerDay {
 					d.stepForExport(random, &orders)
 				}
-				seen = append(seen, pastDay{lines: d.report(0).Lines, standings: d.standings()})
+				today := d.report(0)
+				seen = append(seen, pastDay{lines: today.Lines, figures: today.Figures, standings: d.standings()})
 			}
 			check := func(first, last int) {
-				d.expectRangeIsItsDays(d.dateOf(dayCount-1-first), d.dateOf(dayCount-1-last), seen[first:last+1])
+				from, to := d.dateOf(dayCount-1-first), d.dateOf(dayCount-1-last)
+				d.expectRangeIsItsDays(from, to, seen[first:last+1])
+				d.expectFiguresAreTheirOrders(random, d.rangeOf(from, to), seen[first:last+1])
 			}
 			for first := range dayCount {
 				for last := first; last < dayCount; last++ {
