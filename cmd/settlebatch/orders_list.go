@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"reflect"
 	"slices"
 	"strings"
@@ -18,6 +19,7 @@ type ordersListCmd struct {
 	filterFlags  `group:"Filter" set:"statuses=An order's status, or undecided, replaced, closed or all."`
 	Amount       *string `group:"Filter" placeholder:"DECIMAL" help:"Of exactly this amount; give --currency too."`
 	BusinessDate *string `group:"Filter" placeholder:"DATE" help:"In a batch of this business date."`
+	Search       *string `group:"Filter" placeholder:"TEXT" help:"By payee, account, amount, reference or id, or its start."`
 	pageFlags
 }
 
@@ -31,6 +33,9 @@ func (c *ordersListCmd) Run(ctx context.Context, a *app, line *kong.Context) err
 	}
 	filter := c.filter()
 	page, err := service.Orders(ctx, a.user, filter, ops.Paging(c.pageFlags))
+	if field, ok := errors.AsType[*ops.FieldError](err); ok && field.Field == "q" {
+		field.Field = "search"
+	}
 	if err != nil {
 		return asFlagError(ops.NameIDsSingly(err))
 	}
@@ -45,7 +50,9 @@ func (c *ordersListCmd) Run(ctx context.Context, a *app, line *kong.Context) err
 // filter makes the command a list of work. With no condition but a payer it has the pending orders, and "rejected"
 // leaves out those that have been decided, as it does for `orders bulk`.
 func (c *ordersListCmd) filter() ops.OrderFilter {
-	filter := ops.OrderFilter{SetFilter: ops.SetFilter(c.filterFlags), Amount: c.Amount, BusinessDate: c.BusinessDate}
+	filter := ops.OrderFilter{
+		SetFilter: ops.SetFilter(c.filterFlags), Amount: c.Amount, BusinessDate: c.BusinessDate, Text: c.Search,
+	}
 	// Release 8c8e468 takes an empty value for none.
 	for _, flag := range []**string{&filter.Status, &filter.Batch} {
 		if *flag != nil && **flag == "" {
@@ -94,6 +101,9 @@ func describeOrderPage(p *render.Page, page lookup.OrderPage) {
 		}
 		if o.Ending != "" {
 			status += "; " + decision(o)
+		}
+		if o.Matched != "" {
+			status += "; found by its " + o.Matched
 		}
 		rows = append(rows, []string{o.Payer, o.ID, o.Payee, settlement.FormatAmount(o.Amount, o.Currency), status})
 	}

@@ -2,12 +2,16 @@ package ops
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"io"
 	"slices"
 	"strings"
 
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/format/cursor"
 	"example.com/settlebatch/internal/format/render"
+	"example.com/settlebatch/internal/report/export"
 	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement"
@@ -34,6 +38,42 @@ const AnyStatus = "ALL"
 func (s *Service) Orders(
 	ctx context.Context, caller Caller, given OrderFilter, paging Paging,
 ) (lookup.OrderPage, error) {
+	if given.Text != nil {
+		return s.listOrders(ctx, caller, given, paging, lookup.QuickEffort)
+	}
+	return s.listOrders(ctx, caller, given, paging, lookup.UsualEffort)
+}
+
+// ExportOrderList writes all the pages of Orders as one file. After an error, w may have a part of it.
+func (s *Service) ExportOrderList(
+	ctx context.Context, caller Caller, given OrderFilter, format export.Format, w io.Writer,
+) error {
+	if err := caller.CheckForAll(keys.Inspect); err != nil {
+		return err
+	}
+	if format != export.CSV && format != export.XLSX {
+		return invalid("format", "must be csv or xlsx")
+	}
+	filter, err := s.checkListFilter(ctx, caller, given)
+	if err != nil {
+		return err
+	}
+	zone, err := s.Zone(ctx, caller)
+	if err != nil {
+		return err
+	}
+	err = export.OrderList(ctx, s.pool, export.ListQuery{OrderFilter: filter, Format: format, Zone: zone}, w)
+	if errors.Is(err, export.ErrListTooLong) {
+		const advice = "the list has more than %s orders, the most for one file; " +
+			"narrow it, or download the orders of some days from the proof"
+		return withKind(Invalid, fmt.Errorf(advice, render.Number(export.MaxListedOrders)))
+	}
+	return err
+}
+
+func (s *Service) listOrders(
+	ctx context.Context, caller Caller, given OrderFilter, paging Paging, effort lookup.Effort,
+) (lookup.OrderPage, error) {
 	if err := caller.Check(keys.Read); err != nil {
 		return lookup.OrderPage{}, err
 	}
@@ -46,7 +86,7 @@ func (s *Service) Orders(
 	if err != nil {
 		return lookup.OrderPage{}, err
 	}
-	query := lookup.OrderListQuery{OrderFilter: filter, After: after, Limit: paging.Limit, Effort: lookup.UsualEffort}
+	query := lookup.OrderListQuery{OrderFilter: filter, After: after, Limit: paging.Limit, Effort: effort}
 	found, err := lookup.ListOrders(ctx, s.pool, query)
 	if err != nil || found.Next == nil {
 		return lookup.OrderPage{Orders: found.Orders}, err
@@ -59,6 +99,9 @@ func (s *Service) checkListFilter(ctx context.Context, caller Caller, given Orde
 	var r filterReader
 	status := r.anyStatus(given.Status)
 	businessDate := r.date("business_date", given.BusinessDate)
+	for _, amount := range []**string{&given.Amount, &given.MinAmount, &given.MaxAmount} {
+		*amount = plainAmount(*amount)
+	}
 	if given.Amount != nil {
 		if given.MinAmount != nil || given.MaxAmount != nil {
 			r.refuse("amount", "can't be given together with a least or a greatest amount")
@@ -67,9 +110,7 @@ func (s *Service) checkListFilter(ctx context.Context, caller Caller, given Orde
 		given.MinAmount, given.MaxAmount = given.Amount, given.Amount
 	}
 	named := r.named(given.Orders)
-	if r.text("q", given.Text) != "" {
-		r.refuse("q", "can't be used in a filter")
-	}
+	text := r.text("q", given.Text)
 	filter, err := s.readFilter(ctx, caller, &r, given.SetFilter)
 	if err != nil {
 		return filter, err
@@ -80,8 +121,20 @@ func (s *Service) checkListFilter(ctx context.Context, caller Caller, given Orde
 		}
 	}
 	filter.Listed = append(filter.Listed, named...)
-	filter.Status, filter.BusinessDate = status, businessDate
+	filter.Status, filter.BusinessDate, filter.Text = status, businessDate, text
 	return filter, nil
+}
+
+// plainAmount writes 1.234,56 as 1234.56. Any text that has no reading, two, or a sign or a currency stays as it is, to
+// be refused.
+func plainAmount(given *string) *string {
+	if given == nil || strings.Trim(*given, "0123456789 .,'") != "" {
+		return given
+	}
+	if readings, _ := lookup.AmountsIn(*given); len(readings) == 1 {
+		return &readings[0]
+	}
+	return given
 }
 
 // named reads orders that are each given as PAYER/ID. A payer's code has no slash. Each is given back once.

@@ -8,70 +8,86 @@ import (
 	"strings"
 
 	"example.com/settlebatch/internal/access/keys"
+	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/settlement"
 )
 
-// searchRows is how many of a payer's batches a search gives.
-const searchRows = 100
-
-// Found is what a search found.
+// Found is a page of what a search or a filter found.
 type Found struct {
-	// Orders have the text as their id or, if none has, as the reference or the trace number that the bank knows.
-	Orders []lookup.Order
-	// Batches is the batch that has the text as its id, or else the newest ones of the payer that has it as its code.
-	Batches lookup.BatchPage
+	lookup.OrderPage
+	lookup.FoundOthers
+	Amounts    []string `json:"amounts,omitempty" doc:"Each amount that the text was read as. 1,234 has two."`
+	Currency   string   `json:"currency,omitempty" doc:"That of the amounts, if the text names one."`
+	NotIndexed int64    `json:"not_indexed,omitempty" doc:"How many orders are searched slowly, if they are many."`
 }
 
-// Search looks for text among the ids of orders and batches, the bank's references, and the codes of payers.
-func (s *Service) Search(ctx context.Context, caller Caller, text string) (Found, error) {
+// Search looks for a text among orders, and on its first page also among payers, batches and runs.
+func (s *Service) Search(ctx context.Context, caller Caller, text string, paging Paging) (Found, error) {
 	if err := caller.CheckForAll(keys.Inspect); err != nil {
 		return Found{}, err
 	}
 	text = strings.TrimSpace(text)
-	orders, err := lookup.OrdersWithID(ctx, s.pool, text)
-	if err == nil && len(orders) == 0 {
-		orders, err = lookup.OrdersAtBank(ctx, s.pool, text)
+	if text == "" || !postgres.Storable(text) {
+		return Found{OrderPage: lookup.OrderPage{Orders: []lookup.Order{}}}, nil
 	}
-	if err != nil {
-		return Found{}, err
+	found, err := s.BrowseOrders(ctx, caller, OrderFilter{Text: &text}, paging)
+	if err == nil && paging.Cursor == "" {
+		found.FoundOthers, err = lookup.SearchOthers(ctx, s.pool, text)
 	}
-	batches, err := s.searchBatches(ctx, text)
-	return Found{Orders: orders, Batches: batches}, err
+	return found, err
 }
 
-// OrderByAnyName is Order for a person, who may have only the reference or the trace number that the bank quotes.
+// BrowseOrders is Orders for a person who waits for a page. It gives up sooner on filling the page, and says how it has
+// read the filter's text.
+func (s *Service) BrowseOrders(ctx context.Context, caller Caller, f OrderFilter, paging Paging) (Found, error) {
+	if err := caller.CheckForAll(keys.Inspect); err != nil {
+		return Found{}, err
+	}
+	page, err := s.listOrders(ctx, caller, f, paging, lookup.QuickEffort)
+	found := Found{OrderPage: page}
+	if err != nil || f.Text == nil {
+		return found, err
+	}
+	found.Amounts, found.Currency = lookup.AmountsIn(*f.Text)
+	found.NotIndexed, err = lookup.SearchBacklog(ctx, s.pool)
+	return found, err
+}
+
+// OrderByAnyName is Order for a person, who may type its id in another letter case, or have only the reference or the
+// trace number that the bank quotes.
 func (s *Service) OrderByAnyName(ctx context.Context, caller Caller, payer, name string) (lookup.Story, error) {
 	story, notFound := s.Order(ctx, caller, payer, name)
-	if !errors.Is(notFound, lookup.ErrNotFound) {
+	name = strings.TrimSpace(name)
+	code, notACode := settlement.NormalizePayer(payer)
+	if !errors.Is(notFound, lookup.ErrNotFound) || notACode != nil || name == "" || !postgres.Storable(name) {
 		return story, notFound
 	}
-	orders, err := lookup.OrdersAtBank(ctx, s.pool, strings.TrimSpace(name))
+	orders, err := lookup.OrdersAtBank(ctx, s.pool, name)
 	if err != nil {
 		return story, err
 	}
-	code, _ := settlement.NormalizePayer(payer) // One that is no code has no orders.
 	orders = slices.DeleteFunc(orders, func(o lookup.Order) bool { return o.Payer != code })
+	inCommon := "have both gone to the bank under that number"
+	if len(orders) == 0 {
+		inCommon = "differ from it only in letter case"
+		if orders, err = s.ordersInAnyCase(ctx, code, name); err != nil {
+			return story, err
+		}
+	}
 	switch len(orders) {
 	case 0:
 		return story, notFound
 	case 1:
 		return s.Order(ctx, caller, payer, orders[0].ID)
 	}
-	return story, fmt.Errorf("%w; orders %q and %q have both gone to the bank under that number",
-		notFound, orders[0].ID, orders[1].ID)
+	return story, fmt.Errorf("%w; orders %q and %q %s", notFound, orders[0].ID, orders[1].ID, inCommon)
 }
 
-func (s *Service) searchBatches(ctx context.Context, text string) (lookup.BatchPage, error) {
-	batch, err := lookup.FindBatch(ctx, s.pool, text)
-	if err == nil {
-		return lookup.BatchPage{Batches: []lookup.Batch{batch.Batch}}, nil
-	}
-	if !errors.Is(err, lookup.ErrNotFound) {
-		return lookup.BatchPage{}, err
-	}
-	if payer, err := settlement.NormalizePayer(text); err == nil {
-		return lookup.Batches(ctx, s.pool, lookup.BatchQuery{Payers: []string{payer}, Limit: searchRows})
-	}
-	return lookup.BatchPage{}, nil
+// ordersInAnyCase takes the orders with an id from the first page of a search for it.
+func (s *Service) ordersInAnyCase(ctx context.Context, payer, id string) ([]lookup.Order, error) {
+	filter := lookup.OrderFilter{Payer: payer, Text: id}
+	found, err := lookup.ListOrders(ctx, s.pool,
+		lookup.OrderListQuery{OrderFilter: filter, Limit: lookup.MaxLimit, Effort: lookup.QuickEffort})
+	return slices.DeleteFunc(found.Orders, func(o lookup.Order) bool { return !strings.EqualFold(o.ID, id) }), err
 }

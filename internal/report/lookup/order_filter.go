@@ -40,6 +40,8 @@ type OrderFilter struct {
 	HeldFor      settlement.HoldReasons
 	// ReasonCode is a word of the bank's reason for rejecting the order, in upper case.
 	ReasonCode string
+	// Text is what a person typed in the search box. Only a list can have it.
+	Text string `json:",omitempty"`
 }
 
 // ErrTooManyOrders means that a filter finds more orders than its caller can take.
@@ -48,6 +50,9 @@ var ErrTooManyOrders = errors.New("the filter finds too many orders")
 // FilterOrders names the orders that a filter finds for a change, in the order in which they joined their lanes. Of the
 // rejected it takes only the undecided, since no other can be changed.
 func FilterOrders(ctx context.Context, pool *pgxpool.Pool, f OrderFilter, most int) ([]store.OrderKey, error) {
+	if f.Text != "" {
+		return nil, fmt.Errorf("%w: a search can't choose the orders of a change", ErrBadQuery)
+	}
 	if f.Status == settlement.Rejected {
 		f.Status = Undecided
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 	"maps"
+	"slices"
 	"time"
 
 	"github.com/jackc/pgx/v5"
@@ -11,10 +12,12 @@ import (
 
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/store"
+	"example.com/settlebatch/internal/store/search"
 )
 
 // A list of orders has no index of its own, since each one slows intake down. It walks an index that the book has
-// anyway, a stretch at a time, and keeps the orders that match. order_walks.go has the walks.
+// anyway, a stretch at a time, and keeps the orders that match. order_walks.go has the walks, and order_text.go the way
+// through the search index.
 
 // OrderListQuery chooses a page of orders.
 type OrderListQuery struct {
@@ -31,8 +34,12 @@ type Effort struct {
 	Time   time.Duration
 }
 
-// UsualEffort is that of every front end.
-var UsualEffort = Effort{Orders: 50_000, Time: 2 * time.Second}
+var (
+	// UsualEffort is that of the commands and the API.
+	UsualEffort = Effort{Orders: 50_000, Time: 2 * time.Second}
+	// QuickEffort is for a person who waits for a page, and for any search by a text.
+	QuickEffort = Effort{Orders: 10_000, Time: 500 * time.Millisecond}
+)
 
 // OrderList is a page of orders. Next is nil on the last.
 type OrderList struct {
@@ -60,18 +67,46 @@ func ListOrders(ctx context.Context, pool *pgxpool.Pool, q OrderListQuery) (list
 	if err := checkLimit(q.Limit); err != nil {
 		return OrderList{}, err
 	}
+	began := time.Now()
+	text, err := newTextMatcher(ctx, pool, q.Text)
+	if err != nil {
+		return OrderList{}, err
+	}
 	err = listingTx.InTx(ctx, pool, func(tx pgx.Tx) error {
-		s := orderSearch{OrderListQuery: q, tx: tx, began: time.Now()}
-		if list.Next, err = s.run(ctx); err != nil {
-			return err
-		}
-		list.Orders, err = s.describeFound(ctx)
+		s := orderSearch{OrderListQuery: q, tx: tx, text: text, began: began}
+		list, err = s.page(ctx)
 		return err
 	})
 	if err != nil {
 		return OrderList{}, fmt.Errorf("list the orders: %w", err)
 	}
 	return list, nil
+}
+
+// EachListedOrder calls use with every order of a list in turn, as all of them stood at one moment.
+func EachListedOrder(ctx context.Context, pool *pgxpool.Pool, f OrderFilter, use func(Order) error) error {
+	const ordersAtOnce = 10_000
+	text, err := newTextMatcher(ctx, pool, f.Text)
+	if err != nil {
+		return err
+	}
+	return listingTx.InTx(ctx, pool, func(tx pgx.Tx) error {
+		for next := new(OrderPosition); next != nil; {
+			query := OrderListQuery{OrderFilter: f, After: *next, Limit: ordersAtOnce, Effort: UsualEffort}
+			s := orderSearch{OrderListQuery: query, tx: tx, text: text, began: time.Now()}
+			list, err := s.page(ctx)
+			if err != nil {
+				return fmt.Errorf("list the orders: %w", err)
+			}
+			for _, order := range list.Orders {
+				if err := use(order); err != nil {
+					return err
+				}
+			}
+			next = list.Next
+		}
+		return nil
+	})
 }
 
 // orderSearch fills one page. Its After moves on with each stretch.
@@ -81,6 +116,8 @@ type orderSearch struct {
 	began time.Time
 	walk  orderWalk
 	found []foundOrder
+	// text is nil unless the filter has a Text.
+	text *textMatcher
 	// mayTakeShortlist is true of a walk by id, until it has asked for one. It might otherwise pass the whole book.
 	mayTakeShortlist bool
 }
@@ -88,6 +125,7 @@ type orderSearch struct {
 type foundOrder struct {
 	store.AttemptKey
 	position OrderPosition
+	matched  string
 }
 
 // The first stretch has two orders for each row of the page. Each later one is longer, up to Effort.Orders. If the page
@@ -98,19 +136,45 @@ const (
 	rareBeyondPerRow   = 40
 )
 
+func (s *orderSearch) page(ctx context.Context) (list OrderList, err error) {
+	isFirstPage := s.After == OrderPosition{}
+	if err := s.chooseWalk(ctx); err != nil {
+		return list, err
+	}
+	fromIndex, err := s.takesFromIndex(ctx, isFirstPage)
+	if err != nil {
+		return list, err
+	}
+	run := s.run
+	if fromIndex {
+		run = s.runThroughIndex
+	}
+	if list.Next, err = run(ctx); err != nil {
+		return list, err
+	}
+	list.Orders, err = s.describeFound(ctx)
+	return list, err
+}
+
+func (s *orderSearch) isSpent(lookedAt int) bool {
+	return lookedAt >= s.Effort.Orders && time.Since(s.began) >= s.Effort.Time
+}
+
+// cutToLimit drops what was found beyond the page, and gives the position of its last order.
+func (s *orderSearch) cutToLimit() *OrderPosition {
+	s.found = s.found[:s.Limit]
+	return &s.found[s.Limit-1].position
+}
+
 // run gives the position that the next page follows, or nil if there is none.
 func (s *orderSearch) run(ctx context.Context) (next *OrderPosition, err error) {
-	if err := s.chooseWalk(ctx); err != nil {
-		return nil, err
-	}
 	length := min(firstStretchPerRow*s.Limit, s.Effort.Orders)
-	for lookedAt := 0; lookedAt < s.Effort.Orders || time.Since(s.began) < s.Effort.Time; {
+	for lookedAt := 0; !s.isSpent(lookedAt); {
 		if err := s.searchStretch(ctx, length); err != nil {
 			return nil, err
 		}
 		if len(s.found) > s.Limit {
-			s.found = s.found[:s.Limit]
-			return &s.found[s.Limit-1].position, nil
+			return s.cutToLimit(), nil
 		}
 		if atEnd, err := s.passStretch(ctx, length); err != nil || atEnd {
 			return nil, err
@@ -126,22 +190,39 @@ func (s *orderSearch) run(ctx context.Context) (next *OrderPosition, err error) 
 	return &s.After, nil
 }
 
+// allConditions are SQL about an order "o". They are the whole filter but for its Text.
+func (f OrderFilter) allConditions() *filter {
+	conditions := f.conditions()
+	if len(f.Listed) > 0 {
+		conditions.add("(o.payer, o.id) in (select * from "+listedOrders+")", f.listedArgs())
+	}
+	return conditions
+}
+
 // searchStretch adds the matches among the next so many orders. One beyond the limit shows whether there are more.
 func (s *orderSearch) searchStretch(ctx context.Context, length int) error {
-	conditions := s.conditions()
+	conditions := s.allConditions()
 	conditions.add(s.walk.keeps, nil)
-	if len(s.Listed) > 0 {
-		conditions.add("(o.payer, o.id) in (select * from "+listedOrders+")", s.listedArgs())
-	}
 	stretch, args := s.walk.stretch(s.After, length)
 	maps.Copy(args, conditions.args)
-	rows, _ := s.tx.Query(ctx, "select o.payer, o.id, o.attempt, "+s.walk.key+" from "+stretch+conditions.where()+
-		s.walk.orderBy()+limitClause(s.Limit+1-len(s.found)), args)
+	limit := limitClause(s.Limit + 1 - len(s.found))
+	if s.text != nil { // SQL doesn't know which of its rows the text matches.
+		limit = ""
+	}
+	rows, _ := s.tx.Query(ctx, "select o.payer, o.attempt, "+search.FieldColumns+", "+s.walk.key+" from "+stretch+
+		conditions.where()+s.walk.orderBy()+limit, args)
 	one := foundOrder{position: s.After}
-	fields := append([]any{&one.Payer, &one.ID, &one.Attempt}, s.walk.fields(&one.position)...)
-	_, err := pgx.ForEachRow(rows, fields, func() error {
+	var fields search.Fields
+	targets := slices.Concat([]any{&one.Payer, &one.Attempt}, fields.Targets(), s.walk.fields(&one.position))
+	_, err := pgx.ForEachRow(rows, targets, func() error {
+		one.ID = fields.ID
 		inUTC(&one.position.ReadyAt)
-		s.found = append(s.found, one)
+		if s.text != nil {
+			one.matched = s.text.matched(one.Payer, fields)
+		}
+		if s.text == nil || one.matched != "" {
+			s.found = append(s.found, one)
+		}
 		return nil
 	})
 	return err
@@ -168,5 +249,9 @@ func (s *orderSearch) describeFound(ctx context.Context) ([]Order, error) {
 		lateral (
 			select * from settlement.order_records where (payer, id, attempt) = (k.payer, k.id, k.attempt) limit 1) o`),
 		store.Args{"payers": payers, "ids": ids, "attempts": attempts})
-	return pgx.CollectRows(rows, scanOrder)
+	orders, err := pgx.CollectRows(rows, scanOrder)
+	for i := range orders {
+		orders[i].Matched = s.found[i].matched
+	}
+	return orders, err
 }

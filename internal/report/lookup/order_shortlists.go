@@ -6,6 +6,7 @@ import (
 	"slices"
 
 	"example.com/settlebatch/internal/store"
+	"example.com/settlebatch/internal/store/search"
 	"example.com/settlebatch/settlement"
 )
 
@@ -14,6 +15,12 @@ import (
 
 // maxShortlist is the most rows that are worth sorting for each page.
 const maxShortlist = 250_000
+
+// The search index is slower to read than another. A step of it reads up to 64 blocks of keys.
+const (
+	maxShortlistFromIndex = 10_000
+	maxStepsForShortlist  = 100
+)
 
 // shortlist is a query for the payers and ids of all the orders that a filter can find, and maybe of others.
 type shortlist struct {
@@ -24,18 +31,78 @@ type shortlist struct {
 // takeShortlist lets a walk by id go on through a shortlist, if the filter has one that is short enough.
 func (s *orderSearch) takeShortlist(ctx context.Context) error {
 	s.mayTakeShortlist = false
-	for _, list := range s.shortlists() {
+	fromIndex, err := s.shortlistsFromIndex(ctx)
+	if err != nil {
+		return err
+	}
+	_, err = s.takeFirstWithin(ctx, append(fromIndex, s.shortlists()...), maxShortlist)
+	return err
+}
+
+// takeFirstWithin takes the first of the shortlists that has at most so many rows.
+func (s *orderSearch) takeFirstWithin(ctx context.Context, lists []shortlist, most int) (taken bool, err error) {
+	for _, list := range lists {
 		var rows int
-		count := "select count(*) from (" + list.sql + limitClause(maxShortlist+1) + ") listed"
+		count := "select count(*) from (" + list.sql + limitClause(most+1) + ") listed"
 		if err := s.tx.QueryRow(ctx, count, list.args).Scan(&rows); err != nil {
-			return err
+			return false, err
 		}
-		if rows <= maxShortlist {
-			s.walk = walkShortlist(list, s.payers())
-			return nil
+		if rows <= most {
+			s.walk, s.mayTakeShortlist = walkShortlist(list, s.payers()), false
+			return true, nil
 		}
 	}
-	return nil
+	return false, nil
+}
+
+// shortlistsFromIndex asks the search index for the filter's reference, account, payee or amount. It gives one
+// shortlist, or none if too many orders have that value or wait to be indexed.
+func (s *orderSearch) shortlistsFromIndex(ctx context.Context) ([]shortlist, error) {
+	terms, hasTerms, err := s.rangeOfExactValue(ctx)
+	if err != nil || !hasTerms {
+		return nil, err
+	}
+	finder, err := search.NewFinder(ctx, s.tx, s.indexScope([]search.TermRange{terms}), search.Top)
+	if err != nil {
+		return nil, err
+	}
+	var payers, ids []string
+	for steps := 0; finder.Below > 0; steps++ {
+		if len(ids) > maxShortlistFromIndex || steps > maxStepsForShortlist {
+			return nil, nil
+		}
+		entries, err := finder.Next(ctx, maxShortlistFromIndex)
+		if err != nil {
+			return nil, err
+		}
+		for _, entry := range entries {
+			payers, ids = append(payers, entry.Payer), append(ids, entry.ID)
+		}
+	}
+	return []shortlist{{
+		sql:  "select * from unnest(@proposed_payers::text[], @proposed_ids::text[]) k (payer, id)",
+		args: store.Args{"proposed_payers": payers, "proposed_ids": ids},
+	}}, nil
+}
+
+// rangeOfExactValue takes the filter's value that is likely to be the rarest.
+func (s *orderSearch) rangeOfExactValue(ctx context.Context) (terms search.TermRange, ok bool, err error) {
+	if terms, ok := search.TextRange(s.Reference); ok {
+		return terms, true, nil
+	}
+	if terms, ok := search.AccountRange(s.Account); ok {
+		return terms, true, nil
+	}
+	if terms, ok := search.TextRange(s.Payee); ok {
+		return terms, true, nil
+	}
+	if s.MinAmount == "" || s.MinAmount != s.MaxAmount {
+		return terms, false, nil
+	}
+	// A pruned order is still listed by its amount, which the index no longer has.
+	err = s.tx.QueryRow(ctx, "select not exists (select from settlement.batch_states where pruned_at is not null)").
+		Scan(&ok)
+	return search.AmountRange(s.MinAmount, s.Currency), ok, err
 }
 
 // shortlists gives those that other indexes can supply, starting with what is likely to be the shortest.

@@ -22,6 +22,8 @@ type OrderPosition struct {
 	Event int64 `json:"e,omitzero"`
 	// SeqsBelow is above the seq of every order that the book had at the first page.
 	SeqsBelow int64 `json:"b,omitzero"`
+	// Number is that of an entry in the search index.
+	Number int64 `json:"n,omitzero"`
 }
 
 // positionByID is an order's place in a list that goes by payer and id.

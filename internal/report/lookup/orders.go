@@ -45,6 +45,8 @@ type Order struct {
 	Version      string            `json:"version" doc:"Changes whenever the order does. An action may carry it."`
 	ScreenedBy   string            `json:"screened_by,omitempty" doc:"The key of the screening service that passed it."`
 	HeldAgain    bool              `json:"held_again,omitempty" doc:"It is held, but was released once before."`
+
+	Matched string `json:"matched,omitempty" db:"-" doc:"What a search found it by, such as: payee, amount."`
 }
 
 // heldAgain is SQL about a row o of order_records. If it is true, what intake held the order for has been dealt with,
@@ -166,22 +168,4 @@ func FindOrder(ctx context.Context, pool *pgxpool.Pool, payer, id string) (Order
 		return Order{}, notFound
 	}
 	return orders[0], nil
-}
-
-// OrdersWithID finds the latest attempt of the order with this id, for up to a hundred payers that have one.
-func OrdersWithID(ctx context.Context, pool *pgxpool.Pool, id string) ([]Order, error) {
-	if !postgres.Storable(id) {
-		return nil, nil
-	}
-	return describeOrders(ctx, pool, `
-		-- No index starts with the id, so this hops through the key from one payer to the next.
-		with recursive everyone (payer) as (
-			select min(payer) from settlement.order_records
-			union all
-			select (select min(payer) from settlement.order_records where payer > e.payer)
-			from everyone e where payer is not null)
-		select o.*
-		from everyone e, lateral (`+latestAttemptNamed("e.payer")+`) o
-		limit 100`,
-		store.Args{"id": id})
 }

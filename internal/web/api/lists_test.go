@@ -24,7 +24,6 @@ var notLists = map[string]string{
 	"/v1/doctor":    "a report",
 	"/v1/settings":  "the settings",
 	"/v1/reconcile": "a report",
-	"/v1/search":    "the best few matches",
 	"/v1/schedule":  "it is endless, and takes from and count",
 }
 

@@ -32,7 +32,7 @@ func (s *server) addOperationsRoutes() {
 	addRoute(s, route{
 		id:        "search",
 		pattern:   "GET /v1/search",
-		summary:   "Find orders by their id, or by the reference or trace number that the bank quotes",
+		summary:   "Find orders by payee, account, amount, reference or id, and payers, batches and runs",
 		timeLimit: readTimeLimit,
 	}, s.search)
 	s.addMessageRoute()
@@ -50,13 +50,13 @@ func (s *server) verify(ctx context.Context, caller ops.Caller, _ *struct{}) (ve
 
 type searchQuery struct {
 	Text string `query:"text" required:"true" minLength:"1" maxLength:"200"`
+	Paging
 }
 
-type foundOrders struct {
-	Orders []lookup.Order `json:"orders" doc:"Those of up to 100 payers."`
-}
+// foundOrders has the payers, batches and runs on its first page only.
+type foundOrders ops.Found
 
 func (s *server) search(ctx context.Context, caller ops.Caller, in *searchQuery) (foundOrders, error) {
-	found, err := s.ops.Search(ctx, caller, in.Text)
-	return foundOrders{Orders: append([]lookup.Order{}, found.Orders...)}, err
+	found, err := s.ops.Search(ctx, caller, in.Text, ops.Paging(in.Paging))
+	return foundOrders(found), err
 }

@@ -35,6 +35,7 @@ type orderListQuery struct {
 	HeldFor      string   `query:"held_for" doc:"A reason for which intake held it, such as duplicate."`
 	ReasonCode   string   `query:"reason_code" doc:"The bank's code for rejecting it, such as AM04."`
 	IDs          []string `query:"id,explode" maxItems:"1000" doc:"It may be repeated, and needs a payer."`
+	Text         string   `query:"q" doc:"Any text that GET /v1/search takes."`
 	Paging
 }
 
@@ -42,6 +43,7 @@ func (s *server) listOrders(ctx context.Context, caller ops.Caller, in *orderLis
 	filter := ops.OrderFilter{
 		Amount:       unlessEmpty(in.Amount),
 		BusinessDate: unlessEmpty(in.BusinessDate),
+		Text:         unlessEmpty(in.Text),
 		SetFilter: ops.SetFilter{
 			Status:       unlessEmpty(in.Status),
 			Payer:        unlessEmpty(in.Payer),
