@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
+	"golang.org/x/sync/singleflight"
 
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/config"
@@ -43,6 +44,7 @@ type Service struct {
 	log      *slog.Logger
 	turns    *fair.Slots
 	blocked  blockedRequests
+	probes   singleflight.Group
 
 	engineMutex sync.Mutex
 	// started is nil until an operation needs Kafka.

@@ -28,13 +28,19 @@ func With(ctx context.Context, id string) context.Context {
 	return context.WithValue(ctx, contextKey{}, id)
 }
 
+// Of gives the id that a context has, or "".
+func Of(ctx context.Context) string {
+	id, _ := ctx.Value(contextKey{}).(string)
+	return id
+}
+
 // Logged returns a handler that adds request_id to each line whose context has one, and passes it on.
 func Logged(next slog.Handler) slog.Handler { return handler{next} }
 
 type handler struct{ slog.Handler }
 
 func (h handler) Handle(ctx context.Context, line slog.Record) error {
-	if id, ok := ctx.Value(contextKey{}).(string); ok {
+	if id := Of(ctx); id != "" {
 		line = line.Clone()
 		line.AddAttrs(slog.String("request_id", id))
 	}

@@ -26,7 +26,8 @@ type Config struct {
 	// Metrics gets the API's metrics, and is what /metrics shows.
 	Metrics *prometheus.Registry
 	Logger  *slog.Logger
-	// Pages are more routes, which check their callers themselves.
+	// Pages are more routes, which check their callers themselves. The one for "/" gets only what a browser asks for
+	// outside /v1 and no other route takes.
 	Pages map[string]http.HandlerFunc
 }
 
@@ -77,7 +78,11 @@ func New(service *ops.Service, config Config) *Gate {
 	s.finishDocument()
 	s.addMonitoringRoutes()
 	for pattern, page := range config.Pages {
-		gate.handle(pattern, public, page)
+		if pattern == "/" {
+			gate.noSuchPage = page
+		} else {
+			gate.handle(pattern, public, page)
+		}
 	}
 	return gate
 }

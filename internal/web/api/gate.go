@@ -25,7 +25,9 @@ type Gate struct {
 	// Patterns are all of its routes.
 	Patterns []string
 
-	mux               *http.ServeMux
+	mux *http.ServeMux
+	// noSuchPage is nil if there is no console.
+	noSuchPage        http.HandlerFunc
 	ops               *ops.Service
 	requests          *requestLog
 	requestsPerSecond int
@@ -80,8 +82,23 @@ func (g *Gate) answer(w *responseWriter, r *http.Request) (whole bool) {
 			w.answerWith(p)
 		}
 	}()
-	g.mux.ServeHTTP(w, r)
+	if g.isLostBrowser(r) {
+		w.routed = true
+		g.noSuchPage(w, r)
+	} else {
+		g.mux.ServeHTTP(w, r)
+	}
 	return true
+}
+
+// isLostBrowser is true of a person who has asked for a page that the console doesn't have.
+func (g *Gate) isLostBrowser(r *http.Request) bool {
+	isForAPI := strings.HasPrefix(r.URL.Path, "/v1/")
+	if isForAPI || g.noSuchPage == nil || !strings.Contains(r.Header.Get("Accept"), "text/html") {
+		return false
+	}
+	_, pattern := g.mux.Handler(r)
+	return pattern == ""
 }
 
 // HandleFunc adds a route of the API.

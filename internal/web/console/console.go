@@ -53,6 +53,7 @@ var routes = slices.Concat(
 )
 
 var frameRoutes = []route{
+	{"/", public, visit.noSuchPage},
 	{"GET " + stylesheetPath, public, visit.stylesheet},
 	{"GET " + answersPath + "{id}", keys.Inspect, visit.storedAnswer},
 }

@@ -51,22 +51,35 @@ type visit struct {
 func (c *console) guard(permission keys.Permission, handle handler) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		setSecurityHeaders(w.Header())
-		v := visit{Request: r, w: w, console: c, ops: c.ops, status: http.StatusOK}
-		err := v.serve(permission, handle)
-		if errors.Is(err, errNoSession) {
-			http.Redirect(w, r, "/sign-in", http.StatusSeeOther)
-		} else if err != nil {
+		ctx, giveUp := context.WithCancelCause(context.WithoutCancel(r.Context()))
+		defer giveUp(nil)
+		contested := newContestedWriter(w)
+		v := visit{Request: r.WithContext(ctx), w: contested, console: c, ops: c.ops, status: http.StatusOK}
+		defer v.watchPostgres(contested, giveUp)()
+
+		// The second click of a double click makes the browser drop the first request, which has to finish all the
+		// same. Only a read ends when the browser has gone.
+		if r.Method != http.MethodPost {
+			defer context.AfterFunc(r.Context(), func() { giveUp(nil) })()
+		}
+		if err := v.serve(permission, handle); err != nil {
+			v.skipUnreadUpload(r.Body)
 			v.showError(err)
 		}
 	}
 }
 
-// serve returns errNoSession if the visitor has to sign in.
 func (v *visit) serve(permission keys.Permission, handle handler) error {
-	request := v.Context()
-	ctx, cancel := context.WithTimeout(request, pageTimeout)
+	timeout := pageTimeout
+	if v.Method == http.MethodPost {
+		timeout = uploadTimeout + formTimeout
+		// A server that has no deadline needs none moved.
+		_ = http.NewResponseController(v.w).SetWriteDeadline(time.Now().Add(timeout))
+	}
+	ctx, cancel := context.WithTimeout(v.Context(), timeout)
 	defer cancel()
 	v.Request = v.WithContext(ctx)
+
 	if err := v.admit(permission); err != nil {
 		return err
 	}
@@ -80,16 +93,10 @@ func (v *visit) serve(permission keys.Permission, handle handler) error {
 	if err := v.readForm(); err != nil {
 		return err
 	}
-	if !v.sendsForm() {
-		return handle(*v)
+	if v.sendsForm() {
+		return v.carryOutOnce(handle)
 	}
-	// A server that has no deadline needs none moved.
-	_ = http.NewResponseController(v.w).SetWriteDeadline(time.Now().Add(formTimeout + time.Minute))
-	// The second click of a double click makes the browser drop the first request, which has to finish all the same.
-	ctx, cancel = context.WithTimeout(context.WithoutCancel(request), formTimeout)
-	defer cancel()
-	v.Request = v.WithContext(ctx)
-	return v.carryOutOnce(handle)
+	return handle(*v)
 }
 
 func setSecurityHeaders(header http.Header) {

@@ -10,9 +10,9 @@ import (
 )
 
 const (
-	doneCookie = "settlebatch_done"
-	// maxDoneBytes keeps the cookie within what browsers store.
-	maxDoneBytes = 2000
+	noticeCookie = "settlebatch_notice"
+	// maxNoticeBytes keeps the cookie within what browsers store.
+	maxNoticeBytes = 2000
 )
 
 // notice stands above a page, and says what became of the form that led to it.
@@ -43,28 +43,33 @@ func (v visit) showAgain(err error, formPage handler) error {
 
 // done answers a form that was carried out. The page at path shows the text, once.
 func (v visit) done(path, text string) error {
-	if len(text) > maxDoneBytes {
-		text = strings.ToValidUTF8(text[:maxDoneBytes], "") + "…"
+	return v.goWithNotice(path, notice{Text: text, Tone: "good"})
+}
+
+func (v visit) goWithNotice(path string, n notice) error {
+	if len(n.Text) > maxNoticeBytes {
+		n.Text = strings.ToValidUTF8(n.Text[:maxNoticeBytes], "") + "…"
 	}
-	sealed := v.items.Seal(doneCookie, []byte(text))
-	v.setCookie(doneCookie, base64.RawURLEncoding.EncodeToString(sealed), time.Minute)
+	sealed := v.items.Seal(noticeCookie, []byte(n.Tone+" "+n.Text))
+	v.setCookie(noticeCookie, base64.RawURLEncoding.EncodeToString(sealed), time.Minute)
 	return v.goTo(path)
 }
 
-// takeDone gives the notice that done left, if any. One that another session left can't be opened, and is dropped.
-func (v visit) takeDone() notice {
-	cookie, err := v.Cookie(doneCookie)
+// takeNotice gives what goWithNotice left, if any. One that another session left can't be opened, and is dropped.
+func (v visit) takeNotice() notice {
+	cookie, err := v.Cookie(noticeCookie)
 	if err != nil || v.Method != http.MethodGet {
 		return notice{}
 	}
-	v.removeCookie(doneCookie)
+	v.removeCookie(noticeCookie)
 	sealed, err := base64.RawURLEncoding.DecodeString(cookie.Value)
 	if err != nil {
 		return notice{}
 	}
-	text, err := v.items.Open(doneCookie, sealed)
+	opened, err := v.items.Open(noticeCookie, sealed)
 	if err != nil {
 		return notice{}
 	}
-	return notice{Text: string(text), Tone: "good"}
+	tone, text, _ := strings.Cut(string(opened), " ")
+	return notice{Text: text, Tone: tone}
 }

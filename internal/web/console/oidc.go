@@ -24,8 +24,9 @@ func (v visit) goToProvider() error {
 	}
 	address, c, err := v.console.Provider.Begin(v.Context())
 	if err != nil {
-		return v.notSignedIn(err)
+		return v.showSignIn(wayBackIn(v.Form), v.notSignedIn(err))
 	}
+	v.rememberWayBack()
 	v.setCookie(challengeCookie, c.State+" "+c.Nonce+" "+c.Verifier, idp.ChallengeLife)
 	return v.goTo(address)
 }
@@ -37,19 +38,21 @@ func (v visit) backFromProvider() error {
 	}
 	// The address has the code, which must not be passed on to whatever the browser loads next.
 	v.w.Header().Set("Referrer-Policy", "no-referrer")
+	back := v.takeWayBack()
 	signIn, err := v.console.Provider.Finish(v.Context(), v.takeChallenge(), v.URL.Query())
 	if err != nil {
-		return v.notSignedIn(err)
+		return v.showSignIn(back, v.notSignedIn(err))
 	}
 	secret, err := v.ops.SignInWithProvider(v.Context(), signIn.Who, signIn.Groups)
 	if ops.KindOf(err) == ops.Forbidden {
 		v.console.Logger.WarnContext(v.Context(), "somebody with none of the groups was refused the console",
 			"person", signIn.Who.Person(), "claim", v.console.Provider.RolesClaim, "groups", len(signIn.Groups))
+		return v.showSignIn(back, v.messageFor(err))
 	}
 	if err != nil {
 		return err
 	}
-	return v.enter(secret)
+	return v.enter(secret, back)
 }
 
 // takeChallenge reads the challenge's cookie and removes it, since it serves only once. Without one it returns the zero
@@ -67,7 +70,7 @@ func (v visit) takeChallenge() (c idp.Challenge) {
 }
 
 // notSignedIn logs the cause. The page has only words of ours, never the provider's.
-func (v visit) notSignedIn(why error) error {
+func (v visit) notSignedIn(why error) *message {
 	if errors.Is(why, idp.ErrNotStartedHere) {
 		return refuse(http.StatusUnauthorized, "This sign-in did not start here, or took too long. Try again.")
 	}

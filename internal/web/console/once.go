@@ -1,7 +1,6 @@
 package console
 
 import (
-	"context"
 	"crypto/rand"
 	"crypto/sha256"
 	"errors"
@@ -26,6 +25,8 @@ const (
 	answersPath = "/answers/"
 	// answerPoll is how often a repeat looks for the first request's answer.
 	answerPoll = 50 * time.Millisecond
+	// answerPatience is how long it does so.
+	answerPatience = time.Minute
 )
 
 // onceInput is the template function "once". Every form that is posted from a session needs it.
@@ -63,28 +64,25 @@ func (v visit) sendsForm() bool {
 // carryOutOnce answers a form.
 func (v visit) carryOutOnce(handle handler) error {
 	form := v.formDigest()
-	claimed, err := v.items.Claim(v.Context(), form)
-	if err != nil {
-		return err
-	}
-	if !claimed {
-		first, err := v.awaitAnswer(form)
-		if errors.Is(err, keys.ErrNoItem) {
-			// The first was refused, and things may have changed since.
-			if claimed, err = v.items.Claim(v.Context(), form); err == nil && !claimed {
-				return errOutcomeUnknown
-			}
-		}
+	// If the first request is refused, it gives up its claim, and a repeat is judged afresh.
+	for range 2 {
+		claimed, err := v.items.Claim(v.Context(), form)
 		if err != nil {
 			return err
 		}
-		if !claimed {
-			first.sendTo(v.w)
+		if claimed {
+			v.carryOut(form, handle).sendTo(v.w)
 			return nil
 		}
+		first, err := v.awaitAnswer(form)
+		if err == nil {
+			first.sendTo(v.w)
+		}
+		if !errors.Is(err, keys.ErrNoItem) {
+			return err
+		}
 	}
-	v.carryOut(form, handle).sendTo(v.w)
-	return nil
+	return errOutcomeUnknown
 }
 
 var errOutcomeUnknown = &message{
@@ -149,15 +147,16 @@ func (v visit) atItsOwnAddress(given *answer) (*answer, error) {
 func (v visit) awaitAnswer(form string) (*answer, error) {
 	poll := time.NewTicker(answerPoll)
 	defer poll.Stop()
+	tooLong := time.After(answerPatience)
 	for {
 		var first answer
 		err := v.kept(form, &first)
-		if !errors.Is(err, keys.ErrNotFilled) && !errors.Is(err, context.DeadlineExceeded) {
+		if !errors.Is(err, keys.ErrNotFilled) {
 			return &first, err
 		}
 		select {
 		case <-poll.C:
-		case <-v.Context().Done():
+		case <-tooLong:
 			return nil, errOutcomeUnknown
 		}
 	}

@@ -98,7 +98,7 @@ func (v visit) show(file, title string, data any) error {
 	p := v.newPage(title, data)
 	p.Zone = zone
 	if p.Notice.Text == "" {
-		p.Notice = v.takeDone()
+		p.Notice = v.takeNotice()
 	}
 	return v.render(v.status, file, p)
 }

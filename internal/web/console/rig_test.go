@@ -113,5 +113,6 @@ func cookies(answer *httptest.ResponseRecorder) string {
 }
 
 func sendsToSignIn(answer *httptest.ResponseRecorder) bool {
-	return answer.Code == http.StatusSeeOther && answer.Header().Get("Location") == "/sign-in"
+	path, _, _ := strings.Cut(answer.Header().Get("Location"), "?")
+	return answer.Code == http.StatusSeeOther && path == "/sign-in"
 }

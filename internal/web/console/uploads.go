@@ -8,6 +8,7 @@ import (
 	"mime"
 	"mime/multipart"
 	"net/http"
+	"strings"
 	"time"
 
 	"example.com/settlebatch/internal/access/keys"
@@ -75,6 +76,13 @@ func (v *visit) readUpload() error {
 	}
 	v.MultipartForm.File = nil // Its copies of the files are no longer needed.
 	return nil
+}
+
+// skipUnreadUpload reads what is left of a refused upload. A browser that is cut off shows its own error, not our page.
+func (v visit) skipUnreadUpload(body io.Reader) {
+	if strings.HasPrefix(v.Header.Get("Content-Type"), "multipart/") {
+		_, _ = io.CopyN(io.Discard, body, 4*maxUploadBytes) // The refusal is sent however this ends.
+	}
 }
 
 func contentOf(header *multipart.FileHeader) ([]byte, error) {
