@@ -2,6 +2,8 @@ package main
 
 import (
 	"context"
+	"encoding/json"
+	"errors"
 	"fmt"
 	"os"
 	"strings"
@@ -95,7 +97,7 @@ func (s *site) liveDay(ctx context.Context, srv *server, day, first, end int) er
 	if err := srv.submitToSuppliers(first, afterClose-first); err != nil {
 		return err
 	}
-	if err := s.command(ctx, new(any), "close", "--reason", "bench"); err != nil {
+	if err := s.closeByHand(ctx); err != nil {
 		return err
 	}
 	const allConsumed = "select not exists (select from settlement.batch_states where consumed_at is null)"
@@ -105,7 +107,17 @@ func (s *site) liveDay(ctx context.Context, srv *server, day, first, end int) er
 	return srv.submitToSuppliers(afterClose, end-afterClose)
 }
 
-// hearFromBank reads a status report on every batch that is unanswered. Their orders are all before the one numbered end.
+// closeByHand closes a window. If Kafka is slow to take its batches, it leaves them to serve's reconcile job.
+func (s *site) closeByHand(ctx context.Context) error {
+	out, err := s.settlebatch(ctx, "close", "--reason", "bench", "--json").Output()
+	var window struct{ Closed bool }
+	if json.Unmarshal(out, &window) != nil || !window.Closed {
+		return errors.Join(fmt.Errorf("the window did not close: %.500s", out), err)
+	}
+	return nil
+}
+
+// hearFromBank reads a status report on every unanswered batch. Their orders are all before the one numbered end.
 func (s *site) hearFromBank(ctx context.Context, end int) (rejected int, err error) {
 	rows, _ := s.db.Query(ctx, "select id, payer, order_count from settlement.batches where status = 'CONSUMED'")
 	batchOfPayer := map[string]string{}
