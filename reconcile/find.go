@@ -138,8 +138,19 @@ func (p *pass) watchedGroups(ctx context.Context) (groups []string, err error) {
 	return groups, nil
 }
 
+// patience bounds each reading of Kafka.
+func (p *pass) patience() time.Duration {
+	if p.KafkaPatience > 0 {
+		return p.KafkaPatience
+	}
+	return kafkaTimeout
+}
+
+// gaveUpOnKafka is true if the run is in a hurry, and Kafka is silent or down. A broker's refusal is neither.
+func (p *pass) gaveUpOnKafka() bool { return p.KafkaPatience > 0 && kafka.IsUnreachable(p.topic.err) }
+
 func (p *pass) readTopic(ctx context.Context, groups []string) {
-	ctx, cancel := context.WithTimeout(ctx, kafkaTimeout)
+	ctx, cancel := context.WithTimeout(ctx, p.patience())
 	defer cancel()
 	p.topic.next = map[string]map[int32]int64{}
 	p.topic.err = p.cluster.With(ctx, func(client *kafka.Client) (err error) {
@@ -157,14 +168,20 @@ func (p *pass) readTopic(ctx context.Context, groups []string) {
 
 // checkTopic freezes the payers that have batches on the topic which the book doesn't know.
 func (p *pass) checkTopic(ctx context.Context) {
-	if p.topic.err == nil {
-		p.topic.err = p.publisher.CheckTopic(ctx)
+	if p.topic.err != nil {
+		return
 	}
+	if p.KafkaPatience > 0 {
+		var cancel context.CancelFunc
+		ctx, cancel = context.WithTimeout(ctx, p.KafkaPatience)
+		defer cancel()
+	}
+	p.topic.err = p.publisher.CheckTopic(ctx)
 }
 
 func (p *pass) catchUp(ctx context.Context, db postgres.DB) {
 	if p.topic.err == nil {
-		p.topic.err = p.readReceipts(ctx, db, p.settings)
+		p.topic.err = p.readReceipts(ctx, db, p.settings, p.patience())
 	}
 }
 

@@ -30,9 +30,9 @@ type receiptsTopic struct {
 
 // locateReceipts also gives the offsets from which to read on.
 func (r *Reconciler) locateReceipts(
-	ctx context.Context, db postgres.DB, settings book.Settings,
+	ctx context.Context, db postgres.DB, settings book.Settings, patience time.Duration,
 ) (topic receiptsTopic, from map[int32]int64, err error) {
-	askCtx, cancel := context.WithTimeout(ctx, kafkaTimeout)
+	askCtx, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	topic = receiptsTopic{name: settings.ReceiptsTopic, source: settings.Source}
 	topic.id, err = r.cluster.TopicID(askCtx, topic.name)
@@ -51,7 +51,7 @@ func (r *Reconciler) followReceipts(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	topic, from, err := r.locateReceipts(ctx, r.pool, settings)
+	topic, from, err := r.locateReceipts(ctx, r.pool, settings, kafkaTimeout)
 	if err != nil {
 		return err
 	}
@@ -67,20 +67,22 @@ func (r *Reconciler) followReceipts(ctx context.Context) error {
 }
 
 // readReceipts records the receipts that are waiting. A long backlog may take its time, so long as Kafka keeps sending.
-func (r *Reconciler) readReceipts(ctx context.Context, db postgres.DB, settings book.Settings) error {
-	topic, from, err := r.locateReceipts(ctx, db, settings)
+func (r *Reconciler) readReceipts(
+	ctx context.Context, db postgres.DB, settings book.Settings, patience time.Duration,
+) error {
+	topic, from, err := r.locateReceipts(ctx, db, settings, patience)
 	if err != nil {
 		return err
 	}
 	readCtx, cancel := context.WithCancel(ctx)
 	defer cancel()
-	stalled := time.AfterFunc(kafkaTimeout, cancel)
+	stalled := time.AfterFunc(patience, cancel)
 	defer stalled.Stop()
 	reading := kafka.Reading{Topic: topic.name, From: from}
 	err = r.cluster.Read(readCtx, reading, func(records []kafka.Record) error {
 		// The time spent in PostgreSQL doesn't count.
 		stalled.Stop()
-		defer stalled.Reset(kafkaTimeout)
+		defer stalled.Reset(patience)
 		return r.recordReceipts(ctx, db, topic, records)
 	})
 	if err != nil {

@@ -87,7 +87,15 @@ type Options struct {
 	Reason string
 	// DryRun sends nothing and only records what the topics show.
 	DryRun bool
+	// KafkaPatience, if above zero, is for a person who waits at a screen. It limits each reading of Kafka, and the
+	// run tries no send if Kafka is silent or down. The report's KafkaUnreachable then says so.
+	KafkaPatience time.Duration
+	// IfVersion, if set, is the Version of a preview. The run returns ErrChanged if it would send other batches.
+	IfVersion string
 }
+
+// ErrChanged means that a run sent nothing, since it would not have sent what its preview showed.
+var ErrChanged = errors.New("the batches to send are no longer those of the preview")
 
 // Once is an operator's run. Unlike the job, it doesn't wait for a back-off.
 func (r *Reconciler) Once(ctx context.Context, options Options) (Report, error) {
@@ -118,13 +126,18 @@ func (r *Reconciler) Preview(ctx context.Context, olderThan *time.Duration) (Rep
 	return r.run(ctx, pass{Options: Options{OlderThan: olderThan, DryRun: true}})
 }
 
+// PreviewWithin is Preview with the KafkaPatience of Options.
+func (r *Reconciler) PreviewWithin(ctx context.Context, kafkaPatience time.Duration) (Report, error) {
+	return r.run(ctx, pass{Options: Options{DryRun: true, KafkaPatience: kafkaPatience}})
+}
+
 // ReadReceipts records the receipts that are waiting, as Once and Run do.
 func (r *Reconciler) ReadReceipts(ctx context.Context) error {
 	settings, err := book.New(r.pool).Settings(ctx)
 	if err != nil {
 		return err
 	}
-	return r.readReceipts(ctx, r.pool, settings)
+	return r.readReceipts(ctx, r.pool, settings, kafkaTimeout)
 }
 
 // pass is one run, by an operator or by the job.
@@ -161,7 +174,13 @@ func (r *Reconciler) run(ctx context.Context, p pass) (report Report, err error)
 		}
 	}
 	p.diagnose(found)
-	if !p.DryRun {
+	switch {
+	case p.DryRun:
+	case p.gaveUpOnKafka():
+		p.leaveUnsent(found)
+	case p.IfVersion != "" && p.IfVersion != p.report(found).Version():
+		return Report{}, ErrChanged
+	default:
 		err = p.repair(ctx, found)
 	}
 	report = p.report(append(found, unknown...))

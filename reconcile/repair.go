@@ -40,6 +40,17 @@ func (p *pass) repair(ctx context.Context, found []*candidate) error {
 	return workers.Wait()
 }
 
+// leaveUnsent takes the place of repair, in a run that has given up on Kafka.
+func (p *pass) leaveUnsent(found []*candidate) {
+	for _, c := range found {
+		if c.Action == WouldRepublish {
+			c.Action = Failed
+			c.Error = p.topic.err.Error()
+			c.NextStep = stepReachKafka
+		}
+	}
+}
+
 // repairPayer stops sending at the first failure, so that no batch overtakes an earlier one.
 func (p *pass) repairPayer(ctx context.Context, round *publisher.Round, batches []*candidate) error {
 	for i, c := range batches {

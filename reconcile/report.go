@@ -1,6 +1,10 @@
 package reconcile
 
 import (
+	"fmt"
+	"slices"
+	"strings"
+
 	"example.com/settlebatch/internal/format/tally"
 	"example.com/settlebatch/settlement"
 )
@@ -98,6 +102,20 @@ type Report struct {
 	More bool `json:"more"`
 	// ReceiptsError is why the newest receipts could not be read.
 	ReceiptsError string `json:"receipts_error,omitempty"`
+	// KafkaUnreachable is true if a run with a KafkaPatience found Kafka silent or down.
+	KafkaUnreachable bool `json:"-"`
+}
+
+// Version changes whenever a dry run would send other batches. See Options.IfVersion.
+func (r Report) Version() string {
+	var toSend []string
+	for _, batch := range r.Batches {
+		if batch.Action == WouldRepublish {
+			toSend = append(toSend, fmt.Sprint(batch.ID, " ", batch.Status))
+		}
+	}
+	slices.Sort(toSend)
+	return settlement.Digest([]byte(strings.Join(toSend, "\n")))
 }
 
 // Count is the number of batches with the given action.
@@ -114,6 +132,7 @@ func (p *pass) report(found []*candidate) Report {
 	report := Report{DryRun: p.DryRun, Batches: []Stuck{}, Totals: []Total{}, More: len(found) >= maxPerRun}
 	if p.topic.err != nil {
 		report.ReceiptsError = p.topic.err.Error()
+		report.KafkaUnreachable = p.gaveUpOnKafka()
 	}
 	var totals tally.Totals
 	for _, c := range found {

@@ -22,9 +22,9 @@ func TestSkippedBatchIsResentOnlyForOtherGroupsAndIsNeverConsumed(t *testing.T) 
 	f.Expect("A-1 PUBLISHED", statuses)
 
 	// A dead letter of that group's would need no replay.
-	asked := []store.GroupBatch{{Source: "default", BatchID: "A-1", Group: newGroup}}
-	if answered, err := store.DoneWithBy(t.Context(), f.Pool, asked); err != nil || !answered[0] {
-		t.Fatalf("got %v, %v", answered, err)
+	asked := []store.DeadLetter{{Source: "default", BatchID: "A-1", Group: newGroup}}
+	if facts, err := store.ReadLetterFacts(t.Context(), f.Pool, asked); err != nil || !facts[0].GroupIsDone {
+		t.Fatalf("got %v, %v", facts, err)
 	}
 
 	// The other group has paid it, so a person requires only that one.

@@ -7,7 +7,7 @@ import (
 )
 
 type batchesWaiveCmd struct {
-	Group  string `arg:"" help:"The required group."`
+	Group  string `arg:"" help:"The consumer group."`
 	Reason reason `required:"" placeholder:"TEXT" help:"Why, for the audit record."`
 }
 
@@ -22,6 +22,6 @@ func (c *batchesWaiveCmd) Run(ctx context.Context, a *app) error {
 	}
 	return a.print(waived, func(p *render.Page) {
 		batches := countBatches(len(waived.Batches))
-		p.Linef("Group %s need not get the %s that it missed or skipped.", waived.Group, batches)
+		p.Linef("Group %s need not get the %s that it missed, skipped or gave up.", waived.Group, batches)
 	})
 }

@@ -70,6 +70,12 @@ func describeLetters(p *render.Page, letters []deadletters.Letter) {
 	for _, l := range letters {
 		place := fmt.Sprintf("%d/%d", l.Partition, l.Offset)
 		cause := l.ErrorType + ": " + l.ErrorMessage
+		if l.Offset < 0 {
+			place = "no longer on the topic"
+		}
+		if l.ErrorMessage == "" {
+			cause = l.Cause()
+		}
 		rows = append(rows, []string{l.BatchID, l.Group, string(l.State), moment(&l.Time), place, cause})
 	}
 	p.Table([]string{"BATCH", "GROUP", "STATE", "AT", "PARTITION/OFFSET", "ERROR"}, rows)
@@ -129,7 +135,8 @@ func (c *deadLettersReleaseCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	lifted, err := service.UnblockPayer(ctx, a.user, c.Group, string(c.Payer), string(c.Reason))
+	unblocking := ops.Unblocking{Group: c.Group, Payer: string(c.Payer), Reason: string(c.Reason)}
+	lifted, err := service.UnblockPayer(ctx, a.user, unblocking)
 	if err != nil {
 		return err
 	}

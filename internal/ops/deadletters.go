@@ -2,12 +2,13 @@ package ops
 
 import (
 	"context"
-	"slices"
+	"time"
 
 	"example.com/settlebatch/consumer"
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/delivery/deadletters"
-	"example.com/settlebatch/migrations"
+	"example.com/settlebatch/internal/infra/kafka"
+	"example.com/settlebatch/internal/infra/loop"
 	"example.com/settlebatch/reconcile"
 )
 
@@ -83,44 +84,16 @@ func (s *Service) ReplayDeadLetters(ctx context.Context, caller Caller, ids []st
 	report := reconcile.Report{Batches: []reconcile.Stuck{}, Totals: []reconcile.Total{}}
 	if len(ids) > 0 {
 		// Once audits and changes.
-		report, err = e.reconciler.Once(ctx, reconcile.Options{Actor: caller.name, BatchIDs: ids, Reason: reason})
+		options := reconcile.Options{Actor: caller.name, Person: caller.person, BatchIDs: ids, Reason: reason}
+		report, err = e.reconciler.Once(ctx, options)
 	}
 	report.NeedsPerson = report.NeedsPerson || left.Open() > 0
 	return Replayed{Report: report, Left: left}, err
 }
 
-// UnblockPayer lets a group take a payer's batches again after a conflict, and returns the blocks that it lifted.
-// It needs only the group's own database, which may have no book. So the record of who and why is in the inbox.
-func (s *Service) UnblockPayer(
-	ctx context.Context, caller Caller, group, payer, reason string,
-) ([]consumer.Hold, error) {
-	if err := caller.checkFor(keys.Operate, payer); err != nil {
-		return nil, err
-	}
-	payer, err := checkPayer(payer)
-	if err != nil {
-		return nil, err
-	}
-	reason, err = CheckReason(reason)
-	if err != nil {
-		return nil, err
-	}
-
-	if err := migrations.CheckInbox(ctx, s.pool); err != nil {
-		return nil, err
-	}
-	blocks, err := consumer.Holds(ctx, s.pool)
-	if err != nil {
-		return nil, err
-	}
-	blocks = slices.DeleteFunc(blocks, func(b consumer.Hold) bool { return b.Group != group || b.Payer != payer })
-	if len(blocks) == 0 {
-		return nil, refused("group %.80q doesn't block payer %s in this database", group, payer)
-	}
-	for _, block := range blocks {
-		if err := consumer.ReleaseHold(ctx, s.pool, block, caller.name, reason); err != nil {
-			return nil, err
-		}
-	}
-	return blocks, nil
+// runDeadLetterCopy keeps the book's copy of the dead letters up to date, until ctx ends.
+func (s *Service) runDeadLetterCopy(ctx context.Context, cluster kafka.Cluster) {
+	loop.Every(ctx, s.log, "copying the dead letters", time.Second, func(ctx context.Context) error {
+		return deadletters.Copy(ctx, s.pool, cluster)
+	})
 }

@@ -87,7 +87,7 @@ func (s *Service) PrepareToServe(ctx context.Context, caller Caller, serving Ser
 		return nil, err
 	}
 	jobs := Jobs{
-		e.scheduler.Run, e.reconciler.Run,
+		e.scheduler.Run, e.reconciler.Run, func(ctx context.Context) { s.runDeadLetterCopy(ctx, cluster) },
 		s.runLapses, s.runForgetting, s.runEventUpkeep, s.runEndpoints, s.runRightsCheck,
 	}
 	if serving.Webhook.URL != "" {

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -17,7 +18,7 @@ type Waived struct {
 }
 
 // WaiveMissedBatches records that a required group need not get the batches that became CONSUMED while it was off
-// the list, nor those that it has skipped.
+// the list, nor those that it has skipped. A group that is not required need not get those that it has given up.
 func (s *Service) WaiveMissedBatches(ctx context.Context, caller Caller, group, reason string) (Waived, error) {
 	if err := caller.Check(keys.Manage); err != nil {
 		return Waived{}, err
@@ -39,9 +40,13 @@ func (s *Service) WaiveMissedBatches(ctx context.Context, caller Caller, group, 
 		if err != nil {
 			return err
 		}
-		waived.Batches = append(waived.Batches, skipped...)
+		givenUp, err := store.WaiveDeadLetters(ctx, tx, group)
+		if err != nil {
+			return err
+		}
+		waived.Batches = slices.Concat(waived.Batches, skipped, givenUp)
 		if len(waived.Batches) == 0 {
-			return refused("group %.80q has missed no batch, and skipped none; "+
+			return refused("group %.80q has missed no batch, and skipped none, nor given up one that doesn't wait for it; "+
 				"`settlebatch status` names the groups that have", group)
 		}
 		r.audit("batches.waive", "group:"+group, detail{"batches": waived.Batches})

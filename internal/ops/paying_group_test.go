@@ -244,12 +244,16 @@ func TestDatabaseStopsAFolderThatKnowsNothingOfPayingGroups(t *testing.T) {
 	}
 	expectRefusal("B-1")
 	r.Must(stage("gateway", "B-1"))
-	done, err := store.DoneWithBy(r.ctx, r.Pool, []store.GroupBatch{
+	facts, err := store.ReadLetterFacts(r.ctx, r.Pool, []store.DeadLetter{
 		{Source: "default", BatchID: "B-1", Group: "files"},
 		{Source: "default", BatchID: "B-1", Group: "gateway"},
 		{Source: "default", BatchID: "B-1", Group: "ledger"},
 		{Source: "default", BatchID: "A-1", Group: "files"},
 	})
+	done := map[int]bool{}
+	for i := range facts {
+		done[i] = facts[i].GroupIsDone
+	}
 	if got := fmt.Sprint(done, err); got != "map[0:true 1:false 2:false 3:false] <nil>" {
 		t.Errorf("only the folder's dead letter for B-1 needs no replay, but got %s", got)
 	}

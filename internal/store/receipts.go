@@ -98,32 +98,6 @@ func GroupHasReceipts(ctx context.Context, db postgres.DB, group string) (bool, 
 // GroupBatch names a batch, as a consumer group saw it.
 type GroupBatch struct{ Source, BatchID, Group string }
 
-// DoneWithBy says, by index, whether each group has confirmed its batch, has skipped it, or passes it over. It leaves
-// out the batches that are not this book's. Every text must be postgres.Storable.
-func DoneWithBy(ctx context.Context, db postgres.DB, batches []GroupBatch) (map[int]bool, error) {
-	rows, _ := db.Query(ctx, `
-		select asked.n - 1, exists (
-			select from settlement.receipts r
-			where r.batch_id = asked.id and r.consumer_group = asked.consumer_group
-			  and (r.confirms or r.outcome = 'skipped')) or `+passesOver("asked.consumer_group")+`
-		from unnest(@sources::text[], @ids::text[], @groups::text[])
-			with ordinality asked (source, id, consumer_group, n)
-		join settlement.batch_records b using (source, id)`,
-		Args{
-			"sources": column(batches, func(b *GroupBatch) string { return b.Source }),
-			"ids":     column(batches, func(b *GroupBatch) string { return b.BatchID }),
-			"groups":  column(batches, func(b *GroupBatch) string { return b.Group }),
-		})
-	byIndex := map[int]bool{}
-	var index int
-	var confirmed bool
-	_, err := pgx.ForEachRow(rows, []any{&index, &confirmed}, func() error {
-		byIndex[index] = confirmed
-		return nil
-	})
-	return byIndex, err
-}
-
 // RestoreInboxRows gives the inbox a row for each of these batches that a group has confirmed as a file, and counts
 // the rows that it lacked. Only groups with a folder get rows: a handler's effect is in the database, so a restore
 // has taken it back together with its inbox row.

@@ -51,7 +51,10 @@ func hasConfirmed(group string) string {
 // passesOver is SQL for whether the book knows that a group leaves the batch_records row "b" to another.
 func passesOver(group string) string {
 	return `(` + group + ` is distinct from b.paying_group
-			and ` + group + ` = any (settlement.groups_that_pass_over(b.paying_group is not null))
+			and ` + group + ` = any (case
+				-- As subqueries, these are asked once for the whole statement.
+				when b.paying_group is null then (select settlement.groups_that_pass_over(false))
+				else (select settlement.groups_that_pass_over(true)) end)
 		or exists (
 			select from settlement_consumer.folders f
 			where f.consumer_group = ` + group + ` and settlement_consumer.passes_over(f, b.schedule, b.paying_group)))`

@@ -81,6 +81,7 @@ var bookTables = []object{
 	// Delivery. By its receipts a consumer knows, after a restore, which files it has written.
 	table("receipts", grants{bookReaders: "select", bankReaders: "insert, update",
 		Consume: "select (batch_id, consumer_group, sha256, confirms, received_at)"}),
+	table("dead_letters", grants{staff: "select", Serve: "insert, update, delete"}),
 	table("missed_batches", grants{bankReaders: "select, insert, update"}),
 	table("unknown_batches", grants{bankReaders: "select, insert, update"}),
 	table("topic_positions", grants{bankReaders: "select", staff: "insert, update"}),

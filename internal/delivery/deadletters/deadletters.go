@@ -1,4 +1,5 @@
-// Package deadletters reads the dead-letter topic, and says of each letter whether it is open and what would help.
+// Package deadletters reads the dead-letter topic and the book's copy of it, and says of each letter whether it is
+// open and what would help.
 package deadletters
 
 import (
@@ -7,7 +8,6 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
@@ -26,11 +26,12 @@ type Letter struct {
 	State State `json:"state"`
 	// Step is what would help, for a letter that is open.
 	Step Step `json:"-"`
+	// Batch is zero for a letter that is foreign.
+	Batch store.LetterFacts `json:"-"`
 }
 
-// Listing is the dead letters that are still on their topic, and the payers that are blocked.
+// Listing is some dead letters, and the payers that are blocked.
 type Listing struct {
-	// Letters has the oldest first.
 	Letters []Letter
 	// Blocks are those of the groups whose inbox is in this database.
 	Blocks []consumer.Hold
@@ -40,7 +41,7 @@ type Listing struct {
 	InboxOnly bool
 }
 
-// Read lists the dead letters of the book in pool.
+// Read lists the letters on the topic, the oldest first, after the open ones that the topic no longer has.
 func Read(ctx context.Context, pool *pgxpool.Pool, cluster kafka.Cluster) (Listing, error) {
 	settings, err := book.New(pool).Settings(ctx)
 	if err != nil {
@@ -50,21 +51,36 @@ func Read(ctx context.Context, pool *pgxpool.Pool, cluster kafka.Cluster) (Listi
 	if err != nil {
 		return Listing{}, fmt.Errorf("read %s: %w", settings.DeadLetterTopic, err)
 	}
-	listing.Blocks, err = consumer.Holds(ctx, pool)
+	gone, err := openButGone(ctx, pool, listing.Letters)
 	if err != nil {
 		return Listing{}, err
 	}
-	confirmations, err := readConfirmations(ctx, pool, listing.Letters)
-	if err != nil {
-		return Listing{}, fmt.Errorf("look up the dead letters' batches: %w", err)
+	listing.Letters = append(gone, listing.Letters...)
+	err = listing.judge(ctx, pool)
+	return listing, err
+}
+
+// openButGone gives the open letters that are not among those of the topic. Kafka's retention resolves none.
+func openButGone(ctx context.Context, pool *pgxpool.Pool, onTopic []Letter) (gone []Letter, err error) {
+	type groupBatch struct{ group, batchID string }
+	known := map[groupBatch]bool{}
+	for _, letter := range onTopic {
+		known[groupBatch{letter.Group, letter.BatchID}] = true
 	}
-	for i := range listing.Letters {
-		letter := &listing.Letters[i]
-		confirmed, inBook := confirmations[i]
-		facts := batchFacts{inBook: inBook, confirmed: confirmed}
-		letter.State, letter.Step = judge(letter.DeadLetter, facts, listing.Blocks)
+	open, err := listOpen(ctx, pool, store.OpenDeadLetterQuery{Limit: maxLetters})
+	for _, row := range open {
+		if !known[groupBatch{row.Group, row.BatchID}] {
+			gone = append(gone, letterOf(row.DeadLetter))
+		}
 	}
-	return listing, nil
+	return gone, err
+}
+
+// decode reports whether the record is a dead letter. It drops the message that a letter may contain.
+func decode(record kafka.Record) (letter consumer.DeadLetter, ok bool) {
+	err := json.Unmarshal(record.Value, &letter)
+	letter.Message = nil
+	return letter, err == nil && letter.Schema == consumer.DeadLetterSchema
 }
 
 func readTopic(ctx context.Context, cluster kafka.Cluster, topic string) (Listing, error) {
@@ -73,13 +89,11 @@ func readTopic(ctx context.Context, cluster kafka.Cluster, topic string) (Listin
 	var listing Listing
 	err := cluster.Read(ctx, kafka.Reading{Topic: topic}, func(records []kafka.Record) error {
 		for _, record := range records {
-			var letter consumer.DeadLetter
-			err := json.Unmarshal(record.Value, &letter)
-			if err != nil || letter.Schema != consumer.DeadLetterSchema {
+			letter, ok := decode(record)
+			if !ok {
 				listing.Unreadable++
 				continue
 			}
-			letter.Message = nil
 			latest[message{letter.Group, letter.SHA256}] = Letter{DeadLetter: letter}
 		}
 		if len(latest) > maxLetters {
@@ -90,20 +104,4 @@ func readTopic(ctx context.Context, cluster kafka.Cluster, topic string) (Listin
 	})
 	listing.Letters = slices.SortedFunc(maps.Values(latest), func(a, b Letter) int { return a.Time.Compare(b.Time) })
 	return listing, err
-}
-
-// readConfirmations says whether each letter's group has confirmed, skipped or passed over its batch. The map has
-// the index of each letter whose batch is the book's.
-func readConfirmations(ctx context.Context, pool *pgxpool.Pool, letters []Letter) (map[int]bool, error) {
-	// Anyone who can write to the topic can put any text in a letter.
-	storable := strings.NewReplacer("\x00", "?").Replace
-	batches := make([]store.GroupBatch, len(letters))
-	for i, l := range letters {
-		batches[i] = store.GroupBatch{
-			Source:  storable(l.Source),
-			BatchID: storable(l.BatchID),
-			Group:   storable(l.Group),
-		}
-	}
-	return store.DoneWithBy(ctx, pool, batches)
 }

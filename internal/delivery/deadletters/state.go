@@ -30,6 +30,9 @@ const (
 	Replay Step = "replay"
 	// Release is for a conflict in a batch that the group has confirmed. Only the blocked payer is left to deal with.
 	Release Step = "release the payer"
+	// ReleaseElsewhere is Release for a group whose inbox is in another database. The book can't see that block, so
+	// it takes the payer for blocked until the group confirms a later batch.
+	ReleaseElsewhere Step = "release the payer in the group's database"
 	// ReleaseFirst is for a batch that a group would give up again, because it blocks the payer.
 	ReleaseFirst Step = "release the payer first"
 	// Compare is for a conflict in a batch that the group has not confirmed. It took other bytes under that id, and
@@ -43,6 +46,8 @@ type batchFacts struct {
 	// confirmed is true if the letter's group has confirmed the batch, skips it or passes it over, so that a replay
 	// would do nothing.
 	confirmed bool
+	// blocksElsewhere is true of a conflict that may still block its payer, in another database.
+	blocksElsewhere bool
 }
 
 // judge is the one definition of a letter's state, and of the step that helps it.
@@ -57,6 +62,8 @@ func judge(letter consumer.DeadLetter, batch batchFacts, blocks []consumer.Hold)
 		return Foreign, ""
 	case batch.confirmed && madeABlock:
 		return Open, Release
+	case batch.confirmed && batch.blocksElsewhere:
+		return Open, ReleaseElsewhere
 	case batch.confirmed:
 		return Resolved, ""
 	case payerIsBlocked:
@@ -94,6 +101,9 @@ func (l Listing) Needs(step Step) bool {
 const (
 	releaseAdvice = "Group %[1]s blocks payer %[2]s, since %[3]s came with other bytes. " +
 		"Find out why, then run `settlebatch dead-letters release %[2]s --group %[1]s --reason …`."
+	elsewhereAdvice = "Group %[1]s got %[2]s with other bytes, and blocks its payer in a database of its own. " +
+		"Find out why, then run `settlebatch dead-letters release` there. " +
+		"The letter stays open until the group has confirmed a later batch of that payer."
 	compareAdvice = "Group %[1]s took other bytes as %[2]s, so sending it again can't help. " +
 		"Compare what the group has with `settlebatch orders list --batch %[2]s`, and see docs/restore.md."
 	afterReleaseAdvice = "After the release, `settlebatch dead-letters replay --all` sends the batches " +
@@ -108,6 +118,9 @@ func (l Listing) Advice() []string {
 		advice = append(advice, fmt.Sprintf(releaseAdvice, block.Group, block.Payer, block.BatchID))
 	}
 	for _, letter := range l.Letters {
+		if letter.Step == ReleaseElsewhere {
+			advice = append(advice, fmt.Sprintf(elsewhereAdvice, letter.Group, letter.BatchID))
+		}
 		if letter.Step == Compare {
 			advice = append(advice, fmt.Sprintf(compareAdvice, letter.Group, letter.BatchID))
 		}

@@ -13,6 +13,7 @@ func TestListAndReplayAgreeOnEveryKindOfLetter(t *testing.T) {
 	blocked := []consumer.Hold{block}
 	unconfirmed := batchFacts{inBook: true}
 	confirmed := batchFacts{inBook: true, confirmed: true}
+	elsewhere := batchFacts{inBook: true, confirmed: true, blocksElsewhere: true}
 	const conflict, failure = consumer.ErrorTypeConflict, "handler"
 	const sent, left, refused, nothing = "sent", "left", "refused", "nothing"
 
@@ -32,6 +33,7 @@ func TestListAndReplayAgreeOnEveryKindOfLetter(t *testing.T) {
 		"failure of another payer": {failure, "A-2", unconfirmed, blocked, Open, sent, "Fix the cause"},
 		"forged copy":              {conflict, "A-B-1", confirmed, blocked, Open, left, "release A-B --group files"},
 		"forged copy, released":    {conflict, "A-B-1", confirmed, nil, Resolved, nothing, ""},
+		"forged copy, own inbox":   {conflict, "A-B-1", elsewhere, nil, Open, left, "a database of its own"},
 		"our copy":                 {conflict, "A-B-1", unconfirmed, blocked, Open, refused, "release A-B"},
 		"our copy, released":       {conflict, "A-B-1", unconfirmed, nil, Open, left, "can't help"},
 	} {
