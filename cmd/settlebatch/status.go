@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"example.com/settlebatch/internal/format/render"
+	"example.com/settlebatch/internal/format/tally"
 	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/settlement"
 )
@@ -23,20 +24,29 @@ func (statusCmd) Run(ctx context.Context, a *app) error {
 	return a.conclude(status, len(status.Problems) > 0, func(p *render.Page) { describeStatus(p, status) })
 }
 
+// moneyConcerned gives a sentence to follow a summary, or nothing.
+func moneyConcerned(totals []tally.Total) string {
+	if len(totals) == 0 {
+		return ""
+	}
+	return " It concerns " + tally.Join(totals) + "."
+}
+
 func describeStatus(p *render.Page, status lookup.Overview) {
 	switch {
 	case len(status.Problems) > 0:
 	case len(status.Notices) > 0:
-		p.Linef("Nothing is wrong.")
+		p.Linef("Nothing has failed, but something waits for a person.")
 	default:
 		p.Linef("Nothing needs a person.")
 	}
 	for _, problem := range status.Problems {
-		p.Linef("%s", problem.Summary)
+		p.Linef("%s%s", problem.Summary, moneyConcerned(problem.Totals))
 		p.Linef("  Next: %s", problem.NextStep)
 	}
 	for _, notice := range status.Notices {
-		p.Linef("%s %s", notice.Summary, notice.NextStep)
+		p.Linef("%s%s", notice.Summary, moneyConcerned(notice.Totals))
+		p.Linef("  Next: %s", notice.NextStep)
 	}
 
 	var stages [][]string

@@ -2,6 +2,8 @@ package ops
 
 import (
 	"context"
+	"regexp"
+	"strings"
 	"time"
 
 	"example.com/settlebatch/internal/access/approval"
@@ -9,10 +11,14 @@ import (
 	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/internal/report/verify"
 	"example.com/settlebatch/reconcile"
+	"example.com/settlebatch/settlement"
 )
 
 // closePatience is how long after its cutoff an order may still be pending.
 const closePatience = time.Minute
+
+// overviewApprovals is how many requests an Overview has.
+const overviewApprovals = 5
 
 func (s *Service) patience() lookup.Patience {
 	return lookup.Patience{
@@ -33,7 +39,7 @@ func (s *Service) Status(ctx context.Context, caller Caller) (lookup.Overview, e
 	return lookup.Survey(ctx, s.pool, s.patience())
 }
 
-// Overview is Status with the rest of what the console's first page shows.
+// Overview is what the console's first page shows. It has the problems and notices of Status, but not its stages.
 type Overview struct {
 	lookup.Overview
 	Today lookup.Today
@@ -46,7 +52,13 @@ type Overview struct {
 
 // Overview gives the state of the book and of the day. It asks nothing of Kafka.
 func (s *Service) Overview(ctx context.Context, caller Caller) (Overview, error) {
-	status, err := s.Status(ctx, caller)
+	if err := caller.CheckForAll(keys.Inspect); err != nil {
+		return Overview{}, err
+	}
+	if err := s.endLapsedRequests(ctx, ""); err != nil {
+		return Overview{}, err
+	}
+	status, err := lookup.Inspect(ctx, s.pool, s.patience())
 	if err != nil {
 		return Overview{}, err
 	}
@@ -54,7 +66,7 @@ func (s *Service) Overview(ctx context.Context, caller Caller) (Overview, error)
 	if err != nil {
 		return Overview{}, err
 	}
-	waiting, err := s.Approvals(ctx, caller, ApprovalFilter{Limit: 100})
+	waiting, err := s.Approvals(ctx, caller, ApprovalFilter{Limit: overviewApprovals})
 	if err != nil {
 		return Overview{}, err
 	}
@@ -65,6 +77,28 @@ func (s *Service) Overview(ctx context.Context, caller Caller) (Overview, error)
 	}
 	return overview, nil
 }
+
+// TodaysOrders lists the orders behind one of the sums in an Overview.
+func (s *Service) TodaysOrders(
+	ctx context.Context, caller Caller, status, currency string, paging Paging,
+) (lookup.OrderPage, error) {
+	if err := caller.CheckForAll(keys.Inspect); err != nil {
+		return lookup.OrderPage{}, err
+	}
+	currency = strings.ToUpper(strings.TrimSpace(currency))
+	if !currencyCode.MatchString(currency) {
+		return lookup.OrderPage{}, invalid("currency", "must be a code of three letters, such as EUR")
+	}
+	return lookup.TodaysOrders(ctx, s.pool, lookup.TodaysOrdersQuery{
+		Status:   settlement.Status(strings.ToUpper(strings.TrimSpace(status))),
+		Currency: currency,
+		Cursor:   paging.Cursor,
+		Limit:    paging.Limit,
+	})
+}
+
+// currencyCode also takes a currency that has been withdrawn, since the book may have orders in it.
+var currencyCode = regexp.MustCompile(`^[A-Z]{3}$`)
 
 // Verify checks every hash, total and sequence against the orders.
 func (s *Service) Verify(ctx context.Context, caller Caller) (verify.Result, error) {

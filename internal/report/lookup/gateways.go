@@ -22,6 +22,11 @@ type bankTally struct {
 	Since   time.Time
 }
 
+// stakeIn narrows a query for the ids of batches to those whose gateway "g" is the bank's.
+func (t bankTally) stakeIn(selectIDs string) *stake {
+	return stakeInBatches(selectIDs+" and g.bank = @bank", store.Args{"bank": t.Bank})
+}
+
 func (in inspector) eachBank(ctx context.Context, query string, describe func(bankTally) Problem) ([]Problem, error) {
 	scan := func(row pgx.CollectableRow) (Problem, error) {
 		tally, err := pgx.RowToStructByPos[bankTally](row)
@@ -39,6 +44,7 @@ func (in inspector) uploadsInDoubt(ctx context.Context) ([]Problem, error) {
 			Kind:     "uploads_in_doubt",
 			Summary:  fmt.Sprintf(summary, in.age(t.Since), t.Bank, batches, t.Example),
 			NextStep: "Run `settlebatch gateway list`, and ask the bank.",
+			stake:    t.stakeIn("select u.batch_id from " + store.UploadsInDoubt),
 		}
 	})
 }
@@ -53,6 +59,7 @@ func (in inspector) lateUploads(ctx context.Context) ([]Problem, error) {
 			Summary: fmt.Sprintf(summary, uploadsAre, t.Bank, in.age(t.Since), t.Example),
 			NextStep: "Check that `settlebatch gateway --bank " + t.Bank + "` is running, and read its log. " +
 				"If the bank can't wait, run `settlebatch gateway by-hand`.",
+			stake: t.stakeIn("select b.id from " + store.LateUploads),
 		}
 	})
 }

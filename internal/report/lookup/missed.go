@@ -28,6 +28,8 @@ func MissedBatches(ctx context.Context, pool *pgxpool.Pool) ([]Problem, error) {
 				group, render.Count(count, "batch", "batches"), strings.Join(first, ", ")),
 			NextStep: "Send each with `settlebatch reconcile --batch ID`, unless it was paid in another way. " +
 				"Then `settlebatch batches waive " + group + " --reason …` waives any that are left.",
+			stake: stakeInBatches("select s.id from "+store.MissedBatches+" and m.consumer_group = @group",
+				store.Args{"group": group}),
 		}, err
 	}
 	return collect(ctx, pool, describe, `

@@ -75,17 +75,31 @@ const selectStages = `
 
 // Survey looks the book over.
 func Survey(ctx context.Context, pool *pgxpool.Pool, patience Patience) (Overview, error) {
+	overview, err := Inspect(ctx, pool, patience)
+	if err != nil {
+		return Overview{}, err
+	}
+	overview.Stages, err = collect(ctx, pool, pgx.RowToStructByPos[Stage], selectStages, nil)
+	if err != nil {
+		return Overview{}, fmt.Errorf("add up what is on its way: %w", err)
+	}
+	return overview, nil
+}
+
+// Inspect is Survey without the stages.
+func Inspect(ctx context.Context, pool *pgxpool.Pool, patience Patience) (Overview, error) {
 	in, err := newInspector(ctx, pool, patience)
 	if err != nil {
 		return Overview{}, err
 	}
-	stages, err := collect(ctx, pool, pgx.RowToStructByPos[Stage], selectStages, nil)
-	if err != nil {
-		return Overview{}, fmt.Errorf("add up what is on its way: %w", err)
-	}
 	problems, err := in.problems(ctx)
 	if err != nil {
 		return Overview{}, err
+	}
+	for i := range problems {
+		if problems[i].Totals, err = in.addUp(ctx, problems[i].stake); err != nil {
+			return Overview{}, err
+		}
 	}
 	notices, err := in.notices(ctx)
 	if err != nil {
@@ -98,7 +112,6 @@ func Survey(ctx context.Context, pool *pgxpool.Pool, patience Patience) (Overvie
 	return Overview{
 		Time:        in.now.UTC(),
 		NextCutoffs: nextCutoffs(in.schedules, in.now),
-		Stages:      stages,
 		Problems:    problems,
 		Notices:     notices,
 		Pauses:      pauses.Pauses,

@@ -115,6 +115,8 @@ func (in inspector) pauses(ctx context.Context) ([]Problem, error) {
 			Kind:     "paused",
 			Summary:  fmt.Sprintf(summary, p.PausedBy, p.PauseScope, in.age(p.PausedAt), p.Reason, stopped[i]),
 			NextStep: "To lift the pause, run `settlebatch resume " + PauseFlag(p.PauseScope) + " --reason …`.",
+			stake: stakeInPending("@payer in ('', l.payer) and @schedule in ('', l.schedule)",
+				store.Args{"payer": p.Payer, "schedule": p.Schedule}),
 		})
 	}
 	if more := total - len(pauses); more > 0 {

@@ -9,6 +9,7 @@ import (
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/settlebatch/internal/format/render"
+	"example.com/settlebatch/internal/format/tally"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/scheduler"
 )
@@ -20,11 +21,14 @@ type Patience struct{ Close, Publish, Receipt time.Duration }
 type Problem struct {
 	// Kind is one of database_clock, book_ahead, paused, frozen_payers, held_payers, close_failed, unfit_orders,
 	// overdue_orders, host_key_changed, bank_unreachable, uploads_in_doubt, late_uploads, unpublished_batches,
-	// unconfirmed_batches, skipped_batches, missed_batches, unreadable_files, unanswered_batches, open_breaks,
-	// failing_endpoints and disabled_endpoints.
+	// unconfirmed_batches, dead_letters, skipped_batches, missed_batches, unreadable_files, unanswered_batches,
+	// open_breaks, failing_endpoints and disabled_endpoints.
 	Kind     string `json:"kind"`
 	Summary  string `json:"summary"`
 	NextStep string `json:"next_step"`
+	// Totals are given by Inspect and Survey, for a problem that has a stake.
+	Totals []tally.Total `json:"totals,omitempty" doc:"The money that it concerns."`
+	stake  *stake
 }
 
 // Problems is the part of Survey that needs a person.
@@ -64,6 +68,7 @@ func (in inspector) problems(ctx context.Context) ([]Problem, error) {
 		in.uploadsInDoubt,
 		in.lateUploads,
 		in.stuckBatches,
+		in.deadLetters,
 		in.skippedBatches,
 		in.missedBatches,
 		in.unreadableFiles,
@@ -94,6 +99,8 @@ func (in inspector) frozenPayers(ctx context.Context) ([]Problem, error) {
 			Kind:     "frozen_payers",
 			Summary:  payersAre + " frozen: the topic has batches that the book doesn't know.",
 			NextStep: "Run `settlebatch restore check`.",
+			stake: stakeInPending(`l.payer in (
+				select payer from settlement.unknown_batches where dismissed_at is null)`, nil),
 		}, err
 	}
 	return collect(ctx, in.pool, describe, "select "+store.FrozenPayerCount+" where "+store.AnyPayerFrozen, nil)
@@ -109,6 +116,8 @@ func (in inspector) blockedPayers(ctx context.Context) ([]Problem, error) {
 			Kind:     "held_payers",
 			Summary:  payersAre + " blocked by a consumer: a batch came twice, with different bytes.",
 			NextStep: "Run `settlebatch dead-letters list`.",
+			stake: stakeInPending(`l.payer in (
+				select payer from settlement_consumer.holds where released_at is null)`, nil),
 		}, err
 	}
 	return collect(ctx, in.pool, describe, `
@@ -130,6 +139,9 @@ func (in inspector) failedCloses(ctx context.Context) ([]Problem, error) {
 			Kind:     "close_failed",
 			Summary:  fmt.Sprintf("The close of schedule %s has left %s out. %s: %s", schedule, payers, payer, cause),
 			NextStep: "Fix the cause; serve tries again by itself.",
+			stake: stakeInPending(`l.schedule = @schedule and l.payer in (
+				select payer from settlement.close_failures where schedule = @schedule)`,
+				store.Args{"schedule": schedule}),
 		}, err
 	}
 	return collect(ctx, in.pool, describe, `
@@ -201,38 +213,45 @@ func (in inspector) overdueOrders(ctx context.Context) ([]Problem, error) {
 			Kind:     "overdue_orders",
 			Summary:  fmt.Sprintf(summary, oldest.Schedule, in.age(cutoff), oldest.Payer),
 			NextStep: oldest.nextStep(),
+			stake: stakeInPending("l.schedule = @schedule and "+store.LaneDueAfter+" < 'infinity'",
+				store.Args{"schedule": oldest.Schedule}),
 		})
 	}
 	return problems, nil
 }
 
 func (in inspector) stuckBatches(ctx context.Context) ([]Problem, error) {
+	unpublished, err := in.stuckIn(ctx, "unpublished_batches", "not published", `
+		select s.id, b.batched_at as since
+		from settlement.batch_states s,
+		lateral (select batched_at from settlement.batch_records where id = s.id limit 1) b
+		where `+store.StuckUnpublished,
+		store.Args{"publish_patience": in.patience.Publish, "receipt_patience": in.patience.Receipt})
+	if err != nil {
+		return nil, err
+	}
+	unconfirmed, err := in.stuckIn(ctx, "unconfirmed_batches", "published but not confirmed",
+		"select s.id, s.published_at as since from settlement.batch_states s where "+store.StuckUnconfirmed,
+		store.Args{"receipt_patience": in.patience.Receipt})
+	return append(unpublished, unconfirmed...), err
+}
+
+// stuckIn takes a query for the batches that are stuck in a state, each with its id and since when.
+func (in inspector) stuckIn(ctx context.Context, kind, state, selectStuck string, args store.Args) ([]Problem, error) {
 	describe := func(row pgx.CollectableRow) (Problem, error) {
-		var kind, state string
 		var count int
 		var since time.Time
-		err := row.Scan(&kind, &state, &count, &since)
+		err := row.Scan(&count, &since)
 		batchesAre := render.Count(count, "batch is", "batches are")
 		return Problem{
 			Kind:     kind,
 			Summary:  fmt.Sprintf("%s %s, the oldest for %s.", batchesAre, state, in.age(since)),
 			NextStep: "Run `settlebatch reconcile`, which names each cause.",
+			stake:    stakeInBatches("select id from ("+selectStuck+") stuck", args),
 		}, err
 	}
-	patience := store.Patience{Publish: in.patience.Publish, Receipt: in.patience.Receipt}
-	return collect(ctx, in.pool, describe, `
-		select 'unpublished_batches', 'not published', count(*), min(b.batched_at)
-		from settlement.batch_states s,
-		lateral (select batched_at from settlement.batch_records where id = s.id limit 1) b
-		where `+store.StuckUnpublished+`
-		having count(*) > 0
-
-		union all
-		select 'unconfirmed_batches', 'published but not confirmed', count(*), min(s.published_at)
-		from settlement.batch_states s
-		where `+store.StuckUnconfirmed+`
-		having count(*) > 0`,
-		patience.Args())
+	return collect(ctx, in.pool, describe,
+		"select count(*), min(since) from ("+selectStuck+") stuck having count(*) > 0", args)
 }
 
 func (in inspector) openBreaks(ctx context.Context) ([]Problem, error) {
@@ -245,6 +264,10 @@ func (in inspector) openBreaks(ctx context.Context) ([]Problem, error) {
 			Kind:     "open_breaks",
 			Summary:  fmt.Sprintf("%s open, the oldest for %s.", breaksAre, in.age(since)),
 			NextStep: "Run `settlebatch breaks list`.",
+			// A break need not be about orders, and has an amount only if the bank named one.
+			stake: &stake{sql: `
+				select currency, 0, abs(amount::numeric) from settlement.breaks
+				where ` + store.BreakIsOpen + ` and currency <> '' and amount ~ '^-?[0-9]+(\.[0-9]+)?$'`},
 		}, err
 	}
 	return collect(ctx, in.pool, describe, `

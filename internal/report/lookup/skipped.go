@@ -22,6 +22,8 @@ func (in inspector) skippedBatches(ctx context.Context) ([]Problem, error) {
 			Kind:     "skipped_batches",
 			Summary:  fmt.Sprintf(summary, group, render.Count(count, "batch", "batches"), firstID),
 			NextStep: store.SkippedAdvice(group),
+			stake: stakeInBatches("select s.id from "+store.SkippedBatches+" and r.consumer_group = @group",
+				store.Args{"group": group}),
 		}, err
 	}
 	return collect(ctx, in.pool, describe, `

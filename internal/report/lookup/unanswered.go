@@ -101,6 +101,7 @@ func (in inspector) unansweredBatches(ctx context.Context) ([]Problem, error) {
 			Summary: fmt.Sprintf(summary, batchesHave, days, oldest, in.age(deliveredAt)),
 			NextStep: "Run `settlebatch batches list --unanswered`. Read the bank's latest files; " +
 				"if they don't help, ask the bank before you send anything again.",
+			stake: stakeInBatches("select id from ("+selectUnanswered+") s", limit.args),
 		}, err
 	}
 	return collect(ctx, in.pool, describe, `

@@ -22,6 +22,9 @@ func (in inspector) unfitOrders(ctx context.Context) ([]Problem, error) {
 			Summary: fmt.Sprintf(summary, render.Count(count, "order", "orders"), payer),
 			NextStep: "Run `settlebatch orders list --status HELD`; `orders show` gives the reason. " +
 				"Mend the directory and release the order, or else cancel it and have it sent again under a new id.",
+			stake: stakeInOrders(`
+				select o.* from (select * from `+store.UnfitOrders+`) u
+				join settlement.order_records o using (payer, id, attempt)`, nil),
 		}, err
 	}
 	return collect(ctx, in.pool, describe,

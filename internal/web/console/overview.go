@@ -2,9 +2,11 @@ package console
 
 import (
 	"slices"
+	"strings"
 
 	"example.com/settlebatch/internal/access/approval"
 	"example.com/settlebatch/internal/access/keys"
+	"example.com/settlebatch/internal/format/tally"
 	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/reconcile"
 	"example.com/settlebatch/settlement"
@@ -12,25 +14,35 @@ import (
 
 var todayRoutes = []route{
 	{"GET /{$}", keys.Inspect, visit.overview},
+	{"GET " + todaysOrdersPath, keys.Inspect, visit.todaysOrders},
 }
 
-// overviewRows is how many rows of a long list the first page shows.
-const overviewRows = 8
+const (
+	todaysOrdersPath = "/today/orders"
+	// overviewRows is how many rows of a long list the first page shows.
+	overviewRows = 8
+)
 
 type overviewPage struct {
 	lookup.Overview
+	Needs []todayNeed
+	// Approvals are the oldest requests that wait.
 	Approvals     []approval.Approval
 	MoreApprovals bool
-	// AnyStuck is true if some batch is stuck. Stuck lists the first of them, and MoreStuck counts the rest.
-	AnyStuck  bool
+	// Stuck lists the first of the stuck batches, and MoreStuck counts the rest.
 	Stuck     []reconcile.Stuck
 	MoreStuck int
-	// Flow has a row of stages for each currency.
-	Flow map[string][]stage
+
+	Currencies    []todayCurrency
+	Unanswered    *lookup.AwaitedBatch
+	AwaitBankDays int
+
 	// Timeline has the day's windows, and NowX is the place of the present among them.
 	Timeline []tick
 	NowX     string
 	Recent   []window
+	// Earlier counts the windows that Recent leaves out.
+	Earlier int
 }
 
 func (v visit) overview() error {
@@ -39,18 +51,22 @@ func (v visit) overview() error {
 		return err
 	}
 	today := overview.Today
+	eventful := eventfulWindows(today)
 	data := overviewPage{
 		Overview:      overview.Overview,
+		Needs:         todayNeeds(overview.Overview),
 		Approvals:     overview.Approvals,
 		MoreApprovals: overview.MoreApprovals,
-		AnyStuck:      slices.ContainsFunc(overview.Problems, isAboutStuckBatches),
-		Flow:          flowByCurrency(slices.Concat(overview.Stages, today.Stages)),
+		Currencies:    todayCurrencies(today.Currencies),
+		Unanswered:    today.Unanswered,
+		AwaitBankDays: lookup.AwaitBankDays,
 		Timeline:      timeline(today),
 		NowX:          percent(shareOfDay(today, overview.Time)),
-		Recent:        recentWindows(today),
+		Recent:        firstOf(eventful, overviewRows),
+		Earlier:       max(len(eventful)-overviewRows, 0),
 	}
 	// The reconciler's findings are some seconds old, so they are shown only while the book agrees with them.
-	if data.AnyStuck {
+	if slices.ContainsFunc(overview.Problems, isAboutStuckBatches) {
 		data.Stuck = firstOf(overview.Stuck, overviewRows)
 		data.MoreStuck = len(overview.Stuck) - len(data.Stuck)
 	}
@@ -61,39 +77,59 @@ func isAboutStuckBatches(problem lookup.Problem) bool {
 	return problem.Kind == "unpublished_batches" || problem.Kind == "unconfirmed_batches"
 }
 
-// stage is one box under "Where the money is".
-type stage struct {
+// todayCurrency is a row of tiles, and their total.
+type todayCurrency struct {
+	tally.Total
+	Tiles []todayTile
+}
+
+// todayTile is those of today's orders that have one status and one currency.
+type todayTile struct {
+	tally.Total
 	Status settlement.Status
-	Label  string
 	Link   string
-	Orders int64
-	Total  string
 }
 
-// emptyStages are a currency's boxes, in the order in which money passes through them.
-var emptyStages = []stage{
-	{Status: settlement.Pending, Label: "Waiting for a cutoff", Link: "/orders?status=PENDING"},
-	{Status: settlement.Held, Label: "Held", Link: "/orders?status=HELD"},
-	{Status: settlement.Batched, Label: "Not sent yet", Link: "/batches?status=BATCHED"},
-	{Status: settlement.Published, Label: "Sent, no receipt", Link: "/batches?status=PUBLISHED"},
-	{Status: settlement.Consumed, Label: "Delivered today", Link: "/batches"},
-	{Status: settlement.Settled, Label: "Settled today", Link: "/proof"},
-	{Status: settlement.Rejected, Label: "Rejected today", Link: "/orders?status=REJECTED"},
+// todayStatuses are in the order in which money passes through them.
+var todayStatuses = []settlement.Status{
+	settlement.Pending, settlement.Held, settlement.Batched, settlement.Published, settlement.Consumed,
+	settlement.Settled, settlement.Rejected, settlement.Cancelled,
 }
 
-func flowByCurrency(sums []lookup.Stage) map[string][]stage {
-	flow := map[string][]stage{}
+func todayCurrencies(sums []lookup.CurrencyToday) (currencies []todayCurrency) {
 	for _, sum := range sums {
-		if flow[sum.Currency] == nil {
-			flow[sum.Currency] = slices.Clone(emptyStages)
-		}
-		row := flow[sum.Currency]
-		for i := range row {
-			if row[i].Status == sum.Status {
-				row[i].Orders = sum.Orders
-				row[i].Total = sum.Total
+		currency := todayCurrency{Total: sum.Total}
+		for _, status := range todayStatuses {
+			path := todaysOrdersPath
+			if status == settlement.Pending || status == settlement.Held {
+				path = "/orders" // These are all today's, and that list can act on them.
 			}
+			currency.Tiles = append(currency.Tiles, todayTile{
+				Total:  sum.ByStatus[status],
+				Status: status,
+				Link:   link(path, "status", status, "currency", sum.Currency),
+			})
 		}
+		currencies = append(currencies, currency)
 	}
-	return flow
+	return currencies
+}
+
+type todaysOrdersPage struct {
+	lookup.OrderPage
+	Status        settlement.Status
+	Currency      string
+	AwaitBankDays int
+}
+
+func (v visit) todaysOrders() error {
+	status := strings.ToUpper(strings.TrimSpace(v.FormValue("status")))
+	currency := strings.ToUpper(strings.TrimSpace(v.FormValue("currency")))
+	orders, err := v.ops.TodaysOrders(v.Context(), v.caller, status, currency, v.paging())
+	if err != nil {
+		return err
+	}
+	return v.show("today-orders.html", "Today’s orders", todaysOrdersPage{
+		OrderPage: orders, Status: settlement.Status(status), Currency: currency, AwaitBankDays: lookup.AwaitBankDays,
+	})
 }

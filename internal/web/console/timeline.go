@@ -4,30 +4,38 @@ import (
 	"fmt"
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"example.com/settlebatch/internal/report/lookup"
+	"example.com/settlebatch/settlement"
 )
 
 // timelineSlots is how many windows fit side by side on the day's line.
 const timelineSlots = 96
 
-// windowMarks has a mark for each of lookup.WindowStates. A window in which nothing happened has no sign.
+// windowMarks has a mark for each state that is no batch's status. A window in which nothing happened has no sign.
 var windowMarks = map[string]mark{
-	"to come":    {Tone: "ahead"},
-	"empty":      {Tone: "wait"},
-	"delivered":  {Sign: "✓", Tone: "good"},
-	"on its way": {Sign: "→", Tone: "warn"},
-	"missed":     {Sign: "✕", Tone: "bad"},
+	lookup.WindowToCome:  {Tone: "ahead"},
+	lookup.WindowEmpty:   {Tone: "wait"},
+	lookup.WindowClosing: {Sign: "…", Tone: "warn"},
+	lookup.WindowMissed:  {Sign: "✕", Tone: "bad"},
 }
 
 type window struct {
 	lookup.Window
 	Mark mark
+	// Meaning is empty unless the state is a batch's status.
+	Meaning string
 }
 
 func markWindow(w lookup.Window) window {
-	return window{Window: w, Mark: windowMarks[w.State]}
+	if own, hasOwn := windowMarks[w.State]; hasOwn {
+		return window{Window: w, Mark: own}
+	}
+	status := settlement.Status(w.State)
+	w.State = strings.ToLower(words(status))
+	return window{Window: w, Mark: statusMark(status), Meaning: statusMeaning(status)}
 }
 
 // tick is a window with its place on the day's line.
@@ -38,16 +46,19 @@ type tick struct {
 
 // timeline places the day's windows. Those that are too close to tell apart share a tick, which shows the worst.
 func timeline(today lookup.Today) []tick {
-	bySlot := map[int]tick{}
+	bySlot := map[int]lookup.Window{}
 	for _, w := range today.Windows {
-		share := shareOfDay(today, w.Cutoff)
-		slot := int(share * timelineSlots)
-		shown, taken := bySlot[slot]
-		if !taken || severity(w) > severity(shown.Window) {
-			bySlot[slot] = tick{window: markWindow(w), X: percent(share)}
+		slot := int(shareOfDay(today, w.Cutoff) * timelineSlots)
+		if shown, taken := bySlot[slot]; !taken || severity(w) > severity(shown) {
+			bySlot[slot] = w
 		}
 	}
-	return slices.SortedFunc(maps.Values(bySlot), func(a, b tick) int { return a.Cutoff.Compare(b.Cutoff) })
+	var ticks []tick
+	for _, slot := range slices.Sorted(maps.Keys(bySlot)) {
+		w := bySlot[slot]
+		ticks = append(ticks, tick{window: markWindow(w), X: percent(shareOfDay(today, w.Cutoff))})
+	}
+	return ticks
 }
 
 // severity relies on lookup.WindowStates, which lists the states from the most harmless to the worst.
@@ -60,13 +71,12 @@ func shareOfDay(today lookup.Today, t time.Time) float64 {
 
 func percent(share float64) string { return fmt.Sprintf("%.2f%%", 100*share) }
 
-// recentWindows gives the latest windows in which something happened, the newest first.
-func recentWindows(today lookup.Today) []window {
-	var recent []window
+// eventfulWindows gives the windows in which something happened, the newest first.
+func eventfulWindows(today lookup.Today) (eventful []window) {
 	for _, w := range slices.Backward(today.Windows) {
 		if marked := markWindow(w); marked.Mark.Sign != "" {
-			recent = append(recent, marked)
+			eventful = append(eventful, marked)
 		}
 	}
-	return firstOf(recent, overviewRows)
+	return eventful
 }
