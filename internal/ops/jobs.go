@@ -88,7 +88,7 @@ func (s *Service) PrepareToServe(ctx context.Context, caller Caller, serving Ser
 	}
 	jobs := Jobs{
 		e.scheduler.Run, e.reconciler.Run, func(ctx context.Context) { s.runDeadLetterCopy(ctx, cluster) },
-		s.runLapses, s.runForgetting, s.runEventUpkeep, s.runEndpoints, s.runRightsCheck,
+		s.runLapses, s.runForgetting, s.runEventUpkeep, s.runEndpoints, s.runRightsCheck, s.runProofs, s.runSearchIndex,
 	}
 	if serving.Webhook.URL != "" {
 		jobs = append(jobs, func(ctx context.Context) { s.runWebhook(ctx, serving.Webhook) })
