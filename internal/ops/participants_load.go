@@ -3,6 +3,7 @@ package ops
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"strconv"
 
@@ -38,8 +39,60 @@ func (s *Service) LoadParticipants(
 // changes a payer's account waits for a second person.
 func (s *Service) LoadParticipantsWithReason(
 	ctx context.Context, caller Caller, file participants.File, reason string,
+) (participants.Loaded, error) {
+	return s.LoadParticipantsAsSeen(ctx, caller, file, reason, "")
+}
+
+// ParticipantsPreview is what a file would do to the directory.
+type ParticipantsPreview struct {
+	participants.Loaded
+	StartsDirectory bool
+	// Changes has each detail that the file sets, beside what it was.
+	Changes []approval.Change
+	// TakesTwo says what in the file needs a second person. It is empty if nothing does.
+	TakesTwo string
+	Version  string
+}
+
+// PreviewParticipants changes nothing.
+func (s *Service) PreviewParticipants(
+	ctx context.Context, caller Caller, file participants.File,
+) (preview ParticipantsPreview, err error) {
+	if err := caller.CheckForAll(keys.EditDirectory); err != nil {
+		return preview, err
+	}
+	err = s.try(ctx, func(tx pgx.Tx) error {
+		plan, err := planParticipants(ctx, tx, file)
+		if err != nil {
+			return err
+		}
+		accounts, err := changesThatTakeTwo(ctx, tx, plan)
+		preview = ParticipantsPreview{
+			Loaded:          plan.Counts(),
+			StartsDirectory: plan.StartsDirectory,
+			Changes:         describePlan(plan),
+			TakesTwo:        nameSome(accounts),
+			Version:         plan.Version(),
+		}
+		return err
+	})
+	return preview, err
+}
+
+func planParticipants(ctx context.Context, tx pgx.Tx, file participants.File) (participants.Plan, error) {
+	plan, err := file.Plan(ctx, tx)
+	if err != nil && errors.Is(err, file.LeftOut) {
+		return plan, badFile(err)
+	}
+	return plan, err
+}
+
+// LoadParticipantsAsSeen is LoadParticipantsWithReason with a preview's version, which may be empty. If the file would
+// now do anything else, the error is ErrDirectoryChanged.
+func (s *Service) LoadParticipantsAsSeen(
+	ctx context.Context, caller Caller, file participants.File, reason, version string,
 ) (loaded participants.Loaded, err error) {
-	if err := caller.Check(keys.Manage); err != nil {
+	if err := s.checkMayEditDirectory(ctx, caller); err != nil {
 		return loaded, err
 	}
 	if reason, err = CheckOptionalReason(reason); err != nil {
@@ -47,9 +100,12 @@ func (s *Service) LoadParticipantsWithReason(
 	}
 	err = s.withKeyIfNeeded(ctx, caller, func(caller Caller) error {
 		return s.commit(ctx, caller, reason, func(tx pgx.Tx, record *record) error {
-			plan, err := file.Plan(ctx, tx)
+			plan, err := planParticipants(ctx, tx, file)
 			if err != nil {
 				return err
+			}
+			if version != "" && version != plan.Version() {
+				return ErrDirectoryChanged
 			}
 			if err := askIfAnAccountChanges(ctx, tx, caller, reason, plan); err != nil {
 				return err
@@ -80,15 +136,19 @@ func approveParticipants(ctx context.Context, s *Service, a approved[participant
 }
 
 func askIfAnAccountChanges(ctx context.Context, tx pgx.Tx, caller Caller, reason string, plan participants.Plan) error {
-	fourEyes, err := store.FourEyes(ctx, tx)
-	if err != nil || !fourEyes {
-		return err
-	}
-	accounts, err := plan.AccountChanges(ctx, tx)
+	accounts, err := changesThatTakeTwo(ctx, tx, plan)
 	if err != nil || len(accounts) == 0 {
 		return err
 	}
 	return askToLoad(ctx, tx, caller, reason, plan, accounts)
+}
+
+func changesThatTakeTwo(ctx context.Context, tx pgx.Tx, plan participants.Plan) ([]string, error) {
+	fourEyes, err := store.FourEyes(ctx, tx)
+	if err != nil || !fourEyes {
+		return nil, err
+	}
+	return plan.AccountChanges(ctx, tx)
 }
 
 // askToLoad needs the lock on the directory. accounts says why it takes two people.
@@ -120,8 +180,12 @@ func saveParticipants(ctx context.Context, tx pgx.Tx, record *record, plan parti
 		record.audit("participant.change", "participant:"+c.After.Code, detail{"before": c.Before, "after": c.After})
 	}
 	if counts := plan.Counts(); counts.Added+counts.Changed > 0 {
-		howMany := detail{"added": counts.Added, "changed": counts.Changed}
-		record.audit(loadParticipantsAction, "file:"+plan.File, howMany)
+		payers := []string{}
+		for _, added := range plan.Added {
+			payers = append(payers, added.Code)
+		}
+		record.audit(loadParticipantsAction, "file:"+plan.File,
+			detail{"added": counts.Added, "changed": counts.Changed, "payers": payers})
 	}
 	return nil
 }

@@ -31,6 +31,37 @@ func ListParticipants(ctx context.Context, db postgres.DB) ([]Participant, error
 		"select "+participantColumns+" from settlement.participants order by code", nil)
 }
 
+// ReadParticipant returns ErrNotFound for an unknown code.
+func ReadParticipant(ctx context.Context, db postgres.DB, code string) (Participant, error) {
+	return collectOne(ctx, db, pgx.RowToStructByPos[Participant],
+		"select "+participantColumns+" from settlement.participants where code = @code", Args{"code": code})
+}
+
+// ParticipantQuery chooses participants. An empty field chooses all.
+type ParticipantQuery struct {
+	// Text is a part of the code, the name or the account. Letter case and an account's spaces make no difference.
+	Text string
+	// Status is active or suspended.
+	Status string
+	// After is the last code of the page before.
+	After string
+	Limit int
+}
+
+// FindParticipants gives them in order of code.
+func FindParticipants(ctx context.Context, db postgres.DB, q ParticipantQuery) ([]Participant, error) {
+	return collect(ctx, db, pgx.RowToStructByPos[Participant], `
+		select `+participantColumns+` from settlement.participants
+		where code > @after
+		  and @status in ('', case when suspended then 'suspended' else 'active' end)
+		  and (strpos(lower(code), lower(@text)) > 0
+		    or strpos(lower(name), lower(@text)) > 0
+		    or strpos(lower(replace(account, ' ', '')), lower(replace(@text, ' ', ''))) > 0)
+		order by code
+		limit @limit`,
+		Args{"after": q.After, "status": q.Status, "text": q.Text, "limit": q.Limit})
+}
+
 // QueueParticipants reads the participants with these codes and, so that the result is empty only if there is no
 // directory, the first of all.
 func QueueParticipants(batch *pgx.Batch, codes []string, participants *[]Participant) {

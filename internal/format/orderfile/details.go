@@ -92,17 +92,20 @@ type detailLayout [detailCount]struct {
 // detailLayoutOf finds the details' columns in a header. It fails only over one that --map names.
 func (o Options) detailLayoutOf(header []string) (columns detailLayout, err error) {
 	for i, d := range details {
-		wanted, mapped := o.Map[d.name]
-		found := columnsCalled(wanted, header)
-		if !mapped {
-			found = positions(header, func(name string) bool { return d.isCalled(name) && !o.claims(name) })
-		}
-		columns[i].column, columns[i].doubt = o.onlyColumn(d.name, found, header)
-		if mapped && columns[i].doubt != nil {
+		columns[i].column, columns[i].doubt = o.onlyColumn(d.name, o.detailCandidates(d, header), header)
+		if _, mapped := o.Map[d.name]; mapped && columns[i].doubt != nil {
 			return columns, columns[i].doubt
 		}
 	}
 	return columns, nil
+}
+
+// detailCandidates are the columns that could supply a detail.
+func (o Options) detailCandidates(d detail, header []string) []int {
+	if wanted, mapped := o.Map[d.name]; mapped {
+		return columnsCalled(wanted, header)
+	}
+	return positions(header, func(name string) bool { return d.isCalled(name) && !o.claims(name) })
 }
 
 func (d detail) isCalled(name string) bool {

@@ -95,6 +95,9 @@ func (t *tokens) switchEncoding(label string, _ io.Reader) (io.Reader, error) {
 	return &t.meter, nil
 }
 
+// ErrNotUTF8 is the fault of a document that is in another encoding, and doesn't declare it.
+var ErrNotUTF8 = errors.New("is not UTF-8 text; pass --encoding with the file's encoding, such as windows-1252")
+
 // explain puts a syntax error into words for people. Other errors stay as they are.
 func explain(err error) error {
 	syntax, ok := errors.AsType[*xml.SyntaxError](err)
@@ -102,8 +105,7 @@ func explain(err error) error {
 		return err
 	}
 	if syntax.Msg == "invalid UTF-8" {
-		return fmt.Errorf("line %d is not UTF-8 text; pass --encoding with the file's encoding, such as windows-1252",
-			syntax.Line)
+		return fmt.Errorf("line %d %w", syntax.Line, ErrNotUTF8)
 	}
 	return fmt.Errorf("line %d is not valid XML: %.200s", syntax.Line, syntax.Msg)
 }

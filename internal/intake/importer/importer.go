@@ -40,6 +40,13 @@ type Import struct {
 	OnInvalid func(orderfile.Row) error
 	// OnProgress, if set, is told now and then how many rows are done.
 	OnProgress func(rows int)
+	// OnValid, if set, is given every valid row by Rehearse.
+	OnValid func(ValidRow) error
+	// Expected, if set, makes Store refuse any other outcome.
+	Expected *Expectation
+
+	// outcome is nil unless a Preview is being made.
+	outcome *outcome
 }
 
 // Summary is what a file had.
@@ -153,6 +160,13 @@ type Sender struct{ Actor, Person string }
 
 // Store submits the file's orders, and makes a run of the new ones. After an error the transaction must be rolled back.
 func (im Import) Store(ctx context.Context, tx *book.Tx, identity Identity, sender Sender) (Summary, error) {
+	if im.Expected != nil {
+		return im.storeAsExpected(ctx, tx, identity, sender)
+	}
+	return im.store(ctx, tx, identity, sender)
+}
+
+func (im Import) store(ctx context.Context, tx *book.Tx, identity Identity, sender Sender) (Summary, error) {
 	unchecked, err := im.checkDebtors(ctx, tx)
 	if err != nil {
 		return Summary{}, err

@@ -28,9 +28,30 @@ func (f *InvalidFile) Add(row orderfile.Row) error {
 			return err
 		}
 	}
-	number := strconv.Itoa(row.Number)
-	reason := strings.TrimPrefix(row.Err.Error(), "row "+number+": ")
-	return f.write(number, reason, row.Cells)
+	return f.write(InvalidRecord(row.Number, row.Err.Error(), row.Cells))
+}
+
+// InvalidHeader is the first record of a file of invalid rows. It takes the header of the file that they are from.
+func InvalidHeader(header []string) []string {
+	return escaped(append([]string{"invalid_row", "invalid_reason"}, header...))
+}
+
+// InvalidRecord is one row of such a file.
+func InvalidRecord(row int, reason string, cells []string) []string {
+	reason = InvalidRow{Row: row, Error: reason}.Reason()
+	return escaped(append([]string{strconv.Itoa(row), reason}, cells...))
+}
+
+// Reason is the error without the row's number.
+func (r InvalidRow) Reason() string {
+	return strings.TrimPrefix(r.Error, "row "+strconv.Itoa(r.Row)+": ")
+}
+
+func escaped(record []string) []string {
+	for i, cell := range record {
+		record[i] = csvtext.Escape(cell)
+	}
+	return record
 }
 
 func (f *InvalidFile) create() error {
@@ -40,17 +61,11 @@ func (f *InvalidFile) create() error {
 	}
 	f.file = file
 	f.out = csv.NewWriter(file)
-	return f.write("invalid_row", "invalid_reason", f.Header)
+	return f.write(InvalidHeader(f.Header))
 }
 
 // write flushes each row, so that a full disk stops the import before it commits.
-func (f *InvalidFile) write(number, reason string, cells []string) error {
-	record := append([]string{number, reason}, cells...)
-	for i, cell := range record {
-		record[i] = csvtext.Escape(cell)
-	}
-	return f.out.WriteAll([][]string{record})
-}
+func (f *InvalidFile) write(record []string) error { return f.out.WriteAll([][]string{record}) }
 
 // Close finishes the file, if there is one.
 func (f *InvalidFile) Close() error {

@@ -123,6 +123,11 @@ func (im Import) submitChunk(
 	for _, order := range held.Add(results, unpaid) {
 		summary.HeldRows = append(summary.HeldRows, HeldRow{Row: rowNumbers[order.Index], Order: order})
 	}
+	if im.outcome != nil {
+		if err := im.outcome.add(rowNumbers, results, unpaid); err != nil {
+			return err
+		}
+	}
 	// There is a result for each row that was parsed, in the same order.
 	for _, row := range rows {
 		if row.Err != nil {

@@ -34,7 +34,7 @@ func (f File) Plan(ctx context.Context, tx pgx.Tx) (Plan, error) {
 	if err != nil {
 		return Plan{}, err
 	}
-	plan := Plan{File: f.Name}
+	plan := Plan{File: f.Name, StartsDirectory: len(known) == 0}
 	for _, listed := range f.Participants {
 		before, isKnown := known[listed.Code]
 		after := f.merge(before, listed)

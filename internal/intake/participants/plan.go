@@ -19,6 +19,8 @@ type Plan struct {
 	Added     []Participant `json:"added"`
 	Changed   []Change      `json:"changed"`
 	Unchanged int           `json:"unchanged"`
+	// StartsDirectory is true if the book has no participants yet. From then on, only they can pay.
+	StartsDirectory bool `json:"-"`
 }
 
 // Change is a known participant whose details a file changes.
@@ -54,6 +56,18 @@ func (p Plan) result() []Participant {
 
 // Digest is the same for plans that leave the same details, whatever their files are called.
 func (p Plan) Digest() string { return digest(p.result()) }
+
+// Version stands for all that a preview of the plan shows: what it leaves, and what it replaces.
+func (p Plan) Version() string {
+	var before []Participant
+	for _, c := range p.Changed {
+		before = append(before, c.Before)
+	}
+	return fmt.Sprintf("%s.%s.%t", p.Digest(), digest(before), p.StartsDirectory)
+}
+
+// VersionOf changes whenever one of the participant's details does.
+func VersionOf(p Participant) string { return digest([]Participant{p}) }
 
 // Basis is a digest of what the directory has today under the codes that the plan adds or changes.
 func (p Plan) Basis(ctx context.Context, db postgres.DB) (string, error) {
