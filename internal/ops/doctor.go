@@ -87,6 +87,7 @@ func (in *Installation) checkPostgres(ctx context.Context, checks *doctor.Checks
 	readsWholeBook := in.isMeantFor(rights.Serve | rights.Operate)
 	if readsWholeBook {
 		checks.Clock(ctx, s.pool)
+		checks.SearchIndex(ctx, s.pool)
 	}
 	settings, err := s.consumerSettings(ctx)
 	checks.Worked("the book's settings can be read", err, "Run `settlebatch migrate`.")
