@@ -62,16 +62,17 @@ func expectProofFile(t *testing.T, file download, name string, rows int, start s
 func TestBrowserFinanceLeadFollowsTheProofToItsOrders(t *testing.T) {
 	d := newDesk(t, "").serve()
 	d.AtNoon()
-	ana := d.signIn("ana", keys.Auditor)
-	ana.open("/proof").see("balances, so far", "No order was received or open").inspect("proof-empty")
-	ana.press("Chart of the last 30 days").see("No order was received or answered")
+	ben := d.signIn("ben", keys.Auditor)
+	ben.open("/proof").see("balances, so far", "No order was received or open").inspect("proof-empty")
+	ben.press("Chart of the last 30 days").see("No order was received or answered")
 
 	d.liveThreeProofDays()
 	first, today := d.proofDate(2), d.proofDate(0)
+	ana := d.signIn("ana", keys.Auditor)
 	ana.open("/proof").see(today+" balances, so far", "BRL, all payers", "EUR, all payers",
 		"Received includes BRL 1,250.00 (1 requeue)", "sent back BRL 1,250.00 (1 return)")
 	ana.press("Next page").see("P59").seeNo("P01").press("First page").see("P01")
-	ana.within("BRL, all payers").press("Settled BRL -1,250.00").see("BACK", "returned by the bank", "A row with a minus")
+	ana.press("Settled BRL -1,250.00").see("BACK", "returned by the bank", "A row with a minus")
 	ana.inspect("proof-orders-returned")
 	ana.back().fill("Payer", "acme").press("Show").see("BRL, ACME").seeNo("P01").inspect("proof-payer")
 
@@ -93,10 +94,10 @@ func TestBrowserFinanceLeadFollowsTheProofToItsOrders(t *testing.T) {
 	day, err := time.Parse(time.DateOnly, first)
 	d.Must(err)
 	ana.press(day.Format("2 Jan")+": received BRL 2,549.90").see(first+" balances", "This proof is final")
-	ana.within("BRL, all payers").press("Received BRL 2,549.90").see("have been pruned", "Total up to here, 100 orders")
+	ana.press("Received BRL 2,549.90").see("have been pruned", "Total up to here, 100 orders")
 	ana.press("Next page").see("Total, 122 orders BRL 2,549.90").seeNo("which is not the figure")
 	expectProofFile(t, ana.download("Download CSV"), "received-BRL-"+first+".csv", 122, "ACME,BACK,1,Payee of BACK,")
-	ana.press("Back to the proof").within("EUR, all payers").press("Closing EUR").inspect("proof-orders-long")
+	ana.press("Back to the proof").press("Closing EUR").inspect("proof-orders-long")
 	ana.back().press("1 open break").see("12.00")
 
 	ana.open("/proof").fill("Payer", "ACME Ltd").press("Show").see("Choose a proof").inspect("proof-not-understood")

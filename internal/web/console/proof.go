@@ -8,7 +8,6 @@ import (
 
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/report/proof"
-	"example.com/settlebatch/settlement"
 )
 
 var proofRoutes = []route{
@@ -62,7 +61,8 @@ type proofTerm struct {
 // proofFigure is a figure with the address of its orders, which is empty if it has none.
 type proofFigure struct {
 	proof.StatementRow
-	Currency, URL string
+	// Payer is empty in a total.
+	Payer, Currency, URL string
 }
 
 // proofOpenPart is a part of closing, over all the payers that are shown.
@@ -150,16 +150,13 @@ func (s proofScope) line(figures proof.ReportFigures) proofLine {
 }
 
 func (s proofScope) figure(of proof.ReportFigures, row proof.StatementRow) proofFigure {
-	shown := proofFigure{StatementRow: row, Currency: of.Currency}
+	shown := proofFigure{StatementRow: row, Payer: of.Payer, Currency: of.Currency}
 	// A term whose parts cancel out is zero, and has orders all the same.
 	if !row.IsZero() || len(of.PartsOf(row.Figure)) > 0 {
 		shown.URL = s.Link("/proof/orders", "figure", row.Figure, "currency", of.Currency)
 	}
 	return shown
 }
-
-// Money writes the amount with its currency.
-func (f proofFigure) Money() string { return settlement.FormatAmount(f.Amount, f.Currency) }
 
 // downloadProof sends the whole proof for "xlsx", and one section of it for a name such as "closing.csv".
 func (v visit) downloadProof(scope proofScope, wanted string) error {
