@@ -170,6 +170,25 @@ var goals = []goal{
 		atMost: 1.5,
 	},
 	{
+		work:   "console: the slowest page",
+		ours:   "console slowest ms",
+		atMost: 1000,
+	},
+	{
+		work:   "console: the slowest search",
+		ours:   "console search ms",
+		atMost: 1000,
+	},
+	{
+		work:   "console: the slowest page of the proof",
+		ours:   "console proof ms",
+		atMost: 1000,
+	},
+	{
+		work: "console: the median page",
+		ours: "console median ms",
+	},
+	{
 		work:   "idle `serve`, of one core",
 		ours:   "idle %",
 		atMost: 1,

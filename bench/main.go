@@ -36,7 +36,7 @@ func parseOptions() (o options, err error) {
 	against := flag.String("against", "", "also run each chosen close and intake with this other settlebatch `binary`")
 	flag.IntVar(&o.runs, "runs", 3, "runs of each trial; the median is reported")
 	flag.IntVar(&o.orders, "orders", 1_000_000,
-		"orders in a trial, a multiple of 20,000; the growth trials use ten times as many")
+		"orders in a trial, a multiple of 20,000; the growth trials and the console use ten times as many")
 	flag.Parse()
 
 	if o.runs < 1 {

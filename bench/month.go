@@ -139,10 +139,7 @@ func (s *site) hearFromBank(ctx context.Context, end int) (rejected int, err err
 		report = append(report, batchOfPayer[o.Payer]+","+o.ID+",RJCT,AC04")
 		rejected++
 	}
-	if err := os.WriteFile(s.path(".csv"), []byte(strings.Join(report, "\n")+"\n"), 0o600); err != nil {
-		return 0, err
-	}
-	return rejected, s.command(ctx, new(any), "bank", "status", s.path(".csv"))
+	return rejected, s.commandOnFile(ctx, new(any), strings.Join(report, "\n"), "bank", "status")
 }
 
 func (srv *server) submitToSuppliers(first, n int) error {

@@ -49,6 +49,7 @@ func trials(n int) []trial {
 		closeTrial("growth/close", 10*n, usualPayers),
 		{name: "growth/new", run: dailyJobs(0), from: emptyBook},
 		{name: "growth/old", run: dailyJobs(10 * n), from: oldBook(10 * n)},
+		{name: "console", run: consolePages(10 * n), from: busyMonth(10 * n)},
 		{name: "idle", run: idle, from: emptyBook},
 	}
 }

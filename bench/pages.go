@@ -1,0 +1,126 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"html"
+	"io"
+	"maps"
+	"net/http"
+	"net/http/cookiejar"
+	"net/url"
+	"os"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+)
+
+// pagePause keeps the benchmark within the console's rate for one person.
+const pagePause = 60 * time.Millisecond
+
+// visitor is somebody who is signed in to the console.
+type visitor struct {
+	site   string
+	client *http.Client
+}
+
+func (srv *server) signIn(ctx context.Context) (visitor, error) {
+	jar, err := cookiejar.New(nil)
+	if err != nil {
+		return visitor{}, err
+	}
+	v := visitor{site: "http://" + srv.addr, client: &http.Client{Jar: jar}}
+	// This goes on to the stylesheet, so that no page has been asked for before it is timed.
+	form := url.Values{"key": {srv.apiKey}, "next": {"/console.css"}}
+	_, err = v.request(ctx, http.MethodPost, "/sign-in", form.Encode())
+	return v, err
+}
+
+func (v visitor) request(ctx context.Context, method, address, form string) (page string, err error) {
+	request, err := http.NewRequestWithContext(ctx, method, v.site+address, strings.NewReader(form))
+	if err != nil {
+		return "", err
+	}
+	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+	answer, err := v.client.Do(request)
+	if err != nil {
+		return "", err
+	}
+	body, err := io.ReadAll(answer.Body)
+	if answer.StatusCode != http.StatusOK {
+		err = fmt.Errorf("%s %s: %s", method, address, answer.Status)
+	}
+	return string(body), errors.Join(err, answer.Body.Close())
+}
+
+var pageLink = regexp.MustCompile(`<a [^>]*href="(/[^"#]*)`)
+
+// timePages opens the addresses, and then one of each kind of link that it meets, until there is no new kind. It opens
+// each page once, so nothing is timed from a cache that its own request has filled. It gives milliseconds by address.
+func (v visitor) timePages(ctx context.Context, addresses []string) (map[string]float64, error) {
+	took := map[string]float64{}
+	kinds := map[string]bool{"/": true}
+	for i := 0; i < len(addresses); i++ {
+		time.Sleep(pagePause)
+		start := time.Now()
+		page, err := v.request(ctx, http.MethodGet, addresses[i], "")
+		if err != nil {
+			return nil, err
+		}
+		took[addresses[i]] = milliseconds(time.Since(start))
+
+		for _, found := range pageLink.FindAllStringSubmatch(page, -1) {
+			link := html.UnescapeString(found[1])
+			kind, err := kindOfPage(link)
+			if err != nil {
+				return nil, err
+			}
+			if !kinds[kind] && !isDownload(link) && !slices.Contains(addresses, link) {
+				kinds[kind] = true
+				addresses = append(addresses, link)
+			}
+		}
+	}
+	return took, nil
+}
+
+func isDownload(link string) bool {
+	return strings.Contains(link, "download=") || strings.Contains(link, "/export") || strings.Contains(link, "/sample")
+}
+
+var (
+	wordsOnly = regexp.MustCompile(`^[A-Za-z_-]*$`)
+	partOfID  = regexp.MustCompile(`/[^/]*[0-9A-Z][^/]*`)
+)
+
+// kindOfPage leaves out of an address what names one thing among many: ids, dates and cursors.
+func kindOfPage(link string) (string, error) {
+	address, err := url.Parse(link)
+	if err != nil {
+		return "", err
+	}
+	query := address.Query()
+	for name := range query {
+		if name == "cursor" || name == "q" || !wordsOnly.MatchString(query.Get(name)) {
+			query.Set(name, "")
+		}
+	}
+	return strings.TrimSuffix(partOfID.ReplaceAllString(address.Path, "/*")+"?"+query.Encode(), "?"), nil
+}
+
+// slowestPages prints every page's time, and gives the slowest of all, of the searches and of the proofs.
+func slowestPages(took map[string]float64) figures {
+	slowest := figures{"pages": float64(len(took))}
+	for _, address := range slices.Sorted(maps.Keys(took)) {
+		fmt.Fprintf(os.Stderr, "%8.0f ms  %.150s\n", took[address], address)
+		for name, prefix := range map[string]string{"slowest ms": "/", "search ms": "/search", "proof ms": "/proof"} {
+			if strings.HasPrefix(address, prefix) {
+				slowest[name] = max(slowest[name], took[address])
+			}
+		}
+	}
+	slowest["median ms"] = median(slices.Collect(maps.Values(took)))
+	return slowest
+}
