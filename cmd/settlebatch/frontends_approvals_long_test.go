@@ -28,7 +28,7 @@ func TestEveryRequestCanBeDeclinedWithdrawnAndApprovedByItsID(t *testing.T) {
 	}
 }
 
-// tryDecisionsByID has one book to work on, so the command and the API take turns.
+// tryDecisionsByID has one book to work on, so the front ends take turns.
 func tryDecisionsByID(tr trial) {
 	ana, rui := tr.person("ana", keys.Operator), tr.person("rui", keys.Operator)
 	before := tr.state()
@@ -38,15 +38,17 @@ func tryDecisionsByID(tr trial) {
 	tr.decision(apiFrontEnd, "approve", declined).
 		expectRefusal(rui, badInput{kind: ops.Refused, says: "was declined by key:rui"})
 
+	tr.decision(consoleFrontEnd, "approve", declined).
+		expectRefusal(rui, badInput{kind: ops.Refused, says: "was declined by key:rui"})
+
 	withdrawn := tr.askForID(ana)
+	tr.decision(consoleFrontEnd, "withdraw", withdrawn).expectRefusal(rui, badInput{kind: ops.Forbidden, says: "may withdraw it"})
 	withdrawal := tr.decision(commandFrontEnd, "withdraw", withdrawn)
 	tr.decision(apiFrontEnd, "withdraw", withdrawn).expectRefusal(rui, badInput{kind: ops.Forbidden, says: "only"})
 	withdrawal.expectAnswer(ana, "is withdrawn")
 
 	approved := tr.askForID(ana)
-	firstPage := trial{trialBook: tr.trialBook, front: consoleFrontEnd}
-	firstPage.row.console.route = "GET /"
-	firstPage.expectAnswer(rui, "key:ana asks a second person, in request <code>"+approved)
+	tr.expectPagesOfRequest(approved, ana, rui)
 	approval := tr.decision(tr.front, "approve", approved)
 	approval.expectRefusal(ana, badInput{kind: ops.Forbidden, says: "another person must approve it"})
 	tr.expectState(before)
@@ -63,6 +65,25 @@ func tryDecisionsByID(tr trial) {
 		entriesBy(rui.name, "approval.give "+subjectAndReason),
 		entriesBy(rui.name, tr.row.audit...),
 	))
+}
+
+// expectPagesOfRequest checks that the console leads to a request, and explains it in words.
+func (tr trial) expectPagesOfRequest(id string, asker, other trialPerson) {
+	tr.shell.t.Helper()
+	page := func(path string) trial {
+		row := operationRow{console: webCall{route: "GET " + path}}
+		return trial{trialBook: tr.trialBook, front: consoleFrontEnd, row: row}
+	}
+	page("/").expectAnswer(other, `href="/approvals/`+id)
+	page("/approvals").expectAnswer(other, `href="/approvals/`+id)
+	page("/approvals/"+id).expectAnswer(asker, "You asked for this")
+
+	action, _, _ := strings.Cut(tr.row.audit[0], " ")
+	_, text := page("/approvals/"+id).ask(other, nil)
+	if !strings.Contains(text, "/decline") || strings.Contains(text, action) ||
+		strings.Contains(text, "What the summary says") {
+		tr.failf("want a form to decline, and words of its own for %s:\n%.3000s", action, text)
+	}
 }
 
 // askForID sends the row's good input, and gives the id that the answer's JSON has.
@@ -84,6 +105,7 @@ func (tr trial) decision(front frontEnd, verb, id string) trial {
 	tr.front = front
 	tr.row.command = "approvals " + verb + " {id} --reason={reason}"
 	tr.row.api = webCall{route: "POST /v1/approvals/{id}/" + verb, body: `{"reason": "{reason}"}`}
+	tr.row.console = webCall{route: "POST /approvals/{id}/" + verb, body: "reason={reason}"}
 	tr.row.good = rowInput{"id": id, "reason": paddedReason}
 	return tr
 }

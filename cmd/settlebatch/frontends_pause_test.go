@@ -18,6 +18,7 @@ var pauseRows = []operationRow{
 		name:      "pause",
 		command:   "pause --payer={payer} --reason={reason}",
 		api:       webCall{route: "POST /v1/pause", body: `{"payer": "{payer}", "reason": "{reason}"}`},
+		console:   webCall{route: "POST /pauses/pause", body: "payer={payer}&reason={reason}"},
 		good:      rowInput{"payer": "a", "reason": paddedReason},
 		bad:       badPauses,
 		effect:    "pause of A lifted: f",
@@ -28,6 +29,11 @@ var pauseRows = []operationRow{
 		name:    "resume",
 		command: "resume --payer={payer} --reason={reason}",
 		api:     webCall{route: "POST /v1/resume", body: `{"payer": "{payer}", "reason": "{reason}"}`},
+		console: webCall{
+			route:   "POST /pauses/resume",
+			body:    "payer={payer}&reason={reason}&version={version}",
+			preview: "/pauses/of?payer={payer}",
+		},
 		setup: `
 			insert into settlement.pauses (payer, schedule, paused_at, paused_by, reason)
 			values ('A', '', now(), 'key:ben', 'fraud'), ('B', '', now(), 'key:ben', 'fraud')`,

@@ -55,6 +55,8 @@ type webCall struct {
 	route string
 	query string
 	body  string
+	// preview is the page whose form has the value of {version}, unless that is an order's or a break's.
+	preview string
 }
 
 // frontEnd is a way to ask for an operation, and how it answers.
@@ -304,10 +306,25 @@ func (tr trial) askConsole(who trialPerson, in rowInput) (status int, text strin
 	session, err := http.ParseSetCookie(signedIn.Header().Get("Set-Cookie"))
 	tr.Must(err)
 
-	in["version"] = tr.versionOnPage(in)
+	open := func(address string) string {
+		request := httptest.NewRequestWithContext(tr.shell.t.Context(), http.MethodGet, address, nil)
+		request.AddCookie(session)
+		return html.UnescapeString(tr.serve(request).Body.String())
+	}
+	if preview := tr.row.console.preview; preview != "" {
+		in["version"] = versionInForm(open(in.fill(preview, url.QueryEscape)))
+	} else {
+		in["version"] = tr.versionOnPage(in)
+	}
 	request := tr.request(tr.row.console, in, in.fill(tr.row.console.body, url.QueryEscape))
 	request.AddCookie(session)
 	answer := tr.serve(request)
+	// A form that leads to a request which still waits has the same meaning as the page with the status 202.
+	if address := answer.Header().Get("Location"); strings.HasPrefix(address, "/approvals/") {
+		if page := open(address); strings.Contains(page, "If it is approved") {
+			return http.StatusAccepted, page
+		}
+	}
 	return answer.Code, html.UnescapeString(answer.Body.String())
 }
 

@@ -27,6 +27,12 @@ func runChangeRow(action, id, effect string) operationRow {
 		name:    action + " a run",
 		command: "runs " + action + " {id} --reason={reason}",
 		api:     webCall{route: "POST /v1/runs/{id}/" + action, body: `{"reason": "{reason}"}`},
+		console: webCall{
+			route:   "POST /bulk",
+			query:   "action=" + action + "&run={id}",
+			body:    "reason={reason}&version={version}",
+			preview: "/bulk?action=" + action + "&run={id}",
+		},
 		setup: `
 			update settlement.order_records set run = 7 where id = '` + id + `';
 			insert into settlement.runs (

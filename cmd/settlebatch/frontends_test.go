@@ -266,7 +266,7 @@ func TestEveryChangingRouteAndConsoleActionHasARow(t *testing.T) {
 	covered = append(covered, "POST /v1/screening/release", "POST /v1/screening/cancel")
 	// Every row that needs approval is tried through these.
 	for _, decision := range []string{"approve", "decline", "withdraw"} {
-		covered = append(covered, "POST /v1/approvals/{id}/"+decision)
+		covered = append(covered, "POST /v1/approvals/{id}/"+decision, "POST /approvals/{id}/"+decision)
 	}
 	var forms []string
 	for _, row := range operationRows {

@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"errors"
+	"regexp"
 	"strconv"
 
 	"example.com/settlebatch/internal/report/lookup"
@@ -30,4 +31,14 @@ func (tr trial) versionOnPage(in rowInput) string {
 		tr.Must(err)
 	}
 	return cmp.Or(version, none)
+}
+
+var versionField = regexp.MustCompile(`name="version" value="([^"]+)"`)
+
+// versionInForm gives the version that a page's form carries. For a page with no form, any text will do.
+func versionInForm(page string) string {
+	if match := versionField.FindStringSubmatch(page); match != nil {
+		return match[1]
+	}
+	return "none"
 }
