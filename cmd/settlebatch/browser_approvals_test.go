@@ -127,7 +127,7 @@ func TestBrowserBulkActionChangesExactlyWhatItsPreviewShowed(t *testing.T) {
 	ana.open("/bulk?action=release&payer=A").see("No order to release").inspect("bulk-empty")
 
 	// An order that arrives after the preview is not held unseen.
-	ana.open("/bulk?action=hold&payer=a").see("Hold 101 orders?", "BRL 51.51", "status: pending").seeNo("P-101")
+	ana.open("/bulk?action=hold&payer=a").see("Hold 101 orders?", "BRL 51.51", "status pending").seeNo("P-101")
 	ana.press("Next page").see("P-101")
 	d.Submit(booktest.Order("A", "late", 1000))
 	ana.fill("Reason", "account in doubt").press("Hold 101 orders").see("have changed since", "Hold 102 orders?")

@@ -3,6 +3,7 @@ package ops
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"maps"
 	"slices"
@@ -150,6 +151,6 @@ const lapseEvery = 30 * time.Second
 // runLapses is serve's job that ends requests, for the readers that can't do so first.
 func (s *Service) runLapses(ctx context.Context) {
 	loop.Every(ctx, s.log, "ending lapsed requests", lapseEvery, func(ctx context.Context) error {
-		return s.endLapsedRequests(ctx, "")
+		return errors.Join(s.endLapsedRequests(ctx, ""), approval.RecheckLargest(ctx, s.pool))
 	})
 }

@@ -252,7 +252,7 @@ func TestApproverSeesEveryOrderAndTheReplacementBesideTheOld(t *testing.T) {
 			payee, reference, type, payee_account, payee_agent, settle_on, withdrawn, held_for, sender)
 		select n, now(), now(), 100, n, 2, false, 'default', 'A', 'BRL', 'n' || n,
 		       'B', '', '', 'account ' || n, '', '', 'HELD', 1, 'key:shop'
-		from generate_series(0, 1000) n`)
+		from generate_series(0, 1999) n`)
 	id := r.waitingID(approval.Require(r.ctx, r.Pool, request))
 	large, err := r.service.Approval(r.ctx, ben, id)
 	r.Must(err)
@@ -276,8 +276,20 @@ func TestApproverSeesEveryOrderAndTheReplacementBesideTheOld(t *testing.T) {
 	// An order that the bank has seen can change with no event.
 	request.Orders = append(request.Orders, store.AttemptKey{Payer: "A", ID: "wrong", Attempt: 1})
 	id = r.waitingID(approval.Require(r.ctx, r.Pool, request))
+
+	// No reader waits for a still larger one to be compared. That is left to serve.
+	request.Subject = "orders:largest"
+	for i := count; i < 2000; i++ {
+		request.Orders = append(request.Orders, store.AttemptKey{Payer: "A", ID: fmt.Sprint("n", i), Attempt: 1})
+	}
+	largest := r.waitingID(approval.Require(r.ctx, r.Pool, request))
 	r.Must(r.Do(book.Close, "A", "wrong"))
 	r.expectLapsed(ben, id, `order "wrong"`)
+	large, err = r.service.Approval(r.ctx, ben, largest)
+	r.Must(err)
+	r.expectPrinted("WAITING", large.Status)
+	r.Must(approval.RecheckLargest(r.ctx, r.Pool))
+	r.expectLapsed(ben, largest, `order "wrong"`)
 }
 
 // These statements are those of the first release. internal/dev/rolling tries its binary.

@@ -357,6 +357,16 @@ UNLISTED EUR 0.00 held: asked: paused: frozen: unfit:6.00 later:`, strings.Join(
 	r.expectPrinted("3 orders, EUR 6.00 in all DE89370400440532013000",
 		lookup.DescribeTotals(next.Totals), next.Payers[1].Account)
 
+	for part, want := range map[lookup.NextPart]string{
+		lookup.NextPays:   "[A/1 A/2 B/1]",
+		lookup.NextUnfit:  "[A/real A/unfit UNLISTED/1]",
+		lookup.NextLater:  "[A/later]",
+		lookup.NextPaused: "[PAUSED/1]",
+		lookup.NextFrozen: "[FROZEN/1]",
+	} {
+		r.expectPrinted(want, r.ordersOfNext(part))
+	}
+
 	limited, err := r.service.Next(r.ctx, ana, "DEFAULT", "")
 	r.Must(err)
 	r.expectPrinted("2 [EUR 3.00]", len(limited.Windows[0].Payers), limited.Windows[0].Totals)
@@ -373,4 +383,20 @@ UNLISTED EUR 0.00 held: asked: paused: frozen: unfit:6.00 later:`, strings.Join(
 		"select payer, currency, order_count, total from settlement.batches where cutoff = $1 order by 1, 2",
 		next.Cutoff)
 	r.expectPrinted(next.PaymentDate, r.Batches()[1].Rail.ExecutionDate)
+}
+
+// ordersOfNext reads the orders behind a figure of the forecast, one to a page.
+func (r *rig) ordersOfNext(part lookup.NextPart) (names []string) {
+	paging := ops.Paging{Limit: 1}
+	for range 10 {
+		page, err := r.service.NextOrders(r.ctx, r.shell, ops.NextFigure{Schedule: "default", Part: part}, paging)
+		r.Must(err)
+		for _, order := range page.Orders {
+			names = append(names, order.Payer+"/"+order.ID)
+		}
+		if paging.Cursor = page.Next; page.Next == "" {
+			break
+		}
+	}
+	return names
 }

@@ -3,6 +3,7 @@ package approval
 import (
 	"context"
 	"fmt"
+	"math"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
@@ -14,14 +15,26 @@ import (
 // EndLapsed ends the requests that are too old, or whose keys or orders have changed. It can't judge their facts.
 // With an id it looks only at that request.
 //
-// It leaves alone one that is locked. That one is being decided, which for a large run takes a while.
+// It leaves alone one that is locked. That one is being decided, which for a large run takes a while. Somebody
+// waits for the answer, so the slow comparison of the largest requests is left to RecheckLargest, and to approving.
 func EndLapsed(ctx context.Context, pool *pgxpool.Pool, id string) error {
 	err := postgres.InTx(ctx, pool, func(tx pgx.Tx) error { return endPlainlyLapsed(ctx, tx, id) })
 	if err == nil {
-		err = recheckHistories(ctx, pool, id)
+		err = recheckHistories(ctx, pool, id, mostToRecheckAtOnce)
 	}
 	if err != nil {
 		return fmt.Errorf("end the requests for approval that no longer apply: %w", err)
+	}
+	return nil
+}
+
+// mostToRecheckAtOnce is the most orders of one request that EndLapsed compares with the book.
+const mostToRecheckAtOnce = 2 * fewOrders
+
+// RecheckLargest ends the requests that EndLapsed has left, if their orders have changed.
+func RecheckLargest(ctx context.Context, pool *pgxpool.Pool) error {
+	if err := recheckHistories(ctx, pool, "", math.MaxInt64); err != nil {
+		return fmt.Errorf("compare the largest requests for approval with the book: %w", err)
 	}
 	return nil
 }
@@ -64,14 +77,15 @@ type staleCheck struct {
 // recheckHistories looks at every order of the large requests whose orders the bank has seen, such as the requeue of
 // a whole file. Those can change with no event of their own. Looking is slow, so it is done once after each action that
 // could have changed one. Such actions are counted, since audit entries don't commit in the order of their ids.
-func recheckHistories(ctx context.Context, pool *pgxpool.Pool, id string) error {
+func recheckHistories(ctx context.Context, pool *pgxpool.Pool, id string, mostOrders int64) error {
 	rows, _ := pool.Query(ctx, `
 		select number, order_count, id, entries
 		from settlement.approval_requests r,
 		lateral (`+store.CountHistoryChangesAfter("r.last_entry")+`) since (entries)
-		where status = 'WAITING' and @id in ('', id) and order_count > @few and entries <> checked_entries
+		where status = 'WAITING' and @id in ('', id) and order_count > @few and order_count <= @most
+		  and entries <> checked_entries
 		  and exists (select from settlement.approval_orders where request = r.number and has_history)`,
-		store.Args{"id": id, "few": fewOrders})
+		store.Args{"id": id, "few": fewOrders, "most": mostOrders})
 	stale, err := pgx.CollectRows(rows, pgx.RowToStructByPos[staleCheck])
 	if err != nil {
 		return err

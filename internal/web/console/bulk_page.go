@@ -49,7 +49,7 @@ func (p bulkPage) Conditions() (conditions []bulkCondition) {
 		values := p.request.query[name]
 		switch name {
 		case "order", "id":
-			conditions = append(conditions, bulkCondition{"ticked", render.Count(len(values), "order", "orders")})
+			conditions = append(conditions, bulkCondition{"you ticked", render.Count(len(values), "order", "orders")})
 		case "q":
 			conditions = append(conditions, bulkCondition{"search for", values[0]})
 		case "status", "held_for":
