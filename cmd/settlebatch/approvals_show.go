@@ -100,7 +100,9 @@ func describeRequest(p *render.Page, r approval.Approval) {
 	for _, held := range r.Holds {
 		p.Facts("Held because", fmt.Sprintf("%s (%s)", held.Why, countOrders(held.Orders)))
 	}
-	if r.Status != approval.StatusWaiting {
+	if r.Status == approval.StatusWaiting {
+		p.Facts("Lapses", "at "+moment(r.LapsesAt)+", at the latest")
+	} else {
 		p.Facts("Ended", fmt.Sprintf("At %s it %s", moment(r.EndedAt), r.HowItEnded()))
 	}
 }

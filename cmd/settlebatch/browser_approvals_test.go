@@ -148,9 +148,12 @@ func TestBrowserBulkActionChangesExactlyWhatItsPreviewShowed(t *testing.T) {
 	d.Expect("late "+long.ID,
 		"select string_agg(id, ' ' order by payer) from settlement.orders where status = 'CANCELLED'")
 
-	ana.open("/bulk?action=release&status=held&currency=BRL&amount=0.07").fill("Reason", "checked")
+	// From the list: what a search finds, and then a row that is ticked.
+	ana.open("/orders?status=held&q=0.07").press("Release all").see("search for 0.07").fill("Reason", "checked")
 	ana.pressTwice("Release 1 order")
-	d.Expect("P-7", "select id from settlement.orders where status = 'PENDING'")
+	ana.open("/orders?status=held&currency=BRL&max_amount=0.02").within("P-2").choose("Tick").press("Release ticked")
+	ana.fill("Reason", "checked").press("Release 1 order")
+	d.Expect("P-2, P-7", "select id from settlement.orders where status = 'PENDING' order by id")
 
 	d.MarkDelivered("A-1")
 	d.ReadFromBank("batch_id,order_id,status,reason\nA-1,gone,RJCT,AM04\n")

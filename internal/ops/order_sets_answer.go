@@ -80,6 +80,7 @@ type SetOrder struct {
 	ID           string `json:"id"`
 	Payee        string `json:"payee"`
 	PayeeAccount string `json:"payee_account,omitempty"`
+	PayeeAgent   string `json:"payee_agent,omitempty"`
 	Amount       string `json:"amount"`
 	Currency     string `json:"currency"`
 	Reference    string `json:"reference,omitempty"`
@@ -156,7 +157,7 @@ func (s *Service) readSetOrders(ctx context.Context, attempts []store.AttemptKey
 	err := store.EachAttempt(ctx, s.pool, attempts, func(i int, a store.Attempt) {
 		o := a.Order
 		orders[i] = SetOrder{
-			Payer: o.Payer, ID: o.ID, Payee: o.Payee, PayeeAccount: o.PayeeAccount,
+			Payer: o.Payer, ID: o.ID, Payee: o.Payee, PayeeAccount: o.PayeeAccount, PayeeAgent: o.PayeeAgent,
 			Amount: o.Amount.Decimal(), Currency: o.Amount.Currency, Reference: o.Reference,
 		}
 	})

@@ -7,11 +7,12 @@ import (
 
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/format/render"
+	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/settlement/book"
 )
 
-// maxSearchedPages bounds a change of what a search finds, which can only be read page by page.
-const maxSearchedPages = 10
+// maxSearchedOrders bounds a change of what a search finds, since each of those orders is read in full.
+const maxSearchedOrders = 10_000
 
 // ChangeListed is ChangeOrders for the orders that Orders lists, which may also be found by a search, or be ticked.
 func (s *Service) ChangeListed(ctx context.Context, caller Caller, f OrderFilter, change SetChange) (SetAnswer, error) {
@@ -35,29 +36,22 @@ func (s *Service) ChangeListed(ctx context.Context, caller Caller, f OrderFilter
 	if f.Text == nil {
 		return s.changeFound(ctx, narrowFor(change.Action, filter), command)
 	}
-	if command.Orders, err = s.searchedOrders(ctx, caller, f); err != nil {
+	if command.Orders, err = s.searchedOrders(ctx, filter); err != nil {
 		return SetAnswer{}, err
 	}
 	return s.changeSet(ctx, command)
 }
 
 // searchedOrders gives them in the order of their list.
-func (s *Service) searchedOrders(ctx context.Context, caller Caller, f OrderFilter) ([]book.OrderKey, error) {
-	var found []book.OrderKey
-	paging := Paging{Limit: MaxPageRows}
-	for range maxSearchedPages {
-		page, err := s.Orders(ctx, caller, f, paging)
-		if err != nil {
-			return nil, err
+func (s *Service) searchedOrders(ctx context.Context, filter lookup.OrderFilter) (found []book.OrderKey, err error) {
+	err = lookup.EachListedOrder(ctx, s.pool, filter, func(order lookup.Order) error {
+		if len(found) == maxSearchedOrders {
+			const advice = "this search finds more than %s orders, the most for one step; " +
+				"narrow it, or use the filters with no search"
+			return withKind(Invalid, fmt.Errorf(advice, render.Number(maxSearchedOrders)))
 		}
-		for i := range page.Orders {
-			found = append(found, book.OrderKey{Payer: page.Orders[i].Payer, ID: page.Orders[i].ID})
-		}
-		if paging.Cursor = page.Next; page.Next == "" {
-			return found, nil
-		}
-	}
-	const advice = "this search is too wide for one step, which takes up to %s of a search's orders; " +
-		"narrow it, or use the filters with no search"
-	return nil, withKind(Invalid, fmt.Errorf(advice, render.Number(maxSearchedPages*MaxPageRows)))
+		found = append(found, book.OrderKey{Payer: order.Payer, ID: order.ID})
+		return nil
+	})
+	return found, err
 }

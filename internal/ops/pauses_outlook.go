@@ -63,7 +63,8 @@ func (s *Service) OutlookOfPause(ctx context.Context, caller Caller, target Paus
 	}
 	// The pause of a schedule can outlive the schedule, so only a scope with no pause has to be known.
 	if o.Pause == nil && !target.NewPayer {
-		if o.PauseScope, err = s.knownScope(ctx, caller, o.PauseScope, "check its spelling"); err != nil {
+		const advice = "check its spelling, or say that it has sent no order yet"
+		if o.PauseScope, err = s.knownScope(ctx, caller, o.PauseScope, advice); err != nil {
 			return o, err
 		}
 		// A schedule's name is now spelt as the book has it.

@@ -38,8 +38,9 @@ func (l NextLane) Part(part NextPart) OrderSum {
 
 // NextOrder is a pending order behind a figure of a forecast.
 type NextOrder struct {
-	Payer, ID, Payee, PayeeAccount, Reference string
-	Amount, Currency                          string
+	Payer, ID, Reference            string
+	Payee, PayeeAccount, PayeeAgent string
+	Amount, Currency                string
 	// SettleOn is the date that it waits for, if it has one.
 	SettleOn string
 	// WhyUnfit says what the schedule's format can't carry. It is empty if the fault lies with the lane's other orders.
@@ -126,6 +127,7 @@ func (l *NextLane) ordersOf(
 			ID:           strings.Clone(line.ID),
 			Payee:        strings.Clone(line.Payee),
 			PayeeAccount: strings.Clone(line.PayeeAccount),
+			PayeeAgent:   strings.Clone(line.PayeeAgent),
 			Reference:    strings.Clone(line.Reference),
 			Amount:       line.Amount.Decimal(),
 			Currency:     l.Currency,
