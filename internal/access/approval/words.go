@@ -21,6 +21,7 @@ var actionWords = map[string]string{
 	"gateway.arrived":   "the confirmation of an upload",
 	"gateway.resend":    "a second upload",
 	"gateway.by_hand":   "an upload by hand",
+	"gateway.take":      "an upload by hand",
 	"gateway.dismiss":   "the dismissal of a bank file",
 	"pause.resume":      "the end of a pause",
 	"settings.change":   "a change of the settings",

@@ -60,6 +60,8 @@ var approvalEffects = map[string]string{
 		"If the bank has it already, its orders may be paid twice, so ask the bank first.",
 	"gateway.by_hand": "The gateway gives the upload up, and the file is written to a folder for a person to take " +
 		"to the bank. If the bank has it already, its orders may be paid twice.",
+	"gateway.take": "The gateway gives the upload up. Whoever approves then downloads the file on the upload's " +
+		"page, and gives it to the bank. If the bank has it already, its orders may be paid twice.",
 	"gateway.dismiss": "The file is put aside unread. Whatever the bank says in it about payments doesn't reach " +
 		"the book.",
 	"pause.resume": "The pause ends. The orders that it keeps back go with the next cutoff, and so do any that " +
@@ -142,6 +144,11 @@ func (a approvalView) About() (links []approvalLink) {
 		add("Run "+name, "/runs/"+url.PathEscape(name))
 	case "batch":
 		add("Batch "+name, "/batches/"+url.PathEscape(name))
+		if strings.HasPrefix(a.Action, "gateway.") {
+			add("The upload", "/gateway/uploads/"+url.PathEscape(name))
+		}
+	case "file":
+		add("The gateway", "/gateway")
 	case "break":
 		// The subject of very many breaks is cut short, and their changes name them all.
 		for _, id := range firstOf(strings.Fields(name), maxLinkedBreaks) {
@@ -157,9 +164,6 @@ func (a approvalView) About() (links []approvalLink) {
 		add("Participants", "/participants")
 	case "proof":
 		add("The proof", "/proof")
-	}
-	if strings.HasPrefix(a.Action, "gateway.") {
-		add("The gateway", "/gateway")
 	}
 	return links
 }
