@@ -173,14 +173,9 @@ func (s *Service) ReplayPreviewed(
 	if preview.Version != version || len(preview.Letters) == 0 {
 		return reconcile.Report{}, refused("these dead letters have changed since you looked, or were replayed already")
 	}
-	e, err := s.engine(ctx)
-	if err != nil {
-		return reconcile.Report{}, err
-	}
-	options := reconcile.Options{Actor: caller.name, Person: caller.person, Reason: reason, KafkaPatience: kafkaPatience}
+	options := reconcile.Options{Reason: reason}
 	for _, letter := range preview.Letters {
 		options.BatchIDs = append(options.BatchIDs, letter.BatchID)
 	}
-	// Once audits and changes.
-	return e.reconciler.Once(ctx, options)
+	return s.reconcileSoon(ctx, caller, options)
 }

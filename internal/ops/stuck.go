@@ -15,7 +15,7 @@ import (
 // The operations here are for a person who waits at a screen, so they give up on Kafka soon.
 
 // kafkaPatience leaves room to answer within 3 s.
-const kafkaPatience = 1500 * time.Millisecond
+const kafkaPatience = 2 * time.Second
 
 // ResendPreview is a page of the stuck batches, and what ResendStuck would do.
 type ResendPreview struct {
@@ -42,6 +42,22 @@ func (s *Service) PreviewResend(ctx context.Context, caller Caller, paging Pagin
 		return ResendPreview{}, err
 	}
 	report, err := e.reconciler.PreviewWithin(ctx, kafkaPatience)
+	if err != nil {
+		return ResendPreview{}, err
+	}
+	return previewOf(report, pager)
+}
+
+// DryRunResend is the first page of PreviewResend, as a run that is audited.
+func (s *Service) DryRunResend(ctx context.Context, caller Caller, limit int) (ResendPreview, error) {
+	if err := caller.CheckForAll(keys.Operate); err != nil {
+		return ResendPreview{}, err
+	}
+	pager, err := newPager(Paging{Limit: limit}, "resend")
+	if err != nil {
+		return ResendPreview{}, err
+	}
+	report, err := s.reconcileSoon(ctx, caller, reconcile.Options{DryRun: true})
 	if err != nil {
 		return ResendPreview{}, err
 	}
@@ -79,16 +95,21 @@ func (s *Service) ResendStuck(ctx context.Context, caller Caller, version string
 	if err := caller.CheckForAll(keys.Operate); err != nil {
 		return reconcile.Report{}, err
 	}
-	e, err := s.engine(ctx)
-	if err != nil {
-		return reconcile.Report{}, err
-	}
-	// Once audits and changes.
-	report, err := e.reconciler.Once(ctx, reconcile.Options{
-		Actor: caller.name, Person: caller.person, KafkaPatience: kafkaPatience, IfVersion: version,
-	})
+	report, err := s.reconcileSoon(ctx, caller, reconcile.Options{IfVersion: version})
 	if errors.Is(err, reconcile.ErrChanged) {
 		return report, refused("the stuck batches have changed since you looked; check them, and decide again")
 	}
 	return report, err
+}
+
+// reconcileSoon does a run in the caller's name, which audits itself.
+func (s *Service) reconcileSoon(
+	ctx context.Context, caller Caller, options reconcile.Options,
+) (reconcile.Report, error) {
+	e, err := s.engine(ctx)
+	if err != nil {
+		return reconcile.Report{}, err
+	}
+	options.Actor, options.Person, options.KafkaPatience = caller.name, caller.person, kafkaPatience
+	return e.reconciler.Once(ctx, options)
 }

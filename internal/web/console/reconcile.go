@@ -3,6 +3,7 @@ package console
 import (
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/format/render"
+	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/reconcile"
 )
 
@@ -16,6 +17,18 @@ func (v visit) stuckBatches() error {
 	if err != nil {
 		return err
 	}
+	return v.showStuck(preview)
+}
+
+func (v visit) dryRunOfReconcile() error {
+	preview, err := v.ops.DryRunResend(v.Context(), v.caller, pageRows)
+	if err != nil {
+		return err
+	}
+	return v.showStuck(preview)
+}
+
+func (v visit) showStuck(preview ops.ResendPreview) error {
 	v.Form = v.URL.Query() // The links to other pages must not carry the fields of a form that was refused.
 	return v.show("reconcile.html", "Stuck batches", preview)
 }
@@ -23,7 +36,7 @@ func (v visit) stuckBatches() error {
 // reconcile sends nothing unless the form says "run". A form with no version sends whatever is stuck.
 func (v visit) reconcile() error {
 	if !v.PostForm.Has("run") {
-		return v.stuckBatches()
+		return v.dryRunOfReconcile()
 	}
 	report, err := v.ops.ResendStuck(v.Context(), v.caller, v.PostFormValue("version"))
 	if err != nil {
