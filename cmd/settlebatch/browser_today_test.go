@@ -36,7 +36,8 @@ func TestBrowserTodayAddsUpAndIsNeverCalmOverUnpaidMoney(t *testing.T) {
 	d.CloseOffline()
 	d.PassDay()
 	d.MarkDelivered("ACME-1")
-	ana.reload().seeTiles("held EUR 720.00", "consumed EUR 6,360.45").see("EUR 7,080.45 in 4 orders")
+	ana = d.signIn("ana-next-day", keys.Operator)
+	ana.seeTiles("held EUR 720.00", "consumed EUR 6,360.45").see("EUR 7,080.45 in 4 orders")
 
 	d.sh.expect(0, "", "bank", "status", guide+"status.xml")
 	ana.reload().seeTiles("held EUR 720.00", "consumed EUR 6,050.00", "rejected EUR 310.45")
