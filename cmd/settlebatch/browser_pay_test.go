@@ -63,10 +63,12 @@ func TestBrowserOperatorSettlesEveryDoubtAboutAListAndPaysItOnce(t *testing.T) {
 	ana.within("Order of dates").press("Choose again").choose("The day first").press("Continue")
 
 	ana.see("3 new orders to submit", "EUR 6,770.00", "130 rows are invalid", "not before 2091-04-03",
-		"1 for EUR 4,800.00, because it is above the limit", "1 for EUR 1,250.00 will go to the bank")
+		"1 order for EUR 4,800.00, because it is above the limit",
+		"1 order for EUR 1,250.00 will go to the bank")
 	ana.expectNothingChosen().inspect("pay-preview")
 	invalid := ana.download("Download the invalid rows")
-	expectInDownload(t, invalid, "invalid_row,invalid_reason,No,Who", `136,"amount ""none"" is not a number`, "'=Nobody")
+	expectInDownload(t, invalid, "invalid_row,invalid_reason,No,Who",
+		`136,"amount ""none"" is not a number`, "'=Nobody")
 	if rows := strings.Count(string(invalid.content), "\n"); rows != 131 {
 		t.Errorf("the invalid rows' file has %d lines, want a header and 130", rows)
 	}
@@ -143,7 +145,8 @@ func TestBrowserAListIsStoredOnlyAsPreviewedAndItsRunNeedsASecondPerson(t *testi
 	ana.uploadList(d.file("edited.csv", "id,payer,payee,amount,currency\nX,ACME,Other,2,EUR\n"))
 	ana.see("can't be paid as it is", `row 2: order "X" of payer ACME was already given`).inspect("pay-trouble")
 
-	auditor := d.signIn("cy", keys.Auditor).open("/runs/" + d.Text("select max(id) from settlement.runs where file_name = 'rent.csv'"))
+	pendingRun := d.Text("select max(id) from settlement.runs where file_name = 'rent.csv'")
+	auditor := d.signIn("cy", keys.Auditor).open("/runs/" + pendingRun)
 	if auditor.see("Progress").seeNo("Cancel the run").open("/pay").status != http.StatusForbidden {
 		t.Errorf("an auditor's page to pay a list has the status %d", auditor.status)
 	}
@@ -181,10 +184,10 @@ func TestBrowserAdminKeepsTheDirectoryUnderFourEyes(t *testing.T) {
 	stale.press("Suspend ACME").see("Nothing was done", "Reinstate it")
 	ana.fill("Reason", "new bank").press("Ask for approval").see("the directory has changed")
 	d.Expect("0", "select count(*) from settlement.approvals")
-	ana.pressTwice("Ask for approval").inspect("participants-waiting").back().see("A second person must approve")
+	ana.pressTwice("Ask for approval").see("Your request is on record").back().see("A second person must approve")
 	d.Expect(oldAccount+" true", acme)
 
-	ben.open("/approvals/"+d.Text("select id from settlement.approvals")).see(oldAccount, newAccount).press("Approve")
+	ben.open("/approvals").press("Load payers.csv").see(oldAccount, newAccount).press("Approve")
 	d.Expect(newAccount+" true", acme)
 	other.reload().fill("Reason", "cleared").press("Reinstate ACME").see("Reinstated ACME")
 	d.Expect(newAccount+" false", acme)

@@ -35,30 +35,16 @@ func OpenOrderUpload(caller Caller, name string, content []byte, options orderfi
 // ImportOrders stores a file's new orders as a run, in one transaction. With importer.ErrInvalidRows it still gives
 // the summary, which lists those rows.
 func (s *Service) ImportOrders(ctx context.Context, caller Caller, file importer.Import) (importer.Summary, error) {
-	if err := checkMayImport(caller, file); err != nil {
-		return importer.Summary{}, err
-	}
-	sender, keyNotUsed, err := s.senderOf(ctx, caller, file)
-	if err != nil {
-		return importer.Summary{}, err
-	}
-	identity, err := file.Identify()
+	prepared, err := s.prepareImport(ctx, caller, file)
 	if err != nil {
 		return importer.Summary{}, importFault(err)
 	}
-	payers, err := s.payersToExpect(ctx, file)
-	if err != nil {
-		return importer.Summary{}, importFault(err)
-	}
-
 	var summary importer.Summary
-	err = commitWith(ctx, s.book.InTx, sender, "", func(tx *book.Tx, record *record) (err error) {
-		if len(payers) > 0 {
-			if err := tx.ExpectPayers(ctx, payers); err != nil {
-				return err
-			}
+	err = commitWith(ctx, s.book.InTx, prepared.caller, "", func(tx *book.Tx, record *record) (err error) {
+		if err := prepared.takeTurns(ctx, tx); err != nil {
+			return err
 		}
-		summary, err = file.Store(ctx, tx, identity, importer.Sender{Actor: sender.name, Person: sender.person})
+		summary, err = file.Store(ctx, tx, prepared.identity, prepared.sender())
 		if err != nil {
 			return err
 		}
@@ -71,7 +57,7 @@ func (s *Service) ImportOrders(ctx context.Context, caller Caller, file importer
 		record.audit("orders.import", "file:"+strings.ToValidUTF8(file.Name, "?"), detail{
 			"run":        summary.Run,
 			"payers":     run.Payers,
-			"sha256":     identity.SHA256,
+			"sha256":     prepared.identity.SHA256,
 			"new":        summary.New,
 			"duplicates": summary.Duplicates,
 			"invalid":    summary.Invalid,
@@ -80,8 +66,45 @@ func (s *Service) ImportOrders(ctx context.Context, caller Caller, file importer
 		})
 		return nil
 	})
-	summary.Sender, summary.KeyNotUsed = sender.person, keyNotUsed
+	summary.Sender, summary.KeyNotUsed = prepared.caller.person, prepared.keyNotUsed
 	return summary, importFault(err)
+}
+
+// preparedImport is what an import works out before its transaction, since that takes whole passes over the file.
+type preparedImport struct {
+	// caller and keyNotUsed are what senderOf gives.
+	caller     Caller
+	keyNotUsed string
+	identity   importer.Identity
+	// payers are what payersToExpect gives.
+	payers []string
+}
+
+func (s *Service) prepareImport(
+	ctx context.Context, caller Caller, file importer.Import,
+) (p preparedImport, err error) {
+	if err := checkMayImport(caller, file); err != nil {
+		return p, err
+	}
+	if p.caller, p.keyNotUsed, err = s.senderOf(ctx, caller, file); err != nil {
+		return p, err
+	}
+	if p.identity, err = file.Identify(); err != nil {
+		return p, err
+	}
+	p.payers, err = s.payersToExpect(ctx, file)
+	return p, err
+}
+
+func (p preparedImport) sender() importer.Sender {
+	return importer.Sender{Actor: p.caller.name, Person: p.caller.person}
+}
+
+func (p preparedImport) takeTurns(ctx context.Context, tx *book.Tx) error {
+	if len(p.payers) == 0 {
+		return nil
+	}
+	return tx.ExpectPayers(ctx, p.payers)
 }
 
 // checkMayImport reads the whole file if the caller is limited to some payers.

@@ -109,29 +109,16 @@ func (s *Service) examineList(ctx context.Context, list List) (orderfile.Examine
 }
 
 func (s *Service) rehearse(ctx context.Context, caller Caller, file importer.Import) (importer.Preview, error) {
-	if err := checkMayImport(caller, file); err != nil {
-		return importer.Preview{}, err
-	}
-	sender, _, err := s.senderOf(ctx, caller, file)
-	if err != nil {
-		return importer.Preview{}, err
-	}
-	identity, err := file.Identify()
-	if err != nil {
-		return importer.Preview{}, err
-	}
-	payers, err := s.payersToExpect(ctx, file)
+	prepared, err := s.prepareImport(ctx, caller, file)
 	if err != nil {
 		return importer.Preview{}, err
 	}
 	var preview importer.Preview
 	err = s.book.InTx(ctx, func(tx *book.Tx) (err error) {
-		if len(payers) > 0 {
-			if err := tx.ExpectPayers(ctx, payers); err != nil {
-				return err
-			}
+		if err := prepared.takeTurns(ctx, tx); err != nil {
+			return err
 		}
-		preview, err = file.Rehearse(ctx, tx, identity, importer.Sender{Actor: sender.name, Person: sender.person})
+		preview, err = file.Rehearse(ctx, tx, prepared.identity, prepared.sender())
 		return cmp.Or(err, errRollBack)
 	})
 	if errors.Is(err, errRollBack) {
@@ -148,7 +135,9 @@ type ListSubmission struct {
 
 // SubmitList stores a list as a run, exactly as it was previewed. Otherwise it stores nothing. The error is then of the
 // kind Invalid if the submission is at fault, and Refused or BadFile if the preview no longer holds.
-func (s *Service) SubmitList(ctx context.Context, caller Caller, list List, x ListSubmission) (importer.Summary, error) {
+func (s *Service) SubmitList(
+	ctx context.Context, caller Caller, list List, x ListSubmission,
+) (importer.Summary, error) {
 	if err := caller.Check(keys.Import); err != nil {
 		return importer.Summary{}, err
 	}
@@ -203,7 +192,7 @@ func (s *Service) TimeList(ctx context.Context, caller Caller, preview importer.
 	const maxPauses = 10
 	pauses, _, err := store.ListPauses(ctx, s.pool, store.PauseQuery{Payers: preview.Payers, Limit: MaxPageRows})
 	for _, pause := range pauses {
-		isUsed := slices.ContainsFunc(preview.Due, func(due importer.Due) bool { return due.Schedule == pause.Schedule })
+		isUsed := slices.ContainsFunc(preview.Due, func(d importer.Due) bool { return d.Schedule == pause.Schedule })
 		if (pause.Schedule == "" || isUsed) && len(timing.Pauses) < maxPauses {
 			timing.Pauses = append(timing.Pauses, pause)
 		}

@@ -45,7 +45,7 @@ type Question struct {
 
 // Examined is how far a file can be read with some options.
 type Examined struct {
-	// File is nil unless it can be read. Otherwise there is a Question, or the outline NeedsColumns, or there is a Fault.
+	// File is nil if it can't be read yet. Then there is a Question or a Fault, or the outline NeedsColumns.
 	File     *File
 	Outline  Outline
 	Question *Question
@@ -112,7 +112,8 @@ func askForEncoding(name string, content []byte) Examined {
 		return Examined{Fault: err}
 	}
 	if len(choices) == 0 {
-		return Examined{Fault: fmt.Errorf("%s is not text in a common encoding; save it as XLSX, or as CSV in UTF-8", name)}
+		const advice = "save it as XLSX, or as CSV in UTF-8"
+		return Examined{Fault: fmt.Errorf("%s is not text in a common encoding; %s", name, advice)}
 	}
 	return Examined{Question: &Question{Topic: TopicEncoding, Choices: choices}}
 }

@@ -32,7 +32,8 @@ func whatIsAsked(e orderfile.Examined) string {
 
 func TestExamineOffersTheChoicesWhereOpenWouldNameAFlag(t *testing.T) {
 	twoSheets := filetest.Workbook{Sheet: filetest.Sheet("id|payee|amount\nA|Ann|1")}.Parts()
-	twoSheets["xl/workbook.xml"] = `<workbook><sheets><sheet name="May" r:id="1"/><sheet name="June" r:id="4"/></sheets></workbook>`
+	twoSheets["xl/workbook.xml"] = `<workbook><sheets>
+		<sheet name="May" r:id="1"/><sheet name="June" r:id="4"/></sheets></workbook>`
 	twoSheets["xl/_rels/workbook.xml.rels"] = `<Relationships>
 		<Relationship Id="1" Type="worksheet" Target="sheet.xml"/>
 		<Relationship Id="4" Type="worksheet" Target="june.xml"/></Relationships>`
@@ -48,8 +49,10 @@ func TestExamineOffersTheChoicesWhereOpenWouldNameAFlag(t *testing.T) {
 			"decimal .[] ,[] {3 1.234 [1.234 1234]} {5 2.500 [2.500 2500]}"},
 		{"dates", "id,payee,amount,settle_on\nA,Ann,1,01/02/2031", nil,
 			"date_order dmy[] mdy[] {2 01/02/2031 [2031-02-01 2031-01-02]}"},
-		{"an encoding", "id,payee,amount\nA,Ib\xe1\xf1ez,1", nil, `encoding windows-1252["Ibáñez"] windows-1250["Ibáńez"]`},
-		{"a rare delimiter", "id~payee~amount\nA~Ann, Ltd~1", nil, `delimiter ~["id │ payee │ amount" "A │ Ann, Ltd │ 1"]`},
+		{"an encoding", "id,payee,amount\nA,Ib\xe1\xf1ez,1", nil,
+			`encoding windows-1252["Ibáñez"] windows-1250["Ibáńez"]`},
+		{"a rare delimiter", "id~payee~amount\nA~Ann, Ltd~1", nil,
+			`delimiter ~["id │ payee │ amount" "A │ Ann, Ltd │ 1"]`},
 		{"a sheet with other headings", filetest.Zip(t, zip.Store, twoSheets), nil,
 			`sheet May["id │ payee │ amount" "A │ Ann │ 1"] June["Who │ Sum" "Bob │ 2"]`},
 		{"unknown headings", "Printed 10:30:00\nNo;Who;Sum\n;Ann;1\n2;Bob;2", nil,

@@ -134,6 +134,9 @@ func (v visit) loadParticipants() error {
 	if errors.Is(err, ops.ErrDirectoryChanged) {
 		return v.withNotice(http.StatusConflict, staleDirectory).previewParticipants()
 	}
+	if ops.KindOf(err) == ops.NeedsApproval {
+		return v.goToRequest(err)
+	}
 	if err != nil {
 		return v.showAgain(err, visit.previewParticipants)
 	}

@@ -175,7 +175,8 @@ func (v visit) paySubmission(draft payDraft) (ops.ListSubmission, error) {
 	for _, total := range draft.Preview.Totals.List() {
 		expected.Totals[total.Currency] = v.PostFormValue("control_" + total.Currency)
 	}
-	return ops.ListSubmission{Expectation: expected, Hold: hold == "yes", SkipInvalid: v.PostForm.Has("skip_invalid")}, nil
+	skipInvalid := v.PostForm.Has("skip_invalid")
+	return ops.ListSubmission{Expectation: expected, Hold: hold == "yes", SkipInvalid: skipInvalid}, nil
 }
 
 // showPayAfresh answers a submission that the book has refused.

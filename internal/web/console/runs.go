@@ -91,7 +91,8 @@ func (v visit) run() error {
 	if err != nil {
 		return err
 	}
-	detail.Actions = slices.DeleteFunc(detail.Actions, func(a lookup.RunAction) bool { return runChanges[a.Action] == "" })
+	isNoChange := func(action lookup.RunAction) bool { return runChanges[action.Action] == "" }
+	detail.Actions = slices.DeleteFunc(detail.Actions, isNoChange)
 	data := runPage{RunDetail: detail, Total: tally.Join(detail.Totals), Payers: firstOf(detail.Payers, maxPayers)}
 	data.MorePayers = len(detail.Payers) - len(data.Payers)
 	for _, offer := range runOffers {
