@@ -85,8 +85,14 @@ func TestBrowserListOfOrdersIsFilteredPagedExportedAndActedOn(t *testing.T) {
 		t.Errorf("the two pages have %v", ids)
 	}
 	expectListFiles(d, ana)
+	typed := ana.fill("Search for", "x-120").download("Download CSV")
+	if bytes.Count(typed.content, []byte("\n")) != 2 {
+		t.Errorf("a filter that was typed but not shown gave %s", typed.content)
+	}
+	ana.fill("Search for", "")
 
-	ana.unfold("More filters").fill("Least amount", "2.499,99").fill("Currency", "eur").press("Show").expectListed("007")
+	ana.unfold("More filters").fill("Least amount", "2.499,99").fill("Currency", "eur")
+	ana.press("Show").expectListed("007")
 	ana.fill("Least amount", "1.000").press("Show").see("Least amount:", "could be").expectListed("")
 	ana.inspect("search-bad-filter")
 	ana.open("/orders?staus=held").see(`no filter called "staus"`).expectListed("")

@@ -19,7 +19,7 @@ type ordersListCmd struct {
 	filterFlags  `group:"Filter" set:"statuses=An order's status, or undecided, replaced, closed or all."`
 	Amount       *string `group:"Filter" placeholder:"DECIMAL" help:"Of exactly this amount; give --currency too."`
 	BusinessDate *string `group:"Filter" placeholder:"DATE" help:"In a batch of this business date."`
-	Search       *string `group:"Filter" placeholder:"TEXT" help:"By payee, account, amount, reference or id, or its start."`
+	Search       *string `group:"Filter" placeholder:"TEXT" help:"By payee, account, amount, reference or id."`
 	pageFlags
 }
 

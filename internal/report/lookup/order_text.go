@@ -76,7 +76,8 @@ func (m *textMatcher) isNamed(e search.Entry) bool {
 // attemptsWithID finds the latest attempts of up to a thousand orders that have the text as their short id, or as their
 // id: as it was typed, in upper case or in lower case. The index finds any other mix of cases.
 func attemptsWithID(ctx context.Context, pool *pgxpool.Pool, text string) ([]store.AttemptKey, error) {
-	spellings := slices.Compact(slices.Sorted(slices.Values([]string{text, strings.ToUpper(text), strings.ToLower(text)})))
+	spellings := []string{text, strings.ToUpper(text), strings.ToLower(text)}
+	slices.Sort(spellings)
 	return collect(ctx, pool, pgx.RowToStructByPos[store.AttemptKey], `
 		-- No index starts with the id, so this hops through the key from one payer to the next.
 		with recursive everyone (payer) as (
@@ -91,7 +92,7 @@ func attemptsWithID(ctx context.Context, pool *pgxpool.Pool, text string) ([]sto
 			select payer, id, attempt from settlement.order_records
 			where (payer, id) = (e.payer, spelling) order by attempt desc limit 1) o
 		limit 1000`,
-		store.Args{"spellings": spellings, "text": text})
+		store.Args{"spellings": slices.Compact(spellings), "text": text})
 }
 
 // matched says what the text finds the order by, or "" if it doesn't find it.

@@ -108,6 +108,8 @@ func TestSearchFindsTheSameWhateverIsIndexed(t *testing.T) {
 	f.Must(f.Do(book.Requeue, "A", "requeued"))
 	expectFound(t, f, filter{Text: "payee of"}, "late:payee")
 	expectFound(t, f, filter{Text: "strasse"}, "requeued:payee")
+	f.Exec("update settlement.order_records set attempt = 2 where id = 'held'") // As taking a batch back does.
+	expectFound(t, f, filter{Text: "bolt"}, "held:payee")
 	indexAll(t, f, 4)
 	expectAll()
 	expectFound(t, f, filter{Text: "payee of"}, "late:payee")
@@ -120,7 +122,11 @@ func pruningTakesTermsOut(t *testing.T, f *booktest.Fixture) {
 	const secrets = "select count(*) from settlement.search_terms, unnest(terms) term where term ~ 'lodz|nl91|pruned'"
 	expectFound(t, f, lookup.OrderFilter{Text: "lodz"}, "Pruned-1:payee")
 	f.Expect("4", secrets)
-	f.Must(postgres.InTx(t.Context(), f.Pool, func(tx pgx.Tx) error { return store.PruneBatch(t.Context(), tx, "OLD-1") }))
+	f.Exec(`
+		set local settlement.rewinding = on;
+		update settlement.order_records set received_at = received_at - interval '3 days' where payer = 'OLD'`)
+	prune := func(tx pgx.Tx) error { return store.PruneBatch(t.Context(), tx, "OLD-1") }
+	f.Must(postgres.InTx(t.Context(), f.Pool, prune))
 	for range 2 { // Before its segment is built again, and after.
 		f.Expect("0", secrets)
 		expectFound(t, f, lookup.OrderFilter{Text: "Pruned-1"}, "Pruned-1:id")

@@ -11,7 +11,7 @@ import (
 	"example.com/settlebatch/settlement"
 )
 
-// typedAmount is a number, with a currency's code or sign before it or after it. A statement shows a debit with a minus.
+// typedAmount is a number, with a currency's code or sign before it or after it. It may have a debit's minus.
 var typedAmount = regexp.MustCompile(
 	`^[-−]? *([A-Z]{3}|[A-Z]{0,2}\p{Sc})? *[-−]?([0-9][0-9 .,'’]*?|[.,][0-9]+) *([A-Z]{3}|[A-Z]{0,2}\p{Sc})?$`)
 

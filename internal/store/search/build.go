@@ -104,8 +104,9 @@ func (s Sizes) takeEntries(ctx context.Context, tx pgx.Tx) ([]Entry, error) {
 // takeSegment gives nothing for 0, which names no segment.
 func takeSegment(ctx context.Context, tx pgx.Tx, segment int64) ([]Entry, error) {
 	args := store.Args{"segment": segment}
-	blocks, err := readBlocks(ctx, tx,
-		"select numbers, payers, ids, attempts from settlement.search_keys where segment = @segment order by block", args)
+	blocks, err := readBlocks(ctx, tx, `
+		select numbers, payers, ids, attempts from settlement.search_keys
+		where segment = @segment order by block`, args)
 	if err != nil {
 		return nil, err
 	}

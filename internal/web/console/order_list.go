@@ -103,7 +103,7 @@ func orderFilterOptions[Code ~string](chosen string, codes []Code) []orderFilter
 	return options
 }
 
-// AmountsRead says which amounts the text was read as, such as "1.234 and 1,234".
+// AmountsRead says which amounts the text was read as, such as "1234 and 1.234".
 func (p orderListPage) AmountsRead() string {
 	var texts []string
 	for _, decimal := range p.Amounts {
@@ -113,17 +113,6 @@ func (p orderListPage) AmountsRead() string {
 }
 
 func (p orderListPage) HasOthers() bool { return len(p.Payers)+len(p.Batches)+len(p.Runs) > 0 }
-
-// ExportURL is that of the whole list, whichever page this is.
-func (p orderListPage) ExportURL(format string) string {
-	return withQuery("/orders/export", p.queryWith("format", format))
-}
-
-func (p orderListPage) queryWith(name, value string) url.Values {
-	query := maps.Clone(p.Query)
-	query.Set(name, value)
-	return query
-}
 
 // orderListAction is a bulk action on the orders of one status.
 type orderListAction struct {
@@ -154,7 +143,8 @@ func (p orderListPage) CanTick(o lookup.Order) bool {
 func (p orderListPage) ListActions() (actions []orderListAction) {
 	for _, a := range orderListActions {
 		if slices.ContainsFunc(p.Orders, a.appliesTo) {
-			query := p.queryWith("status", strings.ToLower(string(a.status)))
+			query := maps.Clone(p.Query)
+			query.Set("status", strings.ToLower(string(a.status)))
 			query.Set("action", string(a.Action))
 			a.URL = withQuery("/bulk", query)
 			actions = append(actions, a)
