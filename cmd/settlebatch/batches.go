@@ -7,6 +7,7 @@ import (
 	"example.com/settlebatch/internal/format/render"
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/internal/report/lookup"
+	"example.com/settlebatch/internal/report/standing"
 	"example.com/settlebatch/settlement"
 )
 
@@ -30,11 +31,16 @@ func (c *batchesShowCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	return a.print(batch, func(p *render.Page) { describeBatch(p, batch) })
+	stands, err := service.BatchStanding(ctx, a.user, batch.Batch)
+	if err != nil {
+		return err
+	}
+	return a.print(batch, func(p *render.Page) { describeBatch(p, batch, stands) })
 }
 
-func describeBatch(p *render.Page, b lookup.BatchDetail) {
+func describeBatch(p *render.Page, b lookup.BatchDetail, stands standing.Standing) {
 	p.Linef("Batch %s is %s: %s, %s.", b.ID, b.Status, countOrders(b.OrderCount), b.Amount)
+	describeStanding(p, stands)
 	p.Facts(
 		"Schedule", b.Schedule,
 		"Cutoff", moment(&b.Cutoff),
@@ -46,14 +52,10 @@ func describeBatch(p *render.Page, b lookup.BatchDetail) {
 		"Charges", b.Charges)
 	var rows [][]string
 	for _, r := range b.Receipts {
-		outcome := r.Outcome
-		if outcome == string(settlement.Done) && !r.Confirms {
-			outcome = "done, but disagrees"
-		}
 		amount := settlement.FormatAmount(r.Total, b.Currency)
 		orders := render.Number(r.Count)
 		shortHash := r.SHA256[:12]
-		rows = append(rows, []string{r.Group, outcome, orders, amount, shortHash, moment(&r.ReceivedAt)})
+		rows = append(rows, []string{r.Group, r.InWords(), orders, amount, shortHash, moment(&r.ReceivedAt)})
 	}
 	p.Table([]string{"RECEIPT OF", "OUTCOME", ">ORDERS", ">AMOUNT", "SHA-256", "AT"}, rows)
 }

@@ -14,6 +14,7 @@ import (
 	"example.com/settlebatch/internal/format/render"
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/internal/report/lookup"
+	"example.com/settlebatch/internal/report/standing"
 	"example.com/settlebatch/settlement"
 	"example.com/settlebatch/settlement/book"
 )
@@ -46,14 +47,34 @@ func (c *ordersShowCmd) Run(ctx context.Context, a *app) error {
 	if err != nil {
 		return err
 	}
-	return a.print(order, func(p *render.Page) { describeOrder(p, order) })
+	stands, err := service.OrderStanding(ctx, a.user, order)
+	if err != nil {
+		return err
+	}
+	shown := shownOrder{Story: order, Standing: stands}
+	return a.print(shown, func(p *render.Page) { describeOrder(p, order, stands) })
 }
 
-func describeOrder(p *render.Page, o lookup.Story) {
+// shownOrder is the JSON of "orders show".
+type shownOrder struct {
+	lookup.Story
+	Standing standing.Order `json:"standing"`
+}
+
+func describeStanding(p *render.Page, s standing.Standing) {
+	for _, sentence := range slices.Concat([]string{s.Where}, s.Why, s.Next) {
+		p.Linef("%s", sentence)
+	}
+	p.Linef("")
+}
+
+func describeOrder(p *render.Page, o lookup.Story, stands standing.Order) {
 	amount := settlement.FormatAmount(o.Amount, o.Currency)
 	payee := cmp.Or(o.Payee, "a payee that is now in the archive")
 	p.Linef("Order %s of %s is %s: %s to %s.", o.ID, o.Payer, o.Status, amount, payee)
+	describeStanding(p, stands.Standing)
 	p.Facts(
+		"Tell the payee", stands.ForSupplier,
 		"Why", o.ReasonText,
 		"Held at intake", whyHeldAtIntake(o.Order),
 		"Screened by", o.ScreenedBy,

@@ -2,6 +2,7 @@ package ops
 
 import (
 	"context"
+	"strings"
 
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/report/lookup"
@@ -26,8 +27,12 @@ func payerOfBatch(id string) string {
 
 // BatchFilter chooses batches. An empty field chooses all, and letter case doesn't matter.
 type BatchFilter struct {
-	Payer  string
-	Status string
+	Payer    string
+	Status   string
+	Currency string
+	Schedule string
+	// From and To are the first and the last business date.
+	From, To string
 	// Unanswered chooses those that the bank is late in answering.
 	Unanswered bool
 	// Cursor is the Next of the page before.
@@ -48,11 +53,31 @@ func (s *Service) Batches(ctx context.Context, caller Caller, filter BatchFilter
 	if payer != "" {
 		payers = []string{payer}
 	}
-	return lookup.Batches(ctx, s.pool, lookup.BatchQuery{
+	var r filterReader
+	query := lookup.BatchQuery{
 		Payers:     payers,
 		Status:     normalStatus(filter.Status),
+		Currency:   r.currency(unlessEmpty(filter.Currency)),
+		Schedule:   strings.ToLower(r.text("schedule", unlessEmpty(filter.Schedule))),
+		From:       r.date("from", unlessEmpty(filter.From)),
+		To:         r.date("to", unlessEmpty(filter.To)),
 		Unanswered: filter.Unanswered,
 		Cursor:     filter.Cursor,
 		Limit:      filter.Limit,
-	})
+	}
+	if query.To != "" && query.To < query.From {
+		r.refuse("from", "is %s, which is after the last day, %s", query.From, query.To)
+	}
+	if r.err != nil {
+		return lookup.BatchPage{}, r.err
+	}
+	return lookup.Batches(ctx, s.pool, query)
+}
+
+// unlessEmpty makes a field for a filterReader, to which nil means no condition.
+func unlessEmpty(text string) *string {
+	if text == "" {
+		return nil
+	}
+	return &text
 }

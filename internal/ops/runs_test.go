@@ -244,7 +244,7 @@ func TestRunAndItsOrdersTellOfARequestAndItsApproval(t *testing.T) {
 	for _, event := range story.Events {
 		told = append(told, strings.TrimSpace(event.What+" "+event.Actor))
 	}
-	const want = "received key:ana; held at intake; asked a second person for orders.release key:ana; " +
+	const want = "received key:ana; held at intake; asked a second person for a release key:ana; " +
 		"request approved key:ben; released key:ben"
 	if got := strings.Join(told, "; "); got != want || story.Events[4].Origin != "run "+summary.Run {
 		t.Errorf("the story is %s, of which the last is in %s", got, story.Events[len(told)-1].Origin)

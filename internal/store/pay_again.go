@@ -74,7 +74,7 @@ func unreadEvidence(ctx context.Context, db postgres.DB, batchIDs []string) (str
 	if errors.Is(err, ErrNotFound) {
 		return "", nil
 	}
-	return fmt.Sprintf("the file %s of bank %s has not been read, and may show that it was paid; "+
+	return fmt.Sprintf("the file %q of bank %s has not been read, and may show that it was paid; "+
 		"see `settlebatch gateway list`", file.Name, file.Bank), err
 }
 

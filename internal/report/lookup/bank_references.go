@@ -22,6 +22,8 @@ type AtBank struct {
 	BankReference string `json:"bank_reference,omitempty" doc:"Its SEPA InstrId, or its ACH identification number."`
 	EndToEndID    string `json:"end_to_end_id,omitempty" doc:"What SEPA has in place of an id that it can't carry."`
 	TraceNumber   string `json:"trace_number,omitempty" doc:"The one in our ACH file. A bank may replace it."`
+	// PaymentDate is the day on which the file asks the bank to pay.
+	PaymentDate string `json:"-"`
 }
 
 // AccountChange is an ACH notification of change about an order's account.
@@ -69,7 +71,7 @@ func atBank(ctx context.Context, pool *pgxpool.Pool, o Order) (AtBank, error) {
 	if index < 0 {
 		return AtBank{}, fmt.Errorf("the message of batch %s lacks the order; run `settlebatch verify`", batch.ID)
 	}
-	known := AtBank{BankReference: bankref.Line(bankref.Key(batch), index)}
+	known := AtBank{BankReference: bankref.Line(bankref.Key(batch), index), PaymentDate: batch.Rail.ExecutionDate}
 	switch batch.Rail.Format {
 	case rail.NACHA:
 		known.TraceNumber = nacha.TraceNumbers(batch)[index]

@@ -96,6 +96,10 @@ func CountUnfitOrders(ctx context.Context, pool *pgxpool.Pool, schedule string) 
 type BatchQuery struct {
 	Payers []string
 	Status settlement.Status
+	// Currency and Schedule are in their normal forms.
+	Currency, Schedule string
+	// From and To are the first and the last business date, such as 2026-12-28.
+	From, To string
 	// Unanswered chooses those that the bank is late in answering.
 	Unanswered bool
 	// Cursor is the Next of the page before.
@@ -169,6 +173,18 @@ func (q BatchQuery) filter() (*filter, error) {
 	if len(q.Payers) > 0 {
 		f.add("b.payer = any (@payers)", store.Args{"payers": q.Payers})
 	}
+	if q.Currency != "" {
+		f.add("b.currency = @currency", store.Args{"currency": q.Currency})
+	}
+	if q.Schedule != "" {
+		f.add("lower(w.schedule) = @schedule", store.Args{"schedule": q.Schedule})
+	}
+	if q.From != "" {
+		f.add("w.business_date >= @from::text::date", store.Args{"from": q.From})
+	}
+	if q.To != "" {
+		f.add("w.business_date <= @to::text::date", store.Args{"to": q.To})
+	}
 	if q.Status != "" {
 		condition, known := batchStatuses[q.Status]
 		if !known {
@@ -221,6 +237,20 @@ type Receipt struct {
 	// Confirms is true for "done" with the batch's own hash, count and total.
 	Confirms   bool      `json:"confirms"`
 	ReceivedAt time.Time `json:"received_at"`
+}
+
+// InWords says what the group answered.
+func (r Receipt) InWords() string {
+	switch outcome := settlement.Outcome(r.Outcome); {
+	case r.Confirms:
+		return "done"
+	case outcome == settlement.Done:
+		return "done, but disagrees"
+	case outcome == settlement.DeadLettered:
+		return "gave it up"
+	default:
+		return r.Outcome
+	}
 }
 
 // FindBatch looks up one batch.

@@ -3,11 +3,13 @@ package lookup
 import (
 	"context"
 	"fmt"
+	"strings"
 	"time"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"example.com/settlebatch/internal/access/approval"
 	"example.com/settlebatch/internal/format/reasons"
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/store"
@@ -34,11 +36,25 @@ type Event struct {
 	Actor      string `json:"actor,omitempty"`
 	Reason     string `json:"reason,omitempty"`
 	ReasonText string `json:"reason_text,omitempty" doc:"A reason of the bank's, with its codes in words."`
+	// About is the run, approval, batch, break, order or audit subject that has more on it, as in "batch:ACME-1".
+	About string `json:"-"`
 }
 
+// Topic splits About into a kind and a name.
+func (e Event) Topic() (kind, name string) {
+	kind, name, _ = strings.Cut(e.About, ":")
+	return kind, name
+}
+
+// ResolvedBreak is the origin of an outcome that a person decided.
+const ResolvedBreak = "a resolved break"
+
+// askedFor starts the event of a request for approval.
+const askedFor = "asked a second person for "
+
 // selectStory has a part for each table that records something about an order. A part gives a null time for a step
-// that has not happened, and a null "what" for an action that is not told. The last column repeats the reason if that
-// is the bank's.
+// that has not happened, and a null "what" for an action that is not told. The column bank_reason repeats the
+// reason if that is the bank's.
 const selectStory = `
 	with attempts as (
 		select attempt::int, received_at, run, settlement.batch_of(o) as batch_id
@@ -46,7 +62,8 @@ const selectStory = `
 		where (payer, id) = (@payer, @id))
 	select * from (
 		select received_at as at, attempt, 'received' as what, coalesce('run ' || r.id, '') as origin,
-		       coalesce(r.actor, '') as actor, '' as reason, '' as bank_reason
+		       coalesce(r.actor, '') as actor, '' as reason, '' as bank_reason,
+		       coalesce('run:' || r.id, '') as about
 		from attempts
 		left join lateral (select * from settlement.runs where number = attempts.run limit 1) r on true
 
@@ -55,13 +72,13 @@ const selectStory = `
 		select at,
 		       coalesce((detail ->> 'attempt')::int, (select max(attempt) from attempts where received_at <= at)),
 		       case action
-		           when 'approval.ask' then 'asked a second person for ' || (detail ->> 'action')
+		           when 'approval.ask' then '` + askedFor + `' || (detail ->> 'action')
 		           when 'order.cancel' then 'cancelled'
 		           when 'order.hold' then 'held'
 		           when 'order.release' then 'released'
 		           when 'order.requeue' then 'requeued'
 		       end,
-		       '', actor, reason, ''
+		       '', actor, reason, '', coalesce('approval:' || (detail ->> 'approval'), 'audit:' || subject)
 		from settlement.audit
 		where subject = @subject
 
@@ -76,7 +93,7 @@ const selectStory = `
 		           when 'screening.pass' then 'passed screening'
 		       end,
 		       case when a.subject like 'run:%' then replace(a.subject, ':', ' ') else 'a set of orders' end,
-		       a.actor, a.reason, ''
+		       a.actor, a.reason, '', case when a.subject like 'run:%' then a.subject else 'audit:' || a.subject end
 		from settlement.audit_orders member,
 		lateral (select * from settlement.audit where id = member.audit_id limit 1) a
 		where (member.payer, member.id) = (@payer, @id)
@@ -84,11 +101,12 @@ const selectStory = `
 		union all
 		-- The requests for approval that covered it. For one about this order alone, the audit gave the asking above,
 		-- and the action that was approved.
-		select step.at, covered.attempt, step.what, 'approval ' || r.id, step.actor, step.reason, ''
+		select step.at, covered.attempt, step.what, 'approval ' || r.id, step.actor, step.reason, '',
+		       'approval:' || r.id
 		from settlement.approval_orders covered,
 		lateral (select * from settlement.approval_requests where number = covered.request limit 1) r,
 		lateral (
-			select r.asked_at, 'asked a second person for ' || r.action, r.actor, r.reason
+			select r.asked_at, '` + askedFor + `' || r.action, r.actor, r.reason
 			where r.subject <> @subject
 			union all
 			select r.ended_at, 'request ' || lower(r.status), r.ended_by, r.end_reason
@@ -100,22 +118,23 @@ const selectStory = `
 		-- Its ending.
 		select at, attempt,
 		       case kind when 'REPLACED' then 'replaced by order ' || replaced_by else 'closed, not to be paid' end,
-		       '', actor, reason, ''
+		       '', actor, reason, '', coalesce('order:' || replaced_by, '')
 		from settlement.order_endings
 		where (payer, id) = (@payer, @id)
 
 		union all
-		-- The pauses that it has waited for.` + selectPauseSteps + `
+		-- The pauses that it has waited for.
+		select *, '' from (` + selectPauseSteps + `) pause_steps
 
 		union all
 		-- The ending that it came from.
-		select at, 1, 'replaces order ' || id, '', actor, reason, ''
+		select at, 1, 'replaces order ' || id, '', actor, reason, '', 'order:' || id
 		from settlement.order_endings
 		where (payer, replaced_by) = (@payer, @id)
 
 		union all
 		-- Its batch's way to Kafka.
-		select step.at, attempt, step.what, batch_id, '', '', ''
+		select step.at, attempt, step.what, batch_id, '', '', '', 'batch:' || batch_id
 		from attempts
 		join settlement.batches b on b.id = attempts.batch_id,
 		lateral (values (batched_at, 'batched'), (published_at, 'published')) step (at, what)
@@ -125,7 +144,13 @@ const selectStory = `
 		select r.received_at, attempt,
 		       case when confirms then 'consumed' else 'not consumed' end,
 		       consumer_group, '',
-		       case when confirms then '' else outcome end, ''
+		       case
+		           when confirms then ''
+		           when outcome = 'done' then 'Its receipt has another count, total or content than we sent.'
+		           when outcome = 'skipped' then 'It skipped the batch, since it began after the batch was sent.'
+		           else '` + gaveUp + `'
+		       end,
+		       '', 'batch:' || batch_id
 		from attempts
 		join settlement.receipts r using (batch_id)
 
@@ -133,7 +158,7 @@ const selectStory = `
 		-- What people did to its batch. The index of subjects serves only their own collation.
 		select at, attempt,
 		       case action when 'batch.deliver' then 'delivered by hand' else 'taken back after a restore' end,
-		       batch_id, actor, reason, ''
+		       batch_id, actor, reason, '', 'batch:' || batch_id
 		from attempts
 		join settlement.audit
 		  on subject = ('batch:' || batch_id) collate "default" and action in ('batch.deliver', 'batch.take_back')
@@ -146,15 +171,15 @@ const selectStory = `
 		           when previous then 'still ' || lower(status)
 		           else lower(status)
 		       end,
-		       coalesce((select name from settlement.bank_files f where f.id = file_id), 'a resolved break'),
+		       coalesce((select name from settlement.bank_files f where f.id = file_id), '` + ResolvedBreak + `'),
 		       -- The first release kept a person's note here.
-		       '', reason, case when file_id is null and has_evidence is null then '' else reason end
+		       '', reason, case when file_id is null and has_evidence is null then '' else reason end, ''
 		from settlement.order_events
 		where (payer, id) = (@payer, @id) and authority > 0
 
 		union all
 		-- The breaks about it or its whole batch, and those that it is one of the readings of.
-		select step.at, attempt, step.what, 'break ' || k.id, step.actor, step.reason, ''
+		select step.at, attempt, step.what, 'break ' || k.id, step.actor, step.reason, '', 'break:' || k.id
 		from attempts a
 		join settlement.breaks k on k.id = any (array(
 			select id from settlement.breaks k
@@ -193,7 +218,13 @@ func OrderHistory(ctx context.Context, pool *pgxpool.Pool, payer, id string) (St
 	if events, err = withIntakeHolds(ctx, pool, order, events); err != nil {
 		return Story{}, fmt.Errorf("look up why intake held the order: %w", err)
 	}
+	if err := explainDelivery(ctx, pool, order, events); err != nil {
+		return Story{}, fmt.Errorf("look up why the order's batch is not delivered: %w", err)
+	}
 	for i := range events {
+		if action, isRequest := strings.CutPrefix(events[i].What, askedFor); isRequest {
+			events[i].What = askedFor + approval.ActionInWords(action)
+		}
 		inUTC(&events[i].At)
 		events[i].ReasonText = reasons.Explain(events[i].ReasonText)
 	}

@@ -1,9 +1,14 @@
 package console
 
 import (
+	"net/http"
+	"strconv"
+	"strings"
+
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/ops"
 	"example.com/settlebatch/internal/report/lookup"
+	"example.com/settlebatch/internal/report/standing"
 	"example.com/settlebatch/settlement"
 )
 
@@ -23,33 +28,59 @@ var batchStatuses = []settlement.Status{
 
 type batchesPage struct {
 	lookup.BatchPage
-	// Payer and Status are the filter that is in force, and Statuses are the choices for it.
-	Payer    string
-	Status   settlement.Status
-	Statuses []settlement.Status
+	Payer  payerChoice
+	Filter ops.BatchFilter
+	// FilterFault says why the filter was not understood.
+	FilterFault string
+	IsFiltered  bool
+	// Statuses are the choices for the filter.
+	Statuses []batchStatusChoice
 }
 
+type batchStatusChoice struct{ Value, Name string }
+
 func (v visit) batches() error {
-	data := batchesPage{Status: settlement.Status(v.FormValue("status")), Statuses: batchStatuses}
-	// Text that is no payer's code filters nothing, and the form comes back without it.
-	if payer, err := settlement.NormalizePayer(v.FormValue("payer")); err == nil {
-		data.Payer = payer
+	var data batchesPage
+	for _, status := range batchStatuses {
+		data.Statuses = append(data.Statuses, batchStatusChoice{string(status), strings.ToLower(words(status))})
 	}
-	var err error
-	data.BatchPage, err = v.ops.Batches(v.Context(), v.caller, ops.BatchFilter{
-		Payer:  data.Payer,
-		Status: string(data.Status),
-		Cursor: v.FormValue("cursor"),
-		Limit:  pageRows,
-	})
-	if err != nil {
+	err := v.findBatches(&data)
+	if ops.KindOf(err) == ops.Invalid {
+		fault := strings.TrimPrefix(err.Error(), lookup.ErrBadQuery.Error()+": ")
+		v.status, data.FilterFault = http.StatusUnprocessableEntity, sentence(fault)
+	} else if err != nil {
 		return err
 	}
 	return v.show("batches.html", "Batches", data)
 }
 
+func (v visit) findBatches(data *batchesPage) (err error) {
+	typed := func(name string) string { return strings.TrimSpace(v.FormValue(name)) }
+	data.Filter = ops.BatchFilter{
+		Status:   strings.ToUpper(typed("status")),
+		Currency: typed("currency"),
+		Schedule: typed("schedule"),
+		From:     typed("from"),
+		To:       typed("to"),
+	}
+	if text := typed("unanswered"); text != "" {
+		if data.Filter.Unanswered, err = strconv.ParseBool(text); err != nil {
+			return &ops.FieldError{Kind: ops.Invalid, Field: "unanswered", Reason: "must be true or false"}
+		}
+	}
+	if data.Payer, err = v.choosePayer(); err != nil || data.Payer.IsUnsettled() {
+		return err
+	}
+	data.Filter.Payer = data.Payer.Code
+	data.IsFiltered = data.Filter != ops.BatchFilter{}
+	data.Filter.Cursor, data.Filter.Limit = v.FormValue("cursor"), pageRows
+	data.BatchPage, err = v.ops.Batches(v.Context(), v.caller, data.Filter)
+	return err
+}
+
 type batchPage struct {
 	Batch  lookup.BatchDetail
+	Stands standing.Standing
 	Orders lookup.OrderPage
 }
 
@@ -58,10 +89,13 @@ func (v visit) batch() error {
 	if err != nil {
 		return err
 	}
-	filter := ops.OrderFilter{SetFilter: ops.SetFilter{Batch: &batch.ID}}
-	orders, err := v.ops.Orders(v.Context(), v.caller, filter, ops.Paging{Limit: pageRows})
-	if err != nil {
+	data := batchPage{Batch: batch}
+	if data.Stands, err = v.ops.BatchStanding(v.Context(), v.caller, batch.Batch); err != nil {
 		return err
 	}
-	return v.show("batch.html", "Batch "+batch.ID, batchPage{Batch: batch, Orders: orders})
+	filter := ops.OrderFilter{SetFilter: ops.SetFilter{Batch: &batch.ID}}
+	if data.Orders, err = v.ops.Orders(v.Context(), v.caller, filter, v.paging()); err != nil {
+		return err
+	}
+	return v.show("batch.html", "Batch "+batch.ID, data)
 }

@@ -19,8 +19,9 @@ type textPart struct {
 }
 
 // messagePiece finds what is not plain prose. Its groups are: users' text, which messages put in double quotes;
-// the verb before a command; and the command, which messages put in backquotes.
-var messagePiece = regexp.MustCompile(`("(?:[^"\\]|\\.)*"|“[^”]*”)|(\b[Rr]uns? )?` + "`([^`]+)`")
+// the verb before a command; and the command, which messages put in backquotes. Nothing escapes a curly quote in
+// users' text, so such text is taken to last until the last one.
+var messagePiece = regexp.MustCompile(`("(?:[^"\\]|\\.)*"|(?s:“.*”))|(\b[Rr]uns? )?` + "`([^`]+)`")
 
 // splitCommands rewords a message that was written for a terminal, for a reader who has none. Users' text stays as
 // it is, and a link only ever leads to one of the pages in commandPages.
@@ -30,7 +31,7 @@ func splitCommands(text string) []textPart {
 	for _, found := range messagePiece.FindAllStringSubmatchIndex(text, -1) {
 		parts = append(parts, rewordProse(text[end:found[0]])...)
 		end = found[1]
-		if isQuoted := found[2] >= 0; isQuoted {
+		if isQuoted := found[2] >= 0; isQuoted || !namesCommand(text[found[6]:found[7]]) {
 			parts = append(parts, textPart{Text: text[found[0]:end]})
 			continue
 		}
@@ -41,6 +42,12 @@ func splitCommands(text string) []textPart {
 		parts = append(parts, mention.reword()...)
 	}
 	return append(parts, rewordProse(text[end:])...)
+}
+
+// namesCommand tells a command from whatever else stands in backquotes. Only one of two words may lack "settlebatch".
+func namesCommand(text string) bool {
+	_, hasPage := commandPages[text]
+	return strings.HasPrefix(text, "settlebatch ") || hasPage && strings.Contains(text, " ")
 }
 
 // commandMention is a command in its place in a message.

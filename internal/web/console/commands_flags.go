@@ -31,6 +31,13 @@ var flagWordings = []flagWording{
 	inWords(`pass --correct to`, "correct the resolution to"),
 
 	// Reading a file.
+	inWords(`pass --map metadata\.KEY=COLUMN`, "give the column a heading such as metadata.note"),
+	inWords(`pass --map ([\w.]+)=COLUMN, with a name that only one column has`,
+		"choose one, or rename one if their headings are the same"),
+	inWords(`disagrees with --(payer|currency|schedule) `, "disagrees with the chosen $1, "),
+	inWords(`but --decimal is`, "but the chosen decimal mark is"),
+	inWords(`but --date-order is`, "but the chosen order of dates is"),
+	inWords(`^--(payer|currency|schedule|sheet|encoding|delimiter)\b`, "the $1"),
 	inWords(`pass --map ([\w.]+)= to (leave|ignore)`, "choose no column for $1 to $2"),
 	inWords(`(?:pass |try )?--map debit=COLUMN --map credit=COLUMN`, "choose the columns of debits and credits"),
 	inWords(`(?:pass |try )?--map ([\w.]+)=COLUMN`, "choose the column for $1"),
@@ -47,7 +54,6 @@ var flagWordings = []flagWording{
 	inWords(`pass --(encoding|sheet)\b`, "choose the $1"),
 	inWords(`pass --decimal\b( \S+ or --decimal [^\s;]+)?`, "choose the decimal mark"),
 	inWords(`pass --date-order\b( \w+ or --date-order \w+)?`, "choose the order of day and month"),
-	inWords(`with --currency\b`, "with the chosen currency"),
 	inWords(`, with --dry-run first`, ""),
 	inWords(`Pass the --payer`, "Choose the payer"),
 	inWords(`pass --skip-invalid to`, "choose to skip them and"),
@@ -65,10 +71,16 @@ var flagWordings = []flagWording{
 // an underscore too.
 var fieldWords = map[string]string{
 	"batch_id":           "batch",
+	"business_date":      "business date",
+	"held_for":           "reason for the hold",
+	"reason_code":        "bank's reason code",
+	"received_from":      "first day of receipt",
+	"received_to":        "last day of receipt",
+	"four_eyes":          "four eyes",
 	"creditor_reference": "creditor reference",
 	"expires_in":         "expiry",
-	"max_amount":         "highest amount",
-	"min_amount":         "lowest amount",
+	"max_amount":         "greatest amount",
+	"min_amount":         "least amount",
 	"new_id":             "new id",
 	"new_payer":          "new payer",
 	"older_than":         "age",
@@ -96,9 +108,7 @@ func rewordProse(text string) []textPart {
 			text = wording.flags.ReplaceAllString(text, wording.words)
 		}
 	}
-	if strings.Contains(text, "_") {
-		text = fieldOrID.ReplaceAllStringFunc(text, fieldInWords)
-	}
+	text = inPlainWords(text)
 
 	var parts []textPart
 	end := 0
@@ -111,6 +121,9 @@ func rewordProse(text string) []textPart {
 	}
 	return append(parts, textPart{Text: text[end:]})
 }
+
+// inPlainWords puts the names of fields into words.
+func inPlainWords(text string) string { return fieldOrID.ReplaceAllStringFunc(text, fieldInWords) }
 
 func fieldInWords(word string) string {
 	lower := strings.ToLower(word)

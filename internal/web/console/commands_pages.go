@@ -36,7 +36,6 @@ var commandPages = map[string]commandPage{
 	"gateway arrived":           {nameOfGateway, "record that it arrived on", "/gateway", ""},
 	"gateway list":              {nameOfGateway, "open", "/gateway", ""},
 	"gateway resend":            {nameOfGateway, "have it sent again on", "/gateway", ""},
-	"keys create":               {"the Keys page", "make a key on", "/keys", ""},
 	"keys list":                 {"the Keys page", "open", "/keys", ""},
 	"orders bulk":               {"the list of orders", "change them from", "/orders", ""},
 	"orders list --batch":       {"the batch's orders", "see", "/batches", "/batches/"},
@@ -54,5 +53,6 @@ var commandPages = map[string]commandPage{
 // engineersCommands need a shell, the settings file, a folder or the database's owner, so no page does their job.
 var engineersCommands = []string{
 	"batches deliver", "batches waive", "clock confirm", "close", "consume", "doctor", "gaps accept", "gateway --bank",
-	"gateway by-hand", "gateway retire", "migrate", "reconcile --batch", "restore", "roles", "serve", "verify",
+	"gateway by-hand", "gateway retire", "keys create", "migrate", "reconcile --batch",
+	"restore", "roles", "serve", "verify",
 }
