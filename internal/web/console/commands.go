@@ -94,7 +94,7 @@ func (m commandMention) forEngineer() []textPart {
 }
 
 func (m commandMention) startsSentence() bool {
-	return m.before == "" || m.verb == "Run" || strings.HasSuffix(m.before, ". ")
+	return m.verb == "Run" || m.verb == "" && (m.before == "" || strings.HasSuffix(m.before, ". "))
 }
 
 func withCapital(text string) string {

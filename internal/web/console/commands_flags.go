@@ -64,6 +64,7 @@ var flagWordings = []flagWording{
 	inWords(`pass --allow-differences, or over HTTP allow_differences=true`, "choose to allow differences"),
 	inWords(`add --answers-are-wrong`, "confirm that the answers are wrong"),
 	inWords(`add --temporary-file-gone`, "confirm that the temporary file is gone"),
+	inWords(`with --may-cancel`, "with the right to cancel"),
 	inWords(`with --schedule\.`, "with another schedule."),
 }
 
