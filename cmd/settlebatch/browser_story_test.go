@@ -68,7 +68,7 @@ func TestBrowserOrderTellsItsStoryUpToADeadLetter(t *testing.T) {
 	ana.open(acmeOrderPage("P1")).see("Kafka", "could not be reached", "is being processed").inspect("story-order-unsent")
 	ana.press("ACME-1").see("could not be reached", "Müller GmbH")
 
-	const gaveUpBecause = "gave the batch up"
+	const gaveUpBecause = "a different file is in the way"
 	d.Must(os.WriteFile(filepath.Join(d.out, "ACME-1.csv"), []byte("something else"), 0o600))
 	d.sh.expect(0, "", "reconcile")
 	d.startConsumer()

@@ -2,10 +2,13 @@ package lookup
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"example.com/settlebatch/consumer"
+	"example.com/settlebatch/internal/delivery/deadletters"
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement"
@@ -63,7 +66,11 @@ func SendFailureInWords(failure store.SendFailure) string {
 }
 
 func addCause(ctx context.Context, pool *pgxpool.Pool, batchID string, event *Event) error {
-	groups, err := WhoGaveUp(ctx, pool, batchID)
+	var groups []GivenUp
+	err := postgres.InTx(ctx, pool, func(tx pgx.Tx) (err error) {
+		groups, err = WhoGaveUp(ctx, tx, batchID)
+		return err
+	})
 	for _, given := range groups {
 		if given.Group == event.Origin {
 			event.Reason += " " + given.Cause
@@ -72,25 +79,25 @@ func addCause(ctx context.Context, pool *pgxpool.Pool, batchID string, event *Ev
 	return err
 }
 
-// GivenUp is a consumer group whose latest answer to a batch is a dead letter.
+// GivenUp is a consumer group that has an open dead letter for a batch.
 type GivenUp struct {
 	Group string
 	// Cause is in whole sentences.
 	Cause string
 }
 
-// WhoGaveUp lists them in order of name, whether or not the batch waits for them.
-func WhoGaveUp(ctx context.Context, db postgres.DB, batchID string) ([]GivenUp, error) {
-	rows, _ := db.Query(ctx, `
-		select r.consumer_group, '', ''
-		from settlement.receipts r
-		where r.batch_id = @batch_id and r.outcome = 'dead_lettered'
-		order by r.consumer_group`,
-		store.Args{"batch_id": batchID})
-	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (g GivenUp, err error) {
-		var errorType, errorMessage string
-		err = row.Scan(&g.Group, &errorType, &errorMessage)
-		g.Cause = "Its dead letter, which has the cause, has not been read from Kafka yet."
-		return g, err
-	})
+// WhoGaveUp lists them in order of name, whether or not the batch waits for them. It doesn't need Kafka.
+func WhoGaveUp(ctx context.Context, tx pgx.Tx, batchID string) (groups []GivenUp, err error) {
+	open, err := store.ListOpenDeadLetters(ctx, tx, store.OpenDeadLetterQuery{BatchID: batchID, Limit: MaxLimit})
+	for _, letter := range open {
+		cause := deadletters.Letter{DeadLetter: consumer.DeadLetter{ErrorType: letter.ErrorType}}.Cause()
+		switch {
+		case letter.ErrorType == "":
+			cause = "Its dead letter, which has the cause, has not been read from Kafka yet."
+		case letter.ErrorMessage != "":
+			cause += fmt.Sprintf(" Its error was %.500q.", letter.ErrorMessage)
+		}
+		groups = append(groups, GivenUp{Group: letter.Group, Cause: cause})
+	}
+	return groups, err
 }

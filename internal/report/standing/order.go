@@ -207,6 +207,7 @@ func (f *orderFacts) tellRejected(s *Standing) {
 		f.tellWho(s, "closed it", f.latest("closed, not to be paid"))
 		s.then("It is closed, and will not be paid.")
 	case !f.Undecided:
+		s.then("It can no longer be requeued or replaced. To pay the payee after all, send a new order.")
 	case f.isFrozen:
 		s.tellFrozen(f.Payer)
 	case f.needsReview:
