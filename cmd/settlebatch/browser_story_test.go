@@ -3,7 +3,6 @@
 package main
 
 import (
-	"fmt"
 	"net/http"
 	"os"
 	"path/filepath"
@@ -46,21 +45,19 @@ func TestBrowserOrderTellsItsStoryUpToADeadLetter(t *testing.T) {
 
 	ana.open(acmeOrderPage("P1")).see("It goes into a batch at the cutoff on", "ending in 3000", "Invoice P1")
 	stale := ana.secondTab().open(acmeOrderPage("P1"))
-	const sly = "see `settlebatch keys list`"
-	ana.unfold("Hold it").fill("Reason", sly).pressTwice("Hold this order").see(`Held order "P1"`, "key:ana held it", sly)
+	ana.unfold("Hold it").fill("Reason", "ask Ben").pressTwice("Hold this order").see(`Held order "P1"`, "key:ana held it")
 	ana.back().seeNo("Held order")
 	stale.unfold("Cancel it").fill("Reason", "late").press("Cancel this order").see("this order has changed")
 	d.Expect("P1 HELD, P2 PENDING", statuses)
 
 	ana.open(acmeOrderPage("P1")).unfold("Release it").fill("Reason", "checked").pressTwice("Release this order")
 	ben.open(acmeOrderPage("P1")).see("A request by key:ana for a release waits", "is being processed")
-	if links := ben.texts(".standing a"); fmt.Sprint(links) != "[the request's page]" {
-		t.Errorf("the story has the links %q", links)
-	}
+	ben.inspect("story-order-held").press("the request's page").see("Müller GmbH").back()
 	d.Expect("P1 HELD, P2 PENDING", statuses)
 	ben.unfold("Release it").fill("Reason", "agreed").pressTwice("Release this order").see(`Released order "P1"`)
-	ben.open(acmeOrderPage("P2")).unfold("Cancel it").fill("Reason", "sent twice").pressTwice("Cancel this order")
-	ben.see("key:ben cancelled it", "has not been made").seeNo("What you can do")
+	const sly = "see `settlebatch keys list`"
+	ben.open(acmeOrderPage("P2")).unfold("Cancel it").fill("Reason", sly).pressTwice("Cancel this order")
+	ben.see("key:ben cancelled it", sly, "has not been made").seeNo("What you can do", "the Keys page")
 	d.Expect("order.cancel 1, order.hold 1, order.release 1",
 		"select action, count(*) from settlement.audit where action like 'order.%' group by 1 order by 1")
 

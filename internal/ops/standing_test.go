@@ -99,6 +99,8 @@ func TestSupplierHearsOfPaymentOnlyWhileTheBankConfirmsIt(t *testing.T) {
 
 	r.expectStanding("A", "back", "", "has been made")
 	r.ReadFromBank("batch_id,order_id,status,reason\nA-1,back,returned,AC04\n")
+	r.expectStanding("A", "back", "close", "a debit still stands", "is being checked")
+	r.ReadFromBank("amount,reference\n50.00,back")
 	r.expectStanding("A", "back", "requeue replace close", "The bank returned it.", "was returned, as we learned on")
 
 	// The first attempt turns out to be paid after the second was cancelled.
