@@ -90,6 +90,7 @@ func typedAddresses(n int) []string {
 		"/proof?date=" + daysAgo(15),
 		"/batches?payer=" + old.Payer,
 		"/batches?status=PARTLY_REJECTED",
+		"/batches?currency=JPY",
 		"/audit?actor=nobody",
 		"/orders?payer=" + old.Payer,
 		"/orders?min_amount=9000000",

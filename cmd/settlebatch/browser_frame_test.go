@@ -33,7 +33,7 @@ func TestBrowserSignInLeadsBackToThePageAndSaysWhatWasNotDone(t *testing.T) {
 	}
 
 	d.Exec("update settlement.sessions set expires_at = now()")
-	ana.within("Hold").fill("Reason", "too late").press("Hold").see("the form that you sent was not carried out")
+	ana.unfold("Hold it").fill("Reason", "too late").press("Hold this order").see("the form that you sent was not carried out")
 	ana.fill("API key", key).press("Sign in").see("was not carried out. Send it again")
 	if got := ana.path(); got != page {
 		t.Fatalf("signing in after a late form led to %s, not %s", got, page)
@@ -61,7 +61,7 @@ func TestBrowserIsToldWhenPostgreSQLIsFrozen(t *testing.T) {
 	ana := d.newBrowser().open("/order?id=1&payer=A").fill("API key", d.sh.key("ana", "operator")).press("Sign in")
 
 	thaw := freezePostgres(d, server.Addr)
-	ana.within("Hold").fill("Reason", "in doubt").press("Hold")
+	ana.unfold("Hold it").fill("Reason", "in doubt").press("Hold this order")
 	ana.see("No answer from PostgreSQL", "whether your form was carried out")
 	ana.open("/").see("No answer from PostgreSQL", "reload this page").inspect("postgresql-silent")
 	thaw()
