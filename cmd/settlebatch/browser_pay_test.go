@@ -3,6 +3,7 @@
 package main
 
 import (
+	"archive/zip"
 	"fmt"
 	"net/http"
 	"os"
@@ -12,6 +13,7 @@ import (
 
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/dev/booktest"
+	"example.com/settlebatch/internal/dev/filetest"
 )
 
 const payOrders = `
@@ -38,6 +40,18 @@ func expectInDownload(t *testing.T, file download, texts ...string) {
 			t.Errorf("%s lacks %q:\n%s", file.name, text, file.content)
 		}
 	}
+}
+
+func workbookOfTwoMonths(t *testing.T) string {
+	const header = "id|payer|payee|amount|currency\n"
+	parts := filetest.Workbook{Sheet: filetest.Sheet(header + "S1|ACME|Ann|1|EUR")}.Parts()
+	parts["xl/june.xml"] = "<worksheet>" + filetest.Sheet(header+"S2|ACME|Bob|2|EUR") + "</worksheet>"
+	parts["xl/workbook.xml"] = `<workbook><sheets>
+		<sheet name="May" r:id="1"/><sheet name="June" r:id="2"/></sheets></workbook>`
+	parts["xl/_rels/workbook.xml.rels"] = `<Relationships>
+		<Relationship Id="1" Type="worksheet" Target="sheet.xml"/>
+		<Relationship Id="2" Type="worksheet" Target="june.xml"/></Relationships>`
+	return filetest.Zip(t, zip.Store, parts)
 }
 
 func TestBrowserOperatorSettlesEveryDoubtAboutAListAndPaysItOnce(t *testing.T) {
@@ -141,6 +155,10 @@ func TestBrowserAListIsStoredOnlyAsPreviewedAndItsRunNeedsASecondPerson(t *testi
 	ana.choose("Pay it with").choose("These are other payments").press("Submit 1 order")
 	d.Expect("MAY-1 RENT-1", rents)
 
+	ana.uploadList(d.file("year.xlsx", workbookOfTwoMonths(t))).see("Which sheet is the list?", "S1 │ ACME │ Ann")
+	ana.expectNothingChosen().choose("June").press("Continue").choose("Pay it with").press("Submit 1 order")
+	d.Expect("S2", "select string_agg(id, ' ') from settlement.orders where id like 'S_'")
+
 	d.Submit(booktest.Order("ACME", "X", 100))
 	ana.uploadList(d.file("edited.csv", "id,payer,payee,amount,currency\nX,ACME,Other,2,EUR\n"))
 	ana.see("can't be paid as it is", `row 2: order "X" of payer ACME was already given`).inspect("pay-trouble")
@@ -168,7 +186,7 @@ func TestBrowserAdminKeepsTheDirectoryUnderFourEyes(t *testing.T) {
 	ana.open("/participants").see("The directory is empty").inspect("participants-empty")
 	preview(ana, "code,account\nACME,DE00370400440532013000\n").see("row 2: account is an IBAN whose check digits")
 	preview(ana, directory).choose("Western European (Windows)").press("Continue")
-	ana.see("Add 102 and change 0", "every other payer's new orders are refused").press("Next page").see("Z050")
+	ana.see("102 would be added", "every other payer's new orders are refused").press("Next page").see("Z050")
 	ana.fill("Reason", "our payers").pressTwice("Load the file").see("Added 102 participants", "Acmé")
 	ana.inspect("participants-busy").press("Next page").see("Z099").seeNo("ACME")
 	d.Expect("1", "select count(*) from settlement.audit where action = 'participants.load' and actor = 'key:ana'")

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"example.com/settlebatch/internal/format/table"
 	"example.com/settlebatch/internal/format/xmlread"
@@ -74,7 +75,7 @@ func Examine(name string, content []byte, options Options) Examined {
 		return file.examined()
 	}
 	if options.Encoding == "" && (errors.Is(err, table.ErrEncoding) || errors.Is(err, xmlread.ErrNotUTF8)) {
-		return askForEncoding(name, content)
+		return askForEncoding(content, err)
 	}
 
 	examined := Examined{Outline: options.outlineOf(in)}
@@ -106,14 +107,16 @@ func (f *File) examined() Examined {
 	return Examined{File: f, Outline: f.outline()}
 }
 
-func askForEncoding(name string, content []byte) Examined {
+// askForEncoding takes the error that has shown that the file is not in UTF-8.
+func askForEncoding(content []byte, notUTF8 error) Examined {
 	choices, err := table.EncodingChoices(content)
 	if err != nil {
 		return Examined{Fault: err}
 	}
 	if len(choices) == 0 {
-		const advice = "save it as XLSX, or as CSV in UTF-8"
-		return Examined{Fault: fmt.Errorf("%s is not text in a common encoding; %s", name, advice)}
+		const advice = "and no common encoding fits the file; save it as XLSX, or as CSV in UTF-8"
+		cause, _, _ := strings.Cut(notUTF8.Error(), "; pass --encoding")
+		return Examined{Fault: fmt.Errorf("%s, %s", cause, advice)}
 	}
 	return Examined{Question: &Question{Topic: TopicEncoding, Choices: choices}}
 }

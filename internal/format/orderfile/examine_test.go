@@ -61,6 +61,7 @@ func TestExamineOffersTheChoicesWhereOpenWouldNameAFlag(t *testing.T) {
 			"missing [] among [{id A} {payee Ann} {supplier Bob} {amount 1}]"},
 		{"no headings", "A,Ann,1.50\nB,Bob,2.50", map[string]string{"id": "A", "payee": "Ann", "amount": "1.50"},
 			`list, row 1: the amounts have the heading "1.50", so this row may be a payment`},
+		{"a zero byte", "id,payee,amount\nA,An\x00n,10", nil, "list, row 2: column 2 is not UTF-8 text, and no common"},
 		{"no table", "%PDF-1.7", nil, "list is a PDF"},
 	} {
 		options := orderfile.Options{Payer: "P", Currency: "EUR", Map: c.columns}

@@ -68,7 +68,8 @@ func EncodingChoices(content []byte) (choices []Choice, err error) {
 			return nil, fmt.Errorf("read the file as %s: %w", choice.Value, err)
 		}
 		digest := sha256.Sum256(text)
-		if seen[digest] || bytes.ContainsFunc(text, isNotText) {
+		// Nearly any bytes are some letters in UTF-16, but a wrong reading has no lines.
+		if seen[digest] || bytes.ContainsFunc(text, isNotText) || !bytes.ContainsAny(text, "\r\n") {
 			continue
 		}
 		seen[digest] = true

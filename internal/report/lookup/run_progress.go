@@ -39,7 +39,10 @@ const standingOfStored = `
 		-- It is the latest, unless an earlier one turned out to be paid after all.
 		order by exists (select from settlement.outcome(a.payer, a.id, a.attempt) where status = 'SETTLED') desc,
 		         attempt desc
-		limit 1) o
+		limit 1) o` + standingOfAttempt
+
+// standingOfAttempt is SQL that follows such a table "o", and gives "standing.status".
+const standingOfAttempt = `
 	left join settlement.outcome(o.payer, o.id, o.attempt) outcome on true
 	cross join lateral (
 		select coalesce(
@@ -47,8 +50,7 @@ const standingOfStored = `
 				(select kind from settlement.order_endings where (payer, id) = (o.payer, o.id)) end,
 			outcome.status,
 			nullif(o.withdrawn, 'PRUNED'),
-			(select status from settlement.batch_states
-			 where id = (select settlement.batch_of(row(o.*)::settlement.order_records))),
+			(select status from settlement.batch_states where id = ` + batchOfOrder + `),
 			'PENDING') as status
 		offset 0) standing`
 
@@ -112,13 +114,33 @@ func FollowRun(ctx context.Context, pool *pgxpool.Pool, run store.Run) (RunDetai
 	return detail, nil
 }
 
+// standingsOfRun is a query with a row for each order of the run @run.
+//
+// Choosing among an order's attempts would be most of its cost, and few orders have several. So those few are found
+// first, by their own index. Their keys are looked up in a JSON object, since a join's plan would rest on a guess at
+// how few they are.
+const standingsOfRun = `
+	with retried as (select distinct payer, id from settlement.order_records where attempt > 1)
+	select ` + standingColumns + `
+	from (
+		select * from settlement.stored_by_run(@run)
+		where not (select coalesce(jsonb_object_agg(payer || ' ' || id, true), '{}') from retried)
+		          ? (payer || ' ' || id)) o` + standingOfAttempt + `
+	union all
+	select ` + standingColumns + `
+	from retried
+	cross join lateral (
+		select payer, id, attempt from settlement.order_records
+		where (payer, id) = (retried.payer, retried.id) and run = @run
+		offset 0) stored` + standingOfStored
+
+const standingColumns = `
+	standing.status, case when ` + heldAgain + ` then 0 else coalesce(o.held_for, 0) end,
+	o.amount_minor, o.currency, o.digits`
+
 func sumUpRun(ctx context.Context, tx pgx.Tx, run int64) ([]RunStage, []holds.SameHold, error) {
 	// The sums are made here, since a run's total may be more than a bigint holds.
-	rows, _ := tx.Query(ctx, `
-		select standing.status, case when `+heldAgain+` then 0 else coalesce(o.held_for, 0) end,
-		       o.amount_minor, o.currency, o.digits
-		from settlement.stored_by_run(@run) stored`+standingOfStored,
-		store.Args{"run": run})
+	rows, _ := tx.Query(ctx, standingsOfRun, store.Args{"run": run})
 	var status settlement.Status
 	var reasons settlement.HoldReasons
 	var amount settlement.Money

@@ -102,8 +102,8 @@ const payNoColumn = "none"
 // payColumns takes the form that says where each field comes from.
 func (v visit) payColumns(draft payDraft) error {
 	options := draft.Options
-	options.Payer = strings.TrimSpace(v.PostFormValue("payer"))
-	options.Currency = strings.TrimSpace(v.PostFormValue("currency"))
+	options.Payer = strings.ToUpper(strings.TrimSpace(v.PostFormValue("payer")))
+	options.Currency = strings.ToUpper(strings.TrimSpace(v.PostFormValue("currency")))
 	options.Schedule = v.PostFormValue("schedule")
 	options.IDPrefix = strings.TrimSpace(v.PostFormValue("id_prefix"))
 	options.Map = map[string]string{}

@@ -3,6 +3,9 @@ package console
 import (
 	"net/http"
 	"slices"
+	"strings"
+
+	"golang.org/x/sync/errgroup"
 
 	"example.com/settlebatch/internal/access/approval"
 	"example.com/settlebatch/internal/access/keys"
@@ -41,7 +44,8 @@ func (v visit) runs() error {
 	var err error
 	data.RunPage, err = v.ops.Runs(v.Context(), v.caller, filter)
 	if ops.KindOf(err) == ops.Invalid {
-		v.status, data.Fault = http.StatusUnprocessableEntity, sentence(err.Error())
+		v.status = http.StatusUnprocessableEntity
+		data.Fault = sentence(strings.TrimPrefix(err.Error(), "payer: ")) // The rest names the payer again.
 	} else if err != nil {
 		return err
 	}
@@ -86,8 +90,8 @@ func (runPage) Asked(request lookup.RunApproval) string {
 }
 
 func (v visit) run() error {
-	const firstOrders, maxPayers = 25, 10
-	detail, err := v.ops.ShowRun(v.Context(), v.caller, v.PathValue("id"))
+	const maxPayers = 10
+	detail, first, err := v.readRun(v.PathValue("id"))
 	if err != nil {
 		return err
 	}
@@ -101,11 +105,24 @@ func (v visit) run() error {
 			data.Offers = append(data.Offers, offer)
 		}
 	}
-	data.First, err = v.ops.RunOrders(v.Context(), v.caller, detail.ID, ops.RunOrderFilter{Limit: firstOrders})
-	if err != nil {
-		return err
-	}
+	data.First = first
 	return v.show("run.html", "Run "+detail.ID, data)
+}
+
+// readRun asks for both at once, since each takes a pass over the run.
+func (v visit) readRun(id string) (detail lookup.RunDetail, first lookup.RunOrderPage, err error) {
+	const firstOrders = 25
+	both, ctx := errgroup.WithContext(v.Context())
+	both.Go(func() (err error) {
+		detail, err = v.ops.ShowRun(ctx, v.caller, id)
+		return err
+	})
+	both.Go(func() (err error) {
+		first, err = v.ops.RunOrders(ctx, v.caller, id, ops.RunOrderFilter{Limit: firstOrders})
+		return err
+	})
+	err = both.Wait()
+	return detail, first, err
 }
 
 type runOrdersPage struct {
