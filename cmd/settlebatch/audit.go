@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"io"
-	"strconv"
 
 	"example.com/settlebatch/internal/format/render"
 	"example.com/settlebatch/internal/report/lookup"
@@ -12,6 +11,8 @@ import (
 type auditCmd struct {
 	Person  string `placeholder:"NAME" help:"Only what this person did, under any of their keys and sign-ins."`
 	Action  string `placeholder:"WORD" help:"Only this action, such as order.release, order or release."`
+	Kind    string `placeholder:"KIND" help:"Only this kind of action, such as approvals, breaks or settings."`
+	Payer   string `placeholder:"CODE" help:"Only what concerns this payer."`
 	Subject string `placeholder:"KIND:ID" help:"Only what was done to this, such as order:A/E1, A-1 or a run's id."`
 	periodFlags
 	Cursor string `xor:"start" placeholder:"CURSOR" help:"Go on where an earlier page ended."`
@@ -21,7 +22,9 @@ type auditCmd struct {
 }
 
 func (c *auditCmd) filter() lookup.AuditFilter {
-	return lookup.AuditFilter{Person: c.Person, Action: c.Action, Subject: c.Subject, Period: c.period()}
+	return lookup.AuditFilter{
+		Person: c.Person, Action: c.Action, Kind: c.Kind, Payer: c.Payer, Subject: c.Subject, Period: c.period(),
+	}
 }
 
 func (c *auditCmd) Run(ctx context.Context, a *app) error {
@@ -46,12 +49,13 @@ func (c *auditCmd) describe(p *render.Page, page lookup.AuditPage) {
 	} else if len(page.Entries) == 0 {
 		p.Linef("Nothing on record matches. Leave out a filter to see how the record spells it.")
 	}
-	var rows [][]string
 	for _, e := range page.Entries {
-		id := strconv.FormatInt(e.ID, 10)
-		rows = append(rows, []string{id, moment(&e.At), e.Actor, e.Action, e.Subject, e.Reason})
+		p.Linef("%d  %s  %s  %s  %s", e.ID, moment(&e.At), e.Actor, e.Action, e.Subject)
+		p.Linef("    %s", e.Sentence)
+		if e.Reason != "" {
+			p.Linef("    Why: %s", e.Reason)
+		}
 	}
-	p.Table([]string{">ID", "WHEN", "WHO", "DID", "TO", "WHY"}, rows)
 	if page.Next != "" {
 		p.Linef("There are older ones; for all, add --out FILE.csv, or for the next page --cursor %s", page.Next)
 	}

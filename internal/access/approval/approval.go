@@ -11,6 +11,7 @@ import (
 	"crypto/sha256"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"example.com/settlebatch/internal/infra/postgres"
@@ -134,7 +135,13 @@ func (r Request) give(ctx context.Context, tx postgres.DB, waiting candidate, re
 }
 
 func (r Request) auditDetail(id, askedBy string) map[string]any {
-	return map[string]any{"approval": id, "action": r.Action, "terms": r.Terms, "asked_by": askedBy}
+	detail := map[string]any{"approval": id, "action": r.Action, "terms": r.Terms, "asked_by": askedBy}
+	detail["payers"] = slices.Compact(slices.Sorted(slices.Values(append(store.PayersOf(r.Orders), r.Payers...))))
+	// The terms say all about orders, and their summary may name a payee, whom pruning couldn't take out of the record.
+	if !strings.HasPrefix(r.Action, "order") {
+		detail["summary"] = r.Summary
+	}
+	return detail
 }
 
 func (r Request) audit(ctx context.Context, tx postgres.DB, action, reason string, detail map[string]any) error {

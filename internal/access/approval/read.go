@@ -80,7 +80,8 @@ func (a Approval) HowItEnded() string {
 
 // AuditDetail is the detail of an audit entry that ends the request.
 func (a Approval) AuditDetail() map[string]any {
-	detail := Request{Action: a.Action, Terms: a.Terms}.auditDetail(a.ID, a.AskedBy)
+	request := Request{Action: a.Action, Terms: a.Terms, Summary: a.Summary, Payers: a.Payers}
+	detail := request.auditDetail(a.ID, a.AskedBy)
 	detail["asked_because"] = a.Reason
 	return detail
 }

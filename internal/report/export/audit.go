@@ -6,12 +6,14 @@ import (
 	"io"
 	"strconv"
 	"time"
+	"unicode/utf8"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgxpool"
 
 	"example.com/settlebatch/internal/format/sheetwrite"
 	"example.com/settlebatch/internal/infra/postgres"
+	"example.com/settlebatch/internal/report/auditwords"
 	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/scheduler"
 )
@@ -24,6 +26,18 @@ type auditRow struct {
 	Detail string
 }
 
+// maxSentenceLength counts characters, and fits a spreadsheet's cell even if each counts as two there.
+const maxSentenceLength = 16_000
+
+func (r auditRow) sentence(zone *time.Location) string {
+	entry := auditwords.Entry{Actor: r.Actor, Action: r.Action, Subject: r.Subject, Detail: []byte(r.Detail), Zone: zone}
+	sentence := auditwords.Describe(entry).String()
+	if utf8.RuneCountInString(sentence) > maxSentenceLength {
+		return fmt.Sprintf("%.*s… (the detail has the rest)", maxSentenceLength, sentence)
+	}
+	return sentence
+}
+
 func auditColumns(zone *time.Location) []column[auditRow] {
 	return []column[auditRow]{
 		{"id", number, func(r auditRow) string { return strconv.FormatInt(r.ID, 10) }},
@@ -33,6 +47,7 @@ func auditColumns(zone *time.Location) []column[auditRow] {
 		{"action", text, func(r auditRow) string { return r.Action }},
 		{"subject", text, func(r auditRow) string { return r.Subject }},
 		{"reason", text, func(r auditRow) string { return r.Reason }},
+		{"sentence", text, func(r auditRow) string { return r.sentence(zone) }},
 		// It is last, since only the last column of a workbook may be longer than a cell.
 		{"detail", text, func(r auditRow) string { return r.Detail }},
 	}
@@ -48,13 +63,13 @@ func Audit(
 	if err != nil {
 		return 0, err
 	}
-	where, args, err := filter.Where(ctx, pool)
+	chosen, args, err := filter.Source(ctx, pool)
 	if err != nil {
 		return 0, err
 	}
 	query := `
 		select id, at, actor, coalesce(person, ''), action, subject, reason, detail::text
-		from settlement.audit` + where + " order by id"
+		from ` + chosen + " order by id"
 	columns := auditColumns(schedules[0].Location())
 	err = write(w, format, "audit", headingsOf(columns), func(table sheetwrite.Table) ([]extraSheet, error) {
 		return nil, postgres.LongReadTx.InTx(ctx, pool, func(tx pgx.Tx) error {

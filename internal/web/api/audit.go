@@ -34,6 +34,8 @@ func (s *server) addAuditRoutes() {
 type auditQuery struct {
 	Person  string `query:"person" doc:"A name, an address or a key. It stands for all of their keys and sign-ins."`
 	Action  string `query:"action" doc:"Such as order.release, order or release."`
+	Kind    string `query:"kind" doc:"A kind of action, such as approvals, breaks or settings."`
+	Payer   string `query:"payer" doc:"Only what concerns this payer."`
 	Subject string `query:"subject" doc:"Such as order:A/E1, order, A-1 or a run's id."`
 	PeriodQuery
 	Paging
@@ -42,7 +44,9 @@ type auditQuery struct {
 }
 
 func (q *auditQuery) filter() lookup.AuditFilter {
-	return lookup.AuditFilter{Person: q.Person, Action: q.Action, Subject: q.Subject, Period: q.period()}
+	return lookup.AuditFilter{
+		Person: q.Person, Action: q.Action, Kind: q.Kind, Payer: q.Payer, Subject: q.Subject, Period: q.period(),
+	}
 }
 
 func (s *server) listAudit(ctx context.Context, caller ops.Caller, in *auditQuery) (sender, error) {
