@@ -5,6 +5,7 @@ package main
 import (
 	"encoding/json"
 	"net/http"
+	"net/http/cookiejar"
 	"regexp"
 	"strings"
 	"testing"
@@ -131,14 +132,39 @@ func TestLongOnePersonCannotMakeAKeyOverHTTP(t *testing.T) {
 	for path, want := range map[string]int{
 		"/v1/keys":        http.StatusMethodNotAllowed, // Keys can only be listed.
 		"/v1/keys/create": http.StatusNotFound,
-		"/keys":           http.StatusNotFound,
 	} {
 		if status := post(path, `{"name": "eve", "role": "operator"}`); status != want {
 			t.Errorf("POST %s gives %d", path, status)
 		}
 	}
+	l.postFormsAsAna("http://"+address, "name=eve&role=operator&owner=eve", "/keys", "/keys/create", "/keys/set-owner")
 	l.Expect("ana, ben, script", "select name from settlement.api_keys order by name")
 	l.expectPaid("")
+}
+
+// postFormsAsAna signs in to the console, where she may see the keys, and expects each path to have no form.
+func (l lonePayer) postFormsAsAna(site, form string, paths ...string) {
+	jar, err := cookiejar.New(nil)
+	l.Must(err)
+	send := func(method, path, body string) *http.Response {
+		request, err := http.NewRequestWithContext(l.t.Context(), method, site+path, strings.NewReader(body))
+		l.Must(err)
+		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
+		answer, err := (&http.Client{Jar: jar}).Do(request)
+		l.Must(err)
+		l.Must(answer.Body.Close())
+		return answer
+	}
+	send("POST", "/sign-in", "key="+l.anasSecret)
+	if answer := send("GET", "/keys", ""); answer.StatusCode != http.StatusOK || answer.Request.URL.Path != "/keys" {
+		l.t.Fatalf("her page of keys is %s, with the status %d", answer.Request.URL.Path, answer.StatusCode)
+	}
+	for _, path := range paths {
+		status := send("POST", path, form).StatusCode
+		if status != http.StatusNotFound && status != http.StatusMethodNotAllowed {
+			l.t.Errorf("POST %s gives %d", path, status)
+		}
+	}
 }
 
 func TestLongOnePersonCannotWeakenAControl(t *testing.T) {

@@ -1,6 +1,7 @@
 package console_test
 
 import (
+	"slices"
 	"strings"
 	"testing"
 
@@ -24,24 +25,29 @@ func TestNoRoleRouteOrFormCanMakeAKey(t *testing.T) {
 		if ops.KindOf(err) != ops.Forbidden {
 			t.Errorf("making a key as %s gives %v", role, err)
 		}
+		_, err = service.SetKeyOwner(t.Context(), caller, string(role), "somebody else")
+		if ops.KindOf(err) != ops.Forbidden {
+			t.Errorf("giving a key an owner as %s gives %v", role, err)
+		}
 		if role == keys.Admin {
 			adminsSecret = secret
 		}
 	}
 
-	fillPath := strings.NewReplacer("{$}", "", "{payer}", "A", "{id}", "1")
+	fillPath := strings.NewReplacer("{$}", "", "{payer}", "A", "{id}", "1", "{name}", "admin")
+	listOrRevoke := []string{"GET /v1/keys", "GET /keys", "GET /keys/revoke", "POST /keys/revoke"}
 	for _, pattern := range r.gate.Patterns {
-		if strings.Contains(pattern, "key") && pattern != "GET /v1/keys" {
-			t.Errorf("the route %s seems to do more with keys than list them", pattern)
+		if strings.Contains(pattern, "key") && !slices.Contains(listOrRevoke, pattern) {
+			t.Errorf("the route %s seems to do more with keys than list and revoke them", pattern)
 		}
 		if !strings.HasPrefix(pattern, "POST ") {
 			continue
 		}
-		body := "name=second&role=operator&reason=r"
+		body := "name=second&role=operator&owner=eve&reason=r&version=1"
 		if strings.Contains(pattern, "/v1/") {
-			body = `{"name": "second", "role": "operator"}`
+			body = `{"name": "second", "role": "operator", "owner": "eve"}`
 		}
 		r.do(fillPath.Replace(pattern), body, "Authorization", "Bearer "+adminsSecret, "Cookie", r.session(keys.Admin))
 	}
-	r.Expect("0", "select count(*) from settlement.api_keys where name <> role")
+	r.Expect("0", "select count(*) from settlement.api_keys where name <> role or owner is not null")
 }

@@ -65,10 +65,10 @@ func TestAdminOfTheProviderEndsSessionsAloneButIsOnePersonUnderFourEyes(t *testi
 	r.expect(403, "all payers", "POST /v1/sessions/2/end", `{"reason": "r"}`, "Authorization", limited)
 	r.expect(403, "may not", "POST /sessions/1/end", "reason=r", "Cookie", laptop)
 
-	r.expect(200, "Session 2 of oidc:ana@example.com", "POST /sessions/2/end", "reason=lost", "Cookie", eva)
+	r.expect(303, "", "POST /sessions/2/end", "reason=lost", "Cookie", eva)
 	r.expectSignedOut(laptop)
 	r.expect(200, "", "GET /", "", "Cookie", phone)
-	r.expect(200, "Session 4", "POST /sessions/end", "person=ana@example.com&reason=left", "Cookie", eva)
+	r.expect(303, "", "POST /sessions/end", "person=ana@example.com&reason=left", "Cookie", eva)
 	r.expectSignedOut(phone)
 	r.expectSignedOut(byKey)
 
