@@ -38,10 +38,7 @@ create table if not exists settlement.search_segments (
 create table if not exists settlement.search_keys (
     segment  bigint not null references settlement.search_segments on delete cascade,
     block    integer not null,
-    numbers  bigint[] not null,
-    payers   text[] collate "C" not null,
-    ids      text[] collate "C" not null,
-    attempts smallint[] not null,
+    content  bytea not null,
     primary key (segment, block)
 );
 
@@ -50,18 +47,14 @@ create table if not exists settlement.search_terms (
     segment   bigint not null references settlement.search_segments on delete cascade,
     block     integer not null,
     last_term text collate "C" not null,
-    terms     text[] collate "C" not null,
-    places    integer[] not null,
+    content   bytea not null,
     primary key (segment, last_term, block)
 );
 
--- A block is compressed, and stays in its row.
-alter table settlement.search_keys
-    alter numbers set storage main, alter payers set storage main,
-    alter ids set storage main, alter attempts set storage main;
-alter table settlement.search_terms alter terms set storage main, alter places set storage main;
--- ANALYZE would keep samples of the terms, which pruning can't remove.
-alter table settlement.search_terms alter terms set statistics 0, alter last_term set statistics 0;
+-- Blocks come packed. ANALYZE would keep samples of the terms, which pruning can't remove.
+alter table settlement.search_keys alter content set storage external;
+alter table settlement.search_terms
+    alter content set storage external, alter content set statistics 0, alter last_term set statistics 0;
 
 -- As a trigger it sees every order, whichever release or program stores it.
 create or replace function settlement.queue_added_orders_for_search() returns trigger language plpgsql

@@ -119,9 +119,11 @@ func TestSearchFindsTheSameWhateverIsIndexed(t *testing.T) {
 }
 
 func pruningTakesTermsOut(t *testing.T, f *booktest.Fixture) {
-	const secrets = "select count(*) from settlement.search_terms, unnest(terms) term where term ~ 'lodz|nl91|pruned'"
+	const secrets = `
+		select count(*) from settlement.search_terms, unnest('{ecretlodz, 91abna, ned1}'::bytea[]) part
+		where position(part in content) > 0`
 	expectFound(t, f, lookup.OrderFilter{Text: "lodz"}, "Pruned-1:payee")
-	f.Expect("4", secrets)
+	f.Expect("3", secrets)
 	f.Exec(`
 		set local settlement.rewinding = on;
 		update settlement.order_records set received_at = received_at - interval '3 days' where payer = 'OLD'`)
@@ -134,7 +136,7 @@ func pruningTakesTermsOut(t *testing.T, f *booktest.Fixture) {
 		expectFound(t, f, lookup.OrderFilter{Currency: "EUR", MinAmount: "7.77", MaxAmount: "7.77"}, "Pruned-1:")
 		indexAll(t, f, 4)
 	}
-	f.Expect("0", "select count(*) from settlement.search_keys where 'OLD' = any (payers)")
+	f.Expect("0", "select count(*) from settlement.search_segments where not has_terms")
 }
 
 // This has segments of several blocks, and a queue. The indexer also runs between two pages.

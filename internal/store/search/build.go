@@ -17,13 +17,6 @@ import (
 	"example.com/settlebatch/internal/store/locks"
 )
 
-// A look-up unpacks a block of terms in each segment, and a block of keys for each order that it finds. Smaller blocks
-// are quicker to unpack, and compress less well. Stored places depend on keysPerBlock.
-const (
-	keysPerBlock  = 128
-	termsPerBlock = 256
-)
-
 // Sizes say how the queue is cut into segments.
 type Sizes struct {
 	// Segment is the number of orders at which a segment is full.
@@ -32,7 +25,7 @@ type Sizes struct {
 	Queue int
 }
 
-// UsualSizes let a build take a third of a second, and a search read the queue in a few hundredths.
+// UsualSizes keep a build, and a search's reading of the queue, well within a second.
 var UsualSizes = Sizes{Segment: 20_000, Queue: 2000}
 
 // buildTx has room to sort the few thousand rows of a build.
@@ -104,9 +97,8 @@ func (s Sizes) takeEntries(ctx context.Context, tx pgx.Tx) ([]Entry, error) {
 // takeSegment gives nothing for 0, which names no segment.
 func takeSegment(ctx context.Context, tx pgx.Tx, segment int64) ([]Entry, error) {
 	args := store.Args{"segment": segment}
-	blocks, err := readBlocks(ctx, tx, `
-		select numbers, payers, ids, attempts from settlement.search_keys
-		where segment = @segment order by block`, args)
+	blocks, err := readKeyBlocks(ctx, tx,
+		"select content from settlement.search_keys where segment = @segment order by block", args)
 	if err != nil {
 		return nil, err
 	}
@@ -115,7 +107,7 @@ func takeSegment(ctx context.Context, tx pgx.Tx, segment int64) ([]Entry, error)
 }
 
 func takeQueued(ctx context.Context, tx pgx.Tx, below int64, orders int) ([]Entry, error) {
-	rows, err := readBlocks(ctx, tx, selectQueued("asc"), store.Args{"below": below, "orders": orders})
+	rows, err := readQueue(ctx, tx, oldestFirst, below, orders)
 	if err != nil {
 		return nil, err
 	}
@@ -134,11 +126,6 @@ type segmentContent struct {
 	entries  []Entry
 	terms    []placedTerm
 	received []time.Time
-}
-
-type placedTerm struct {
-	term  string
-	place int32
 }
 
 // readSegment reads the entries' orders. It drops the attempts that have been pruned, or followed by another.
@@ -174,31 +161,20 @@ func (c segmentContent) save(ctx context.Context, tx pgx.Tx) error {
 	if err != nil {
 		return err
 	}
-	_, err = tx.CopyFrom(ctx, pgx.Identifier{"settlement", "search_keys"},
-		[]string{"segment", "block", "numbers", "payers", "ids", "attempts"}, pgx.CopyFromRows(c.keyRows(segment)))
+	keys, err := packKeys(c.entries)
 	if err != nil {
 		return err
 	}
+	_, err = tx.CopyFrom(ctx, pgx.Identifier{"settlement", "search_keys"}, []string{"segment", "block", "content"},
+		pgx.CopyFromSlice(len(keys), func(i int) ([]any, error) { return []any{segment, i, keys[i]}, nil }))
+	if err != nil {
+		return err
+	}
+	terms := packTerms(c.terms)
 	_, err = tx.CopyFrom(ctx, pgx.Identifier{"settlement", "search_terms"},
-		[]string{"segment", "block", "last_term", "terms", "places"}, pgx.CopyFromRows(c.termRows(segment)))
+		[]string{"segment", "block", "last_term", "content"},
+		pgx.CopyFromSlice(len(terms), func(i int) ([]any, error) {
+			return []any{segment, i, terms[i].lastTerm, terms[i].content}, nil
+		}))
 	return err
-}
-
-func (c segmentContent) keyRows(segment int64) (rows [][]any) {
-	for block := range slices.Chunk(c.entries, keysPerBlock) {
-		keys := columnsOf(block)
-		rows = append(rows, []any{segment, len(rows), keys.numbers, keys.payers, keys.ids, keys.attempts})
-	}
-	return rows
-}
-
-func (c segmentContent) termRows(segment int64) (rows [][]any) {
-	for block := range slices.Chunk(c.terms, termsPerBlock) {
-		terms, places := make([]string, len(block)), make([]int32, len(block))
-		for i, t := range block {
-			terms[i], places[i] = t.term, t.place
-		}
-		rows = append(rows, []any{segment, len(rows), terms[len(terms)-1], terms, places})
-	}
-	return rows
 }

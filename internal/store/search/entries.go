@@ -25,57 +25,58 @@ const EntriesWithOrders = `
 
 // EntryArgs are the parameters of EntriesWithOrders.
 func EntryArgs(entries []Entry) store.Args {
-	c := columnsOf(entries)
-	return store.Args{"entry_payers": c.payers, "entry_ids": c.ids, "entry_attempts": c.attempts}
-}
-
-// entryColumns are entries as a row of search_keys or search_queue has them.
-type entryColumns struct {
-	numbers     []int64
-	payers, ids []string
-	attempts    []int16
-}
-
-func columnsOf(entries []Entry) (c entryColumns) {
-	for _, e := range entries {
-		c.numbers = append(c.numbers, e.Number)
-		c.payers = append(c.payers, e.Payer)
-		c.ids = append(c.ids, e.ID)
-		c.attempts = append(c.attempts, int16(e.Attempt))
+	payers, ids, attempts := make([]string, len(entries)), make([]string, len(entries)), make([]int32, len(entries))
+	for i, e := range entries {
+		payers[i], ids[i], attempts[i] = e.Payer, e.ID, int32(e.Attempt)
 	}
-	return c
+	return store.Args{"entry_payers": payers, "entry_ids": ids, "entry_attempts": attempts}
 }
 
-// readBlocks runs a query for the four entryColumns, and gives the entries of each row.
-func readBlocks(ctx context.Context, db postgres.DB, sql string, args store.Args) ([][]Entry, error) {
-	rows, _ := db.Query(ctx, sql, args) // CollectRows reports the error.
+// queueEnd is SQL for the direction in which the queue is read.
+type queueEnd string
+
+const (
+	oldestFirst queueEnd = "asc"
+	newestFirst queueEnd = "desc"
+)
+
+// readQueue takes rows of the queue below a number until it has so many orders, and gives the entries of each row.
+func readQueue(ctx context.Context, db postgres.DB, end queueEnd, below int64, orders int) ([][]Entry, error) {
+	inOrder := "order by first_number " + string(end)
+	rows, _ := db.Query(ctx, `
+		select first_number, payers, ids, attempts
+		from (
+			select *, sum(order_count) over (`+inOrder+`) - order_count as taken
+			from settlement.search_queue
+			where first_number < @below
+			`+inOrder+` limit @orders::int) q
+		where taken < @orders::int
+		`+inOrder,
+		store.Args{"below": below, "orders": orders})
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) ([]Entry, error) {
-		var c entryColumns
-		if err := row.Scan(&c.numbers, &c.payers, &c.ids, &c.attempts); err != nil {
+		var first int64
+		var payers, ids []string
+		var attempts []int16
+		if err := row.Scan(&first, &payers, &ids, &attempts); err != nil {
 			return nil, err
 		}
-		entries := make([]Entry, len(c.numbers))
+		entries := make([]Entry, len(ids))
 		for i := range entries {
-			entries[i].Number = c.numbers[i]
-			entries[i].Payer, entries[i].ID, entries[i].Attempt = c.payers[i], c.ids[i], int(c.attempts[i])
+			entries[i].Number = first + int64(i)
+			entries[i].Payer, entries[i].ID, entries[i].Attempt = payers[i], ids[i], int(attempts[i])
 		}
 		return entries, nil
 	})
 }
 
-// selectQueued is a query for readBlocks. It takes rows of the queue below @below, from its old end with "asc" or its
-// new end with "desc", until it has @orders orders.
-func selectQueued(direction string) string {
-	return `
-		select array(select generate_series(first_number, first_number + order_count - 1)), payers, ids, attempts
-		from (
-			select *, sum(order_count) over (order by first_number ` + direction + `) - order_count as taken
-			from settlement.search_queue
-			where first_number < @below
-			order by first_number ` + direction + `
-			limit @orders::int) q
-		where taken < @orders::int
-		order by first_number ` + direction
+// readKeyBlocks runs a query for the content of blocks of keys, and gives the entries of each.
+func readKeyBlocks(ctx context.Context, db postgres.DB, sql string, args store.Args) ([][]Entry, error) {
+	rows, _ := db.Query(ctx, sql, args) // CollectRows reports the error.
+	blocks, err := pgx.CollectRows(rows, pgx.RowTo[[]byte])
+	if err != nil {
+		return nil, err
+	}
+	return unpackKeys(blocks)
 }
 
 // Backlog counts the attempts that a search has to read one by one, since they have no terms in the index yet.

@@ -7,8 +7,6 @@ import (
 	"slices"
 
 	"github.com/jackc/pgx/v5"
-
-	"example.com/settlebatch/internal/store"
 )
 
 // Top is above every entry's number.
@@ -91,7 +89,7 @@ func (f *Finder) readOn(ctx context.Context) error {
 }
 
 func (f *Finder) nextQueued(ctx context.Context) ([]Entry, error) {
-	rows, err := readBlocks(ctx, f.tx, selectQueued("desc"), store.Args{"below": f.queueBelow, "orders": queuedAtOnce})
+	rows, err := readQueue(ctx, f.tx, newestFirst, f.queueBelow, queuedAtOnce)
 	f.queueBelow = 0
 	if len(rows) > 0 {
 		f.queueBelow = rows[len(rows)-1][0].Number

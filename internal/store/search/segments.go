@@ -2,7 +2,6 @@ package search
 
 import (
 	"context"
-	"errors"
 	"slices"
 
 	"github.com/jackc/pgx/v5"
@@ -85,16 +84,16 @@ func (r *segmentReader) next(ctx context.Context) (entries []Entry, err error) {
 	return entries, nil
 }
 
-// selectPlaces gives the places of the terms in each range, a row for each block of terms that may have some.
-const selectPlaces = `
-	-- width_bucket counts the terms up to the text that it is given.
-	select s.segment, b.places[width_bucket(r.low, b.terms) + 1 : width_bucket(r.high, b.terms)]
-	from unnest(@segments::bigint[]) s (segment), unnest(@lows::text[], @highs::text[]) r (low, high),
+// selectTermBlocks gives the blocks that may have terms of each range: those that end within it, and the next.
+const selectTermBlocks = `
+	select s.segment, r.n, b.content
+	from unnest(@segments::bigint[]) s (segment),
+	unnest(@lows::text[], @highs::text[]) with ordinality r (low, high, n),
 	lateral (
-		select terms, places from settlement.search_terms
+		select content from settlement.search_terms
 		where segment = s.segment and last_term > r.low and last_term < r.high
 		union all (
-			select terms, places from settlement.search_terms
+			select content from settlement.search_terms
 			where segment = s.segment and last_term > r.high
 			order by last_term, block limit 1)
 		offset 0) b`
@@ -115,18 +114,17 @@ func (r *segmentReader) lookUp(ctx context.Context) error {
 	for _, terms := range r.ranges {
 		lows, highs = append(lows, terms.from), append(highs, terms.to)
 	}
-	rows, _ := r.tx.Query(ctx, selectPlaces, store.Args{"segments": segments, "lows": lows, "highs": highs})
+	rows, _ := r.tx.Query(ctx, selectTermBlocks, store.Args{"segments": segments, "lows": lows, "highs": highs})
 	var segment int64
-	var places []int32
-	_, err := pgx.ForEachRow(rows, []any{&segment, &places}, func() error {
-		for _, place := range places {
-			isHit[segment][place] = true
-		}
-		return nil
+	var n int
+	var block []byte
+	_, err := pgx.ForEachRow(rows, []any{&segment, &n, &block}, func() error {
+		return markHits(block, r.ranges[n-1], isHit[segment])
 	})
 	for _, segment := range segments {
-		for place, hit := range slices.Backward(isHit[segment]) {
-			if hit {
+		places := isHit[segment]
+		for place := len(places) - 1; place >= 0; place-- {
+			if places[place] {
 				r.addHit(segment, int32(place))
 			}
 		}
@@ -151,8 +149,8 @@ func (r *segmentReader) readKeys(ctx context.Context) (entries []Entry, err erro
 	for i, hit := range hits {
 		segments[i], numbers[i] = hit.segment, hit.block
 	}
-	blocks, err := readBlocks(ctx, r.tx, `
-		select b.numbers, b.payers, b.ids, b.attempts
+	blocks, err := readKeyBlocks(ctx, r.tx, `
+		select b.content
 		from unnest(@segments::bigint[], @blocks::int[]) with ordinality k (segment, block, n),
 		lateral (select * from settlement.search_keys where (segment, block) = (k.segment, k.block) limit 1) b
 		order by k.n`,
@@ -161,10 +159,13 @@ func (r *segmentReader) readKeys(ctx context.Context) (entries []Entry, err erro
 		return nil, err
 	}
 	if len(blocks) != len(hits) {
-		return nil, errors.New("a segment of the search index lacks some of its keys")
+		return nil, errDamagedBlock
 	}
 	for i, hit := range hits {
 		for _, offset := range hit.offsets {
+			if int(offset) >= len(blocks[i]) {
+				return nil, errDamagedBlock
+			}
 			entries = append(entries, blocks[i][offset])
 		}
 	}
