@@ -28,6 +28,13 @@
 //	resolve.go      resolutions
 //	bookings.go     a review that saves nothing, to tell an export how each order was booked
 //
+// The rest is for a person to look at, and decides nothing.
+//
+//	report.go           what reading some files did, with report_stored.go to find it again
+//	report_lines.go     a file's statuses and entries, each with what became of it
+//	resolve_options.go  a break beside what we sent, and the resolutions that fit it
+//	resolve_preview.go  what a resolution would do
+//
 // What is peculiar to ACH is in files of its own.
 //
 //	ach_files.go    what our file told the bank

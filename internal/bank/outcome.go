@@ -100,6 +100,8 @@ type Outcome struct {
 
 	// NewFiles are those that the book had not read before.
 	NewFiles []NewFile `json:"-"`
+	// Report says the same file by file, as the book keeps it.
+	Report Report `json:"-"`
 }
 
 // NewFile is a file that has become evidence.
@@ -203,6 +205,10 @@ func (in *intake) outcome(ctx context.Context, changes OrderChanges) (Outcome, e
 	}
 	shown := store.BreakQuery{IDs: in.shownBreaks, FileIDs: in.fileIDs, Limit: maxListed}
 	page, err := store.ListBreaks(ctx, in.tx, shown)
+	if err != nil {
+		return Outcome{}, err
+	}
 	out.OpenBreaks, out.Breaks = page.Count, page.Breaks
+	out.Report, err = in.report(ctx, changes)
 	return out, err
 }

@@ -83,11 +83,17 @@ func (r *review) placeStatus(s *status) (isBreak bool) {
 			b.statuses = append(b.statuses, s)
 		}
 	}
-	isPlaced := s.Reading.matches() && r.isInBook(s.Reading.Targets[0])
-	// A step on the way needs nobody, unless it is of a file or an order that we never sent.
+	return r.touched[s.id] && !r.isPlaced(s) && s.needsAPlace()
+}
+
+func (r *review) isPlaced(s *status) bool {
+	return s.Reading.matches() && r.isInBook(s.Reading.Targets[0])
+}
+
+// needsAPlace is false for a step on the way, unless that is of a file or an order that we never sent.
+func (s *status) needsAPlace() bool {
 	isUnknownToUs := len(s.Reading.Targets) == 0 || s.Reading.Conflict != ""
-	matters := s.isFinal() || (isUnknownToUs && s.meaning() != iso20022.Silent)
-	return r.touched[s.id] && !isPlaced && matters
+	return s.isFinal() || (isUnknownToUs && s.meaning() != iso20022.Silent)
 }
 
 // oneForEachForeignFile keeps one status of all that a report has about a file which the book knows nothing of: the

@@ -74,6 +74,10 @@ type intake struct {
 	fileIDs  []int64
 	newFiles []NewFile
 	notices  ChangeNotices
+	// reports has one for each new file, and readBefore one for each of the others.
+	reports     []FileReport
+	readBefore  []KnownFile
+	newStatuses []*status
 }
 
 // readStatement is a statement of a file, as evidence.
@@ -94,6 +98,7 @@ func (in *intake) addFile(ctx context.Context, f bankfile.File) error {
 	fileID, err := store.FindBankFile(ctx, in.tx, digests)
 	if err == nil {
 		in.fileIDs = append(in.fileIDs, fileID)
+		in.noteReadBefore(f.Name, fileID)
 		return nil
 	}
 	if !errors.Is(err, store.ErrNotFound) {
@@ -104,6 +109,7 @@ func (in *intake) addFile(ctx context.Context, f bankfile.File) error {
 	}
 	in.fileIDs = append(in.fileIDs, fileID)
 	in.newFiles = append(in.newFiles, NewFile{Name: f.Name, HasStatuses: len(statuses) > 0})
+	in.reports = append(in.reports, newFileReport(fileID, f))
 	in.firstNewFileID = cmp.Or(in.firstNewFileID, fileID)
 
 	for i, a := range f.Answers {
@@ -191,6 +197,7 @@ func (in *intake) addStatuses(ctx context.Context, from source, statuses []*stat
 		in.statuses[s.id] = s
 		in.touched[s.id] = true
 	}
+	in.newStatuses = append(in.newStatuses, statuses...)
 	row := func(i int) (store.NewEvidence, error) { return statuses[i].row() }
 	if err := store.AddEvidence(ctx, in.tx, len(statuses), row); err != nil {
 		return err

@@ -27,6 +27,8 @@ type Resolution struct {
 	Trial bool
 	// Versions has those of the breaks as their person saw them, by id. A break that has none is not checked.
 	Versions map[int64]string
+	// Foreseen, if set, is the version of the Preview that its person saw. It covers the orders that they named, too.
+	Foreseen string
 }
 
 // Plan is a resolution that has been checked but not stored, so that approval can be asked for in between.
@@ -69,7 +71,7 @@ func PlanResolution(ctx context.Context, tx pgx.Tx, given Resolution) (*Plan, er
 		names = append(names, strconv.FormatInt(id, 10))
 	}
 	r.cause, r.byPerson = "the resolution of break "+nameSome(names), true
-	return plan, nil
+	return plan, checkForeseen(ctx, tx, given)
 }
 
 // Terms are all that two people must agree on, beside the breaks.

@@ -24,23 +24,15 @@ type choice struct {
 	earlierOrders map[target]bool
 }
 
-func (c *choice) load(ctx context.Context) error {
+func (c *choice) load(ctx context.Context) (err error) {
 	r := c.review
-	doubts, err := store.ListDoubts(ctx, r.tx, c.k.ID)
-	if err != nil {
+	if c.candidates, err = candidatesOf(ctx, r.tx, c.k); err != nil {
 		return err
 	}
-	if c.k.Key == "" {
-		doubts = []store.Doubt{{BatchID: c.k.BatchID, OrderID: c.k.OrderID}}
-	}
 	batchIDs := []string{c.BatchID}
-	for _, d := range doubts {
-		if d.BatchID != "" {
-			c.candidates = append(c.candidates, target{Batch: d.BatchID, Order: d.OrderID})
-			batchIDs = append(batchIDs, d.BatchID)
-		}
+	for _, t := range c.candidates {
+		batchIDs = append(batchIDs, t.Batch)
 	}
-	slices.SortFunc(c.candidates, compareTargets)
 	if c.k.EvidenceID != 0 {
 		if _, err := r.loadEvidence(ctx, store.EvidenceQuery{IDs: []int64{c.k.EvidenceID}}); err != nil {
 			return err

@@ -20,6 +20,8 @@ type BankFiles struct {
 	Payer string
 	// DryRun says what reading them would do, and stores nothing.
 	DryRun bool
+	// Version may be empty. It is that of a dry run's report, and the files are refused if they would do anything else.
+	Version string
 }
 
 // ReadBankFiles takes in all of the files or none. A file that was read before changes nothing.
@@ -47,6 +49,9 @@ func (s *Service) ReadBankFiles(ctx context.Context, caller Caller, given BankFi
 	}
 	err = s.commit(ctx, caller, "", func(tx pgx.Tx, record *record) error {
 		if err := read(tx); err != nil {
+			return err
+		}
+		if err := outcome.CheckVersion(given.Version); err != nil {
 			return err
 		}
 		auditBankFiles(record, outcome)

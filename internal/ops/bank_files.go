@@ -35,6 +35,8 @@ func badFile(err error) error {
 // optional.
 type BankReading struct {
 	Kind bankfile.Kind
+	// EitherKind lets an upload tell its kind, in place of Kind.
+	EitherKind bool
 	table.Options
 	Currency, Decimal, DateOrder, Debits string
 	// Map has pairs such as amount=Betrag, and at most one name of a saved map.
@@ -65,9 +67,35 @@ func (s *Service) ParseBankUpload(caller Caller, name string, content []byte, r 
 	if err != nil {
 		return nil, err
 	}
+	if r.EitherKind {
+		files, err := bankfile.ReadEither(in, options)
+		return files, badFile(err)
+	}
 	files, err := bankfile.Read(r.Kind, in, options)
 	return files, badFile(err)
 }
+
+// OutlineBankUpload gives the start of a table. For any other file it returns bankfile.ErrNoTable.
+func (s *Service) OutlineBankUpload(
+	caller Caller, name string, content []byte, r BankReading,
+) (bankfile.Outline, error) {
+	if err := caller.CheckForAll(keys.Operate); err != nil {
+		return bankfile.Outline{}, err
+	}
+	saving, options, err := r.options(s.file.Bank.Maps)
+	if err != nil {
+		return bankfile.Outline{}, err
+	}
+	in, err := Upload(name, content, saving)
+	if err != nil {
+		return bankfile.Outline{}, err
+	}
+	outline, err := bankfile.OutlineOf(in, options)
+	return outline, badFile(err)
+}
+
+// SavedBankMaps names the settings' saved maps.
+func (s *Service) SavedBankMaps() []string { return slices.Sorted(maps.Keys(s.file.Bank.Maps)) }
 
 // ParseStatusReport reads one file of statuses.
 func ParseStatusReport(in *table.Input, options bankfile.Options) (bankfile.File, error) {

@@ -85,6 +85,8 @@ type Resolution struct {
 	// DryRun says what would change, and stores nothing. It needs neither a reason nor approval.
 	DryRun bool
 	Reason string
+	// Foreseen may be empty. It is the version of a preview, and the resolution is refused if it would do anything else.
+	Foreseen string `json:"-"`
 }
 
 // ResolveBreaks closes all of the breaks or none. It may need approval.
@@ -117,6 +119,8 @@ func (r Resolution) check() (checked bank.Resolution, err error) {
 		OrderID: strings.TrimSpace(r.OrderID),
 		Correct: r.Correct,
 		Trial:   r.DryRun,
+
+		Foreseen: r.Foreseen,
 	}
 	checkReason := CheckReason
 	if r.DryRun {
@@ -174,15 +178,27 @@ func (s *Service) resolve(ctx context.Context, caller Caller, r bank.Resolution)
 			return err
 		}
 		for _, id := range plan.IDs {
-			record.audit(resolveAction, breakSubject(id), resolutionDetail(r))
+			k, err := store.ReadBreak(ctx, tx, id)
+			if err != nil {
+				return err
+			}
+			record.audit(resolveAction, breakSubject(id), resolutionDetail(r, k.Break))
 		}
 		return nil
 	})
 	return changes, err
 }
 
-func resolutionDetail(r bank.Resolution) detail {
-	d := detail{"as": r.As}
+func resolutionDetail(r bank.Resolution, k store.Break) detail {
+	d := detail{
+		"as":          r.As,
+		"kind":        k.Kind,
+		"payer":       k.Payer,
+		"amount":      k.Amount,
+		"currency":    k.Currency,
+		"about_batch": k.BatchID,
+		"about_order": k.OrderID,
+	}
 	if r.BatchID != "" {
 		d["batch_id"] = r.BatchID
 	}

@@ -14,6 +14,12 @@ import (
 // BreakIsOpen is SQL that is true of a break that nobody has resolved.
 const BreakIsOpen = "resolved_at is null"
 
+// breakWasOpen is SQL that is true of a break that was open at the time @open_at.
+const breakWasOpen = "opened_at < @open_at and (" + BreakIsOpen + " or resolved_at >= @open_at)"
+
+// breakBlocks is SQL that is true of a break that keeps orders from being paid again.
+const breakBlocks = "id = any (array(select break_id from " + standingDoubts + " d))"
+
 // ExplainedBy stands in the place of a person's name, for a break that later evidence has closed.
 const ExplainedBy = "evidence"
 
@@ -112,10 +118,10 @@ func ListBreaks(ctx context.Context, tx pgx.Tx, q BreakQuery) (page BreakPage, e
 	args := Args{"after": q.After, "limit": q.Limit}
 	switch {
 	case !q.OpenAt.IsZero():
-		conditions = append(conditions, "opened_at < @open_at and ("+BreakIsOpen+" or resolved_at >= @open_at)")
+		conditions = append(conditions, breakWasOpen)
 		args["open_at"] = q.OpenAt
 	case q.Blocking:
-		conditions = append(conditions, "id = any (array(select break_id from "+standingDoubts+" d))")
+		conditions = append(conditions, breakBlocks)
 	case !q.All:
 		conditions = append(conditions, BreakIsOpen)
 	}

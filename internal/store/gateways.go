@@ -111,6 +111,13 @@ func BanksAwaitingRereading(ctx context.Context, db postgres.DB) ([]string, erro
 		"select bank from settlement.gateways where reread_since is not null order by bank", nil)
 }
 
+// NoteGatewayRunning records that the gateway is running now.
+func NoteGatewayRunning(ctx context.Context, db postgres.DB, group string) error {
+	_, err := db.Exec(ctx,
+		"update settlement.gateways set seen_at = clock_timestamp() where consumer_group = @group", Args{"group": group})
+	return err
+}
+
 // Task is something that a gateway can fail at.
 type Task string
 

@@ -28,7 +28,7 @@ func (s schema) explainNoHeader(in *table.Input, missing *table.NoHeaderError, g
 		return err
 	}
 	explained := missing.Explain(s.required)
-	if slices.ContainsFunc(header, isDate) || slices.ContainsFunc(header, hasDecimals) || s.hasStatusIn(header) {
+	if s.looksLikeValues(header) {
 		explained = fmt.Errorf("%w, which look like values, not names", explained)
 		header = numberedHeader(len(header))
 		rows = append(rows, missing.Closest)
@@ -49,6 +49,11 @@ func (s schema) explainNoHeader(in *table.Input, missing *table.NoHeaderError, g
 		}
 	}
 	return fmt.Errorf("%w; try %s, with --dry-run first", explained, strings.Join(flags, " "))
+}
+
+// looksLikeValues is true of a row that is no header.
+func (s schema) looksLikeValues(cells []string) bool {
+	return slices.ContainsFunc(cells, isDate) || slices.ContainsFunc(cells, hasDecimals) || s.hasStatusIn(cells)
 }
 
 // hasStatusIn is true of a row of a table of statuses. A statement's header may have a word such as Paid.
