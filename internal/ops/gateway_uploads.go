@@ -9,6 +9,7 @@ import (
 
 	"example.com/settlebatch/internal/access/approval"
 	"example.com/settlebatch/internal/access/keys"
+	"example.com/settlebatch/internal/bank"
 	"example.com/settlebatch/internal/delivery/gateway"
 	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/internal/store"
@@ -24,6 +25,8 @@ type uploadDecision struct {
 	sha256 string
 	// inWords names the batch, with its count and total.
 	inWords string
+	// version is empty, or that of the upload as the caller saw it.
+	version string
 }
 
 func (s *Service) beginUploadDecision(
@@ -75,6 +78,9 @@ func (s *Service) decideUpload(ctx context.Context, d uploadDecision, change upl
 		if c.SHA256 != d.sha256 {
 			return store.ErrUploadChanged
 		}
+		if d.version != "" && d.version != c.FactsVersion() {
+			return refused("the upload of batch %s %w; look at it again", d.batch.ID, bank.ErrStale)
+		}
 		if err := change.check(c); err != nil {
 			return withKind(Refused, err)
 		}
@@ -104,7 +110,11 @@ func (s *Service) ConfirmUpload(ctx context.Context, caller Caller, batchID, rea
 	if err != nil {
 		return "", err
 	}
-	return d.batch.ID, s.decideUpload(ctx, d, uploadChange{
+	return d.batch.ID, s.confirmUpload(ctx, d)
+}
+
+func (s *Service) confirmUpload(ctx context.Context, d uploadDecision) error {
+	return s.decideUpload(ctx, d, uploadChange{
 		action:  "gateway.arrived",
 		summary: "Record that the bank has " + d.inWords,
 		check:   gateway.Case.CheckInDoubt,
@@ -131,20 +141,24 @@ func (s *Service) ResendUpload(ctx context.Context, caller Caller, r Resending) 
 	if err != nil {
 		return Resent{}, err
 	}
+	return s.resendUpload(ctx, d, r.Assurances)
+}
+
+func (s *Service) resendUpload(ctx context.Context, d uploadDecision, assured gateway.Assurances) (Resent, error) {
 	var terms string
-	if r.TemporaryFileGone {
+	if assured.TemporaryFileGone {
 		terms += ", its temporary file being gone"
 	}
-	if r.AnswersAreWrong {
+	if assured.AnswersAreWrong {
 		terms += ", although the bank has answered"
 	}
 	var hasJob bool
-	err = s.decideUpload(ctx, d, uploadChange{
+	err := s.decideUpload(ctx, d, uploadChange{
 		action:  "gateway.resend",
 		summary: "Let the gateway upload " + d.inWords + " once more",
-		input:   uploadInput{Assurances: r.Assurances},
+		input:   uploadInput{Assurances: assured},
 		terms:   terms,
-		check:   func(c gateway.Case) error { return c.CheckResend(r.Assurances) },
+		check:   func(c gateway.Case) error { return c.CheckResend(assured) },
 		apply: func(tx pgx.Tx, c gateway.Case) error {
 			hasJob = c.HasJob
 			return c.Resend(ctx, tx)

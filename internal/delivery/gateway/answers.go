@@ -2,6 +2,7 @@ package gateway
 
 import (
 	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -36,6 +37,13 @@ func OpenCase(ctx context.Context, tx pgx.Tx, batchID string) (c Case, err error
 
 // Terms tell this doubt from any other about the same batch, so that an approval can't be carried over.
 func (c Case) Terms() string { return fmt.Sprintf("%.16s as of %d", c.SHA256, c.ChangedAt.UnixMicro()) }
+
+// FactsVersion changes whenever something does that an answer could rest on.
+func (c Case) FactsVersion() string {
+	facts := fmt.Sprintln(c.SHA256, c.Version, c.State, c.Incarnation, c.NeedsPerson, c.Confirmed, c.BankAnswered)
+	digest := sha256.Sum256([]byte(facts))
+	return fmt.Sprintf("%x", digest[:6])
+}
 
 func (c Case) checkOpen() error {
 	switch {
@@ -137,19 +145,39 @@ func (b *Bank) PrepareHandover(file File, folder string) (*Handover, error) {
 }
 
 // Commit takes the batch from the gateway. It is then in doubt, until the person says whether the bank has it.
-func (h *Handover) Commit(ctx context.Context, tx pgx.Tx, c Case, person string) error {
-	noted, err := h.keep.countSendings(c.BatchID)
+func (h *Handover) Commit(ctx context.Context, tx pgx.Tx, c Case, person string) (err error) {
+	h.upload, err = c.handTo(ctx, tx, h.keep, filepath.Base(h.Path), person)
+	return err
+}
+
+// HandTo is Commit for a person who will download the file. It leaves the note in keep_dir to the gateway.
+func (c Case) HandTo(ctx context.Context, tx pgx.Tx, bank *Bank, file File, person string) error {
+	_, err := c.handTo(ctx, tx, keepDir(bank.KeepDir), file.Name, person)
+	return err
+}
+
+func (c Case) handTo(ctx context.Context, tx pgx.Tx, keep keepDir, name, person string) (store.Upload, error) {
+	noted, err := keep.countSendings(c.BatchID)
 	if err != nil {
-		return err
+		return store.Upload{}, err
 	}
 	c.State = store.UploadInDoubt
-	c.Doubt = printable(person + " took its file, to give it to the bank by other means.")
-	c.Path = filepath.Base(h.Path)
+	c.Doubt = takenBy(person)
+	c.Path = name
 	c.Temporary = ""
 	c.Sendings = max(c.Sendings, noted) + 1
 	c.ResendIn = ""
-	h.upload, err = store.SaveUpload(ctx, tx, c.Upload)
-	return err
+	return store.SaveUpload(ctx, tx, c.Upload)
+}
+
+func takenBy(person string) string {
+	return printable(person + " took its file, to give it to the bank by other means.")
+}
+
+// IsInHandsOf is true from when a person takes the batch until anything shows that the bank has it, or it is resent.
+func (c Case) IsInHandsOf(person string) bool {
+	bankHasIt := c.Confirmed || c.BankAnswered
+	return c.State == store.UploadInDoubt && c.Doubt == takenBy(person) && !bankHasIt && !c.Frozen
 }
 
 // Place makes the file appear. Unless keep_dir is here and ours, it leaves the note to the gateway.

@@ -108,6 +108,7 @@ func (g *Gateway) Run(ctx context.Context) error {
 	polling.Go(func() { loop.Every(ctx, g.log, "the poll of the bank", g.PollEvery, g.poll) })
 	polling.Go(func() { loop.Every(ctx, g.log, "reading the bank's files", readPause, g.readFetched) })
 	polling.Go(func() { loop.Every(ctx, g.log, "hanging up", idleLimit, g.line.hangUpIfIdle) })
+	polling.Go(func() { loop.Every(ctx, g.log, "the sign of life", store.GatewaySignEvery, g.noteRunning) })
 	err := g.consumer.Run(ctx)
 	g.stop(nil)
 	polling.Wait()
@@ -116,6 +117,10 @@ func (g *Gateway) Run(ctx context.Context) error {
 		return fmt.Errorf("%w. %s", changed, HostKeyAdvice(g.Name))
 	}
 	return err
+}
+
+func (g *Gateway) noteRunning(ctx context.Context) error {
+	return store.NoteGatewayRunning(ctx, g.pool, g.Group)
 }
 
 // HostKeyAdvice says what to do about a host key that is not pinned.
