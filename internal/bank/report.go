@@ -194,7 +194,8 @@ func (in *intake) report(ctx context.Context, changes OrderChanges) (Report, err
 		return report, storeReport(ctx, in.tx, report, all.results)
 	}
 	for _, result := range all.results[:min(len(all.results), maxListed)] {
-		report.Lines = append(report.Lines, newLine(result, in.statuses[result.EvidenceID], in.entries[result.EvidenceID]))
+		id := result.EvidenceID
+		report.Lines = append(report.Lines, newLine(result, in.statuses[id], in.entries[id]))
 	}
 	return report, nil
 }

@@ -16,8 +16,8 @@ type Preview struct {
 	Changes Changes
 	// Forecast has the changes in sentences.
 	Forecast []string
-	// LetGo are rejected orders that could then be paid again, and can't now. StillStopped are those that still couldn't.
-	// Both are among the first hundred that the break names or the resolution changes.
+	// LetGo are rejected orders that could then be paid again, and can't now. StillStopped are those that still
+	// couldn't. Both are among the first hundred that the break names or the resolution changes.
 	LetGo        []store.Sent
 	StillStopped []Stopped
 	// KeepsBlock is true if the break would go on keeping orders from being paid again. LiftsWideBlock is true if it

@@ -69,8 +69,9 @@ func (s *Service) BankFileLines(
 	if page.File, err = bank.FindFile(ctx, s.pool, fileID); err != nil {
 		return page, err
 	}
-	query := store.BankResultQuery{FileID: fileID, Result: string(result), AfterEvidenceID: after, Limit: paging.Limit + 1}
-	page.Lines, err = bank.ListLines(ctx, s.pool, query)
+	page.Lines, err = bank.ListLines(ctx, s.pool, store.BankResultQuery{
+		FileID: fileID, Result: string(result), AfterEvidenceID: after, Limit: paging.Limit + 1,
+	})
 	if len(page.Lines) > paging.Limit {
 		page.Lines = page.Lines[:paging.Limit]
 		page.Next = list.After(page.Lines[paging.Limit-1].EvidenceID)

@@ -85,7 +85,7 @@ type Resolution struct {
 	// DryRun says what would change, and stores nothing. It needs neither a reason nor approval.
 	DryRun bool
 	Reason string
-	// Foreseen may be empty. It is the version of a preview, and the resolution is refused if it would do anything else.
+	// Foreseen, if set, is the version of a preview. The resolution is refused if it would do anything else.
 	Foreseen string `json:"-"`
 }
 

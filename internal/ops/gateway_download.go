@@ -66,8 +66,8 @@ func (s *Service) AnswerUpload(ctx context.Context, caller Caller, a UploadAnswe
 func approveTaking(ctx context.Context, s *Service, a approved[uploadInput]) (string, error) {
 	answer := UploadAnswer{Verdict: UploadTake, BatchID: a.input.BatchID, Reason: a.reason}
 	taken, err := s.AnswerUpload(ctx, a.caller, answer)
-	return fmt.Sprintf("The gateway will not upload batch %s. Download its file in the console, under Gateway, "+
-		"and give it to the bank.", taken.BatchID), err
+	return fmt.Sprintf("The gateway will not upload batch %s. Download its file from the upload's page in the "+
+		"console, and give it to the bank.", taken.BatchID), err
 }
 
 func (s *Service) takeUpload(ctx context.Context, d uploadDecision) error {

@@ -135,7 +135,7 @@ type UploadCase struct {
 	Bank  string
 	// InCallersHands is true if the caller has taken the batch from the gateway, and may download its file.
 	InCallersHands bool
-	// IsUnsent is true while the bank can't have it. WhyNoDownload then says why it can't be taken as a download, if so.
+	// IsUnsent is true while the bank can't have it. WhyNoDownload is then empty if it can be taken as a download.
 	IsUnsent      bool
 	WhyNoDownload string
 }

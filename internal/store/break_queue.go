@@ -59,7 +59,8 @@ func (q BreakQueueQuery) conditions() (sql string, args Args) {
 		args["file_id"] = q.FileID
 	}
 	if q.ReadingID != 0 {
-		sql += " and file_id = any (array(select file_id from settlement.bank_file_reports where first_file_id = @reading))"
+		sql += ` and file_id = any (array(
+			select file_id from settlement.bank_file_reports where first_file_id = @reading))`
 		args["reading"] = q.ReadingID
 	}
 	return sql, args

@@ -38,7 +38,7 @@ type GatewayTrouble struct {
 func ListGatewayHealth(ctx context.Context, db postgres.DB) ([]GatewayHealth, error) {
 	return collect(ctx, db, pgx.RowToStructByPos[GatewayHealth], `
 		select bank, coalesce(seen_at > clock_timestamp() - @silence::interval, false), seen_at, (
-			select coalesce(json_agg(json_build_object('task', task, 'error', error, 'since', since) order by task), '[]')
+			select json_agg(json_build_object('task', task, 'error', error, 'since', since) order by task)
 			from settlement.gateway_troubles t
 			where t.consumer_group = g.consumer_group and (`+HostKeyChanged+` or `+BankUnreachable+`))
 		from settlement.gateways g order by bank`,

@@ -114,7 +114,8 @@ func BanksAwaitingRereading(ctx context.Context, db postgres.DB) ([]string, erro
 // NoteGatewayRunning records that the gateway is running now.
 func NoteGatewayRunning(ctx context.Context, db postgres.DB, group string) error {
 	_, err := db.Exec(ctx,
-		"update settlement.gateways set seen_at = clock_timestamp() where consumer_group = @group", Args{"group": group})
+		"update settlement.gateways set seen_at = clock_timestamp() where consumer_group = @group",
+		Args{"group": group})
 	return err
 }
 

@@ -1,99 +1,97 @@
 package console
 
 import (
+	"cmp"
+	"errors"
 	"net/http"
 	"strconv"
 
 	"example.com/settlebatch/internal/access/keys"
 	"example.com/settlebatch/internal/bank"
+	"example.com/settlebatch/internal/format/render"
 	"example.com/settlebatch/internal/ops"
-	"example.com/settlebatch/internal/report/lookup"
 )
 
 var breakRoutes = []route{
 	{"GET /breaks", keys.Inspect, visit.breaks},
+	{"GET /breaks/{id}", keys.Inspect, visit.breakPage},
+	{"GET /breaks/{id}/preview", keys.Operate, visit.previewResolution},
 	{"POST /breaks/{id}", keys.Operate, visit.resolveBreak},
 }
 
 type breaksPage struct {
-	lookup.BreakPage
-	// All is true if the resolved breaks are shown too, and Blocking if only those are that block a payment.
-	All, Blocking bool
-	// Next is the cursor of the next page, or 0 on the last.
-	Next int64
-	// OnlyID is 0 unless the page shows one break alone.
-	OnlyID int64
+	ops.BreakQueue
+	Filter ops.BreakQueueFilter
+	Kinds  []string
+	// Error is empty unless the filter is not understood.
+	Error string
 }
 
-// resolutionPage shows what a resolution would change, before it is stored.
-type resolutionPage struct {
-	Break      lookup.Break
-	Resolution ops.Resolution
-	Changes    *bank.OrderChanges
-	// Version is the one that the preview was checked against, which Break's may be newer than.
-	Version string
+// IsNarrowed is true if the filter leaves out some of the breaks in the state that it shows.
+func (p breaksPage) IsNarrowed() bool {
+	return p.Filter != ops.BreakQueueFilter{Show: p.Filter.Show, OpenOn: p.Filter.OpenOn}
 }
 
 func (v visit) breaks() error {
-	filter := ops.BreakFilter{
-		All:      v.Form.Has("all"),
-		Blocking: v.Form.Has("blocking"),
-		After:    v.cursor("after"),
-		Limit:    pageRows,
+	data := breaksPage{Kinds: bank.Kinds}
+	var err error
+	if data.Filter, err = v.breakFilter(); err == nil {
+		data.BreakQueue, err = v.ops.BreakQueue(v.Context(), v.caller, data.Filter, v.paging())
 	}
-	found, err := v.ops.Breaks(v.Context(), v.caller, filter)
-	if err != nil {
+	if _, isOurs := errors.AsType[*message](err); isOurs || ops.KindOf(err) == ops.Invalid {
+		data.Error, v.status = sentence(err.Error()), http.StatusUnprocessableEntity
+	} else if err != nil {
 		return err
-	}
-	data := breaksPage{BreakPage: found, All: filter.All, Blocking: filter.Blocking}
-	if found.Count > pageRows {
-		data.Next = found.Breaks[pageRows-1].ID
 	}
 	return v.show("breaks.html", "Breaks", data)
 }
 
-func (v visit) resolveBreak() error {
-	id, err := strconv.ParseInt(v.PathValue("id"), 10, 64)
-	if err != nil {
-		return refuse(http.StatusNotFound, "There is no such break.")
+func (v visit) breakFilter() (filter ops.BreakQueueFilter, err error) {
+	filter = ops.BreakQueueFilter{
+		Show:   v.FormValue("show"),
+		OpenOn: v.FormValue("open_on"),
+		Kind:   v.FormValue("kind"),
+		Payer:  v.FormValue("payer"),
 	}
-	version, err := v.seenVersion()
-	if err != nil {
-		return err
+	// The addresses /breaks?all and /breaks?blocking are released.
+	for _, show := range []string{"blocking", "all"} {
+		if v.Form.Has(show) {
+			filter.Show = cmp.Or(filter.Show, show)
+		}
 	}
-	resolution := ops.Resolution{
-		IDs:      []int64{id},
-		As:       v.PostFormValue("as"),
-		BatchID:  v.PostFormValue("batch_id"),
-		OrderID:  v.PostFormValue("order_id"),
-		Correct:  v.PostForm.Has("correct"),
-		DryRun:   v.PostForm.Has("preview"),
-		Reason:   v.PostFormValue("reason"),
-		Versions: []string{version},
+	for name, id := range map[string]*int64{"file": &filter.FileID, "reading": &filter.ReadingID} {
+		if *id, err = strconv.ParseInt(cmp.Or(v.FormValue(name), "0"), 10, 64); err != nil {
+			return filter, refuse(http.StatusUnprocessableEntity, "The "+name+" must be given by its number.")
+		}
 	}
-	changes, err := v.ops.ResolveBreaks(v.Context(), v.caller, resolution)
-	if ops.IsStale(err) {
-		return v.showStaleBreak(id)
-	}
-	if err != nil {
-		return err
-	}
-	if !resolution.DryRun {
-		return v.goTo("/breaks")
-	}
-	b, err := v.ops.Break(v.Context(), v.caller, id)
-	if err != nil {
-		return err
-	}
-	data := resolutionPage{Break: b, Resolution: resolution, Changes: &changes, Version: version}
-	return v.show("resolution.html", "Preview", data)
+	return filter, nil
 }
 
-func (v visit) showStaleBreak(id int64) error {
-	b, err := v.ops.Break(v.Context(), v.caller, id)
+type breakCasePage struct {
+	ops.BreakCase
+	Choices []breakChoice
+}
+
+// ResolvedOrders names the orders of the resolution in force, or counts them if they are several.
+func (p breakCasePage) ResolvedOrders() string {
+	if ids := p.InForce.OrderIDs; len(ids) != 1 {
+		return render.Count(len(ids), "order", "orders")
+	}
+	return "order " + p.InForce.OrderIDs[0]
+}
+
+func (v visit) breakPage() error {
+	id, err := v.numberInPath("break")
 	if err != nil {
 		return err
 	}
-	data := breaksPage{BreakPage: lookup.BreakPage{Breaks: []lookup.Break{b}, Count: 1}, OnlyID: id}
-	return v.withNotice(http.StatusConflict, staleBreak).show("breaks.html", "Breaks", data)
+	c, err := v.ops.BreakCase(v.Context(), v.caller, id)
+	if err != nil {
+		return err
+	}
+	data := breakCasePage{BreakCase: c}
+	for _, option := range c.Options {
+		data.Choices = append(data.Choices, describeBreakOption(c.Case, option))
+	}
+	return v.show("break.html", "Break "+strconv.FormatInt(id, 10), data)
 }
