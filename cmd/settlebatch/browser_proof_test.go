@@ -100,7 +100,7 @@ func TestBrowserFinanceLeadFollowsTheProofToItsOrders(t *testing.T) {
 	ana.press("Back to the proof").press("Closing EUR").inspect("proof-orders-long")
 	ana.back().press("1 open break").see("12.00")
 
-	ana.open("/proof").fill("Payer", "ACME Ltd").press("Show").see("Choose a proof").inspect("proof-not-understood")
+	ana.open("/proof").fill("Payer", "ACME Ltd").press("Show").see("No payer has the code").inspect("proof-not-understood")
 	ana.fill("Payer", "").fill("Business date", d.proofDate(-3)).press("Show").see("has not begun")
 }
 
@@ -111,7 +111,7 @@ func TestBrowserOperatorAcceptsOnlyTheGapsThatWereShown(t *testing.T) {
 	d.PassDay()
 	ana := d.signIn("ana", keys.Operator).open("/proof?date=" + d.proofDate(1)).see("This proof is final")
 	d.Exec("delete from settlement.order_records where id = '1'")
-	ana.press("Closing BRL 7.00").see("add up to BRL 6.00 in 2 orders, which is not the figure")
+	ana.press("Closing BRL 7.00").see("add up to BRL 6.00 (2 orders), which is not the figure")
 
 	ana.open("/proof").see("does not balance", "closes at BRL 7.00").inspect("proof-gap")
 	ana.press("Review the gaps").see("opens at BRL 6.00").inspect("proof-gaps")
@@ -125,6 +125,8 @@ func TestBrowserOperatorAcceptsOnlyTheGapsThatWereShown(t *testing.T) {
 	ana.back()
 	stale.fill("Reason", "again").press("Accept 1 gap").see("Nothing was done", "No open gaps")
 	d.Expect("1", accepted)
+	ana.open("/proof/gaps").see("No open gap in today’s proof").press("Check every stored day").see("No open gaps")
+	ana.open("/proof?from=" + d.proofDate(1)).see("balances, so far", "In accepted gaps 2 orders 3.00")
 }
 
 func TestBrowserGapWaitsForASecondPerson(t *testing.T) {

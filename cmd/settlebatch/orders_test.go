@@ -37,5 +37,7 @@ func TestListOfRejectedOrdersEmptiesAsTheyAreDecided(t *testing.T) {
 	expect("No order is rejected and undecided.", "orders list --status rejected")
 	// Received are the three, the corrected order and the second attempt. All three still count as rejected.
 	expect("A,BRL,0.00,0.10,0.00,0.06,0.00,0.04", "report --format csv")
+	expect("(all),BRL,0.00,0,0.10,5,0.03,1,0.01,1,", "report --format csv --section totals")
+	expect("Received includes BRL 0.03 (1 requeue) of rejected orders that were sent again.", "report")
 	expect("0 differences", "verify")
 }

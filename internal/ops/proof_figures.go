@@ -109,9 +109,3 @@ func (s *Service) checkFigureQuery(
 	}
 	return query, nil
 }
-
-// CheckProofPayers refuses a payer whom the caller may not see, or the book doesn't know.
-func (s *Service) CheckProofPayers(ctx context.Context, caller Caller, payers ...string) error {
-	_, err := s.knownPayersToInspect(ctx, caller, payers)
-	return err
-}

@@ -28,6 +28,14 @@ func (f Figure) Label() string { return figureWords[f].label }
 // Meaning says in a few plain words which orders are in the figure.
 func (f Figure) Meaning() string { return figureWords[f].meaning }
 
+// OrdersInWords writes the count. One that is net can be below zero.
+func (f ReportFigure) OrdersInWords() string {
+	if f.Orders < 0 {
+		return render.Count(-f.Orders, "order", "orders") + " fewer"
+	}
+	return render.Count(f.Orders, "order", "orders")
+}
+
 // Notes has a sentence for each reason why received is more than the new orders, or settled or rejected is less than
 // what the bank answered.
 func (f ReportFigures) Notes() (notes []string) {

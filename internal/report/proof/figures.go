@@ -38,7 +38,10 @@ type ReportFigure struct {
 }
 
 // IsZero reports whether it has neither orders nor an amount.
-func (f ReportFigure) IsZero() bool { return f.Orders == 0 && decimal(f.Amount).isZero() }
+func (f ReportFigure) IsZero() bool { return f.Orders == 0 && !f.HasAmount() }
+
+// HasAmount reports whether the amount is other than zero.
+func (f ReportFigure) HasAmount() bool { return !decimal(f.Amount).isZero() }
 
 func (f ReportFigure) plus(other ReportFigure) ReportFigure {
 	return ReportFigure{

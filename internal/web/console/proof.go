@@ -194,10 +194,6 @@ func (v visit) wholeProof(scope proofScope) (proof.Report, error) {
 	if scope.IsRange() {
 		return v.ops.ProofOfRange(v.Context(), v.caller, scope.Period, scope.payers()...)
 	}
-	// Proof takes any code, and would give an empty file that balances for one that is misspelt.
-	if err := v.ops.CheckProofPayers(v.Context(), v.caller, scope.payers()...); err != nil {
-		return proof.Report{}, err
-	}
 	return v.ops.Proof(v.Context(), v.caller, scope.Date, scope.payers()...)
 }
 

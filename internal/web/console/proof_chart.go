@@ -67,7 +67,11 @@ type proofChartBar struct {
 }
 
 func (v visit) proofChart() error {
-	scope := proofScope{Payer: strings.ToUpper(strings.TrimSpace(v.FormValue("payer")))}
+	payer, err := v.proofPayer()
+	if err != nil {
+		return v.askForProofAgain(err)
+	}
+	scope := proofScope{Payer: payer}
 	days, err := v.ops.ProofTrend(v.Context(), v.caller, scope.payers()...)
 	if err != nil {
 		return v.askForProofAgain(err)

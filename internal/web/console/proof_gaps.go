@@ -14,20 +14,31 @@ const staleProofGaps = "Nothing was done: the open gaps have changed since you o
 
 type proofGapsPage struct {
 	// Date is that of the proof that the visitor came from.
-	Date    string
-	Count   int
-	Gaps    []proof.Gap
-	Next    string
-	Version string
+	Date string
+	// CheckedAll is false if only that proof was looked at, and it has no open gap.
+	CheckedAll bool
+	Count      int
+	Gaps       []proof.Gap
+	Next       string
+	Version    string
 }
 
 func (v visit) proofGaps() error {
 	date := v.FormValue("date")
+	if v.FormValue("days") != "all" {
+		report, err := v.ops.ProofFigures(v.Context(), v.caller, proof.Dates{Date: date})
+		if err != nil {
+			return err
+		}
+		if len(report.OpenGaps()) == 0 {
+			return v.show("proof-gaps.html", "Gaps between days", proofGapsPage{Date: date})
+		}
+	}
 	gaps, err := v.ops.OpenGaps(v.Context(), v.caller, date)
 	if err != nil {
 		return err
 	}
-	data := proofGapsPage{Date: date, Count: len(gaps), Version: proof.VersionOfGaps(gaps)}
+	data := proofGapsPage{Date: date, CheckedAll: true, Count: len(gaps), Version: proof.VersionOfGaps(gaps)}
 	if data.Gaps, data.Next, err = proofPageOf(v, gaps, pageRows); err != nil {
 		return err
 	}

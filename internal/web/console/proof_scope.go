@@ -2,6 +2,7 @@ package console
 
 import (
 	"cmp"
+	"errors"
 	"net/http"
 	"strconv"
 	"strings"
@@ -23,7 +24,9 @@ type proofScope struct {
 // proofScope reads the query. The form's first field is "date", which with "to" is the start of a range.
 func (v visit) proofScope() (scope proofScope, err error) {
 	field := func(name string) string { return strings.TrimSpace(v.FormValue(name)) }
-	scope.Payer = strings.ToUpper(field("payer"))
+	if scope.Payer, err = v.proofPayer(); err != nil {
+		return scope, err
+	}
 	scope.Period = lookup.Period{From: field("from"), To: field("to"), Month: field("month")}
 	switch date := field("date"); {
 	case date == "":
@@ -35,6 +38,17 @@ func (v visit) proofScope() (scope proofScope, err error) {
 		scope.Date, err = lookup.ReadDate("date", date)
 	}
 	return scope, err
+}
+
+var errProofPayerUnsettled = errors.New("the text is not that of exactly one payer")
+
+// proofPayer gives the code of the payer whose code or name was typed, or "" if none was.
+func (v visit) proofPayer() (string, error) {
+	choice, err := v.choosePayer()
+	if err == nil && choice.IsUnsettled() {
+		err = errProofPayerUnsettled
+	}
+	return choice.Code, err
 }
 
 // resolved has the dates as the report does, so that a link that is followed after midnight means the same day.
@@ -77,17 +91,31 @@ func (s proofScope) Link(path string, query ...any) string {
 	return link(path, append(query, "date", s.Date, "from", s.From, "to", s.To, "payer", s.Payer)...)
 }
 
-// askForProofAgain shows the form, as it was typed, under the reason why it was not understood.
+type proofAskPage struct {
+	Typed proofScope
+	Payer payerChoice
+}
+
+// askForProofAgain shows the form as it was typed, with the reason why it was not understood.
 func (v visit) askForProofAgain(err error) error {
+	var data proofAskPage
+	data.Typed.Date = cmp.Or(v.FormValue("date"), v.FormValue("from"))
+	data.Typed.To, data.Typed.Payer = v.FormValue("to"), v.FormValue("payer")
+
 	_, isOurs := err.(*message) //nolint:errorlint // A message is never wrapped.
-	if !isOurs && ops.KindOf(err) != ops.Invalid {
+	switch {
+	case errors.Is(err, errProofPayerUnsettled):
+		v.status = http.StatusUnprocessableEntity
+		if data.Payer, err = v.choosePayer(); err != nil {
+			return err
+		}
+	case isOurs || ops.KindOf(err) == ops.Invalid:
+		m := v.messageFor(err)
+		v = v.withNotice(m.status, sentence(strings.TrimPrefix(m.text, lookup.ErrBadQuery.Error()+": ")))
+	default:
 		return err
 	}
-	m := v.messageFor(err)
-	reason := strings.TrimPrefix(m.text, lookup.ErrBadQuery.Error()+": ")
-	typed := proofScope{Payer: v.FormValue("payer")}
-	typed.Date, typed.To = cmp.Or(v.FormValue("date"), v.FormValue("from")), v.FormValue("to")
-	return v.withNotice(m.status, sentence(reason)).show("proof-ask.html", "Proof", typed)
+	return v.show("proof-ask.html", "Proof", data)
 }
 
 // proofPageOf cuts a page out of a list that a proof has whole. Its cursor is the number of rows before it.
