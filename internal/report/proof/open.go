@@ -24,6 +24,14 @@ const batchMayHaveStatus = "(@status::text = '' or replace(@status, 'HELD', 'PEN
 // nothingHappenedSince is SQL that is true if every order has the standing now that it had at @at.
 const nothingHappenedSince = "(select coalesce(max(at) < @at, true) from settlement.order_events)"
 
+// batchHadNoAnswer is SQL that is true only if each order of the batch "b" was open and not held at @at. Either the
+// batch has no answer yet, or no order of the book had an event from when the batch was made until then. Of its two
+// times this takes the earlier, since the clock may have been corrected.
+const batchHadNoAnswer = `(
+	s.settled_orders + s.rejected_orders = 0 and ` + nothingHappenedSince + `
+	or b.batched_at < @at and least(b.batched_at, b.through_at) > (
+		select coalesce(max(at), '-infinity') from settlement.order_events where at < @at))`
+
 const candidateColumns = "o.payer, o.id, o.attempt, o.currency, o.amount_minor, o.digits, o.received_at, o.held_for"
 
 // selectCandidates gives, each once, the attempts that may have been open at @at. It reads neither what had finished
@@ -48,8 +56,7 @@ const selectCandidates = `
 	from (
 		select b.payer, b.schedule, b.currency, b.after_at, b.after_seq, b.through_at, b.through_seq,
 		       ` + statusOfBatchThen + ` as stage,
-		       case when s.settled_orders + s.rejected_orders = 0 and ` + nothingHappenedSince + `
-		            then 'PENDING' end as known
+		       case when ` + batchHadNoAnswer + ` then 'PENDING' end as known
 		from settlement.batch_states s
 		join settlement.batch_records b using (id)
 		where (s.answered_at is null or s.answered_at >= @at) and b.after_at < @at
