@@ -31,16 +31,33 @@ func (d decimal) withDigits(digits int) string {
 	return d.value().FloatString(digits)
 }
 
+// plus adds whole numbers of the smallest unit, since a month has very many sums and fractions are slow.
 func (d decimal) plus(other decimal) decimal {
 	digits := max(d.digits(), other.digits())
-	// Most figures of most lines are zero, and a month has very many.
 	switch {
 	case other.isZero():
 		return decimal(d.withDigits(digits))
 	case d.isZero():
 		return decimal(other.withDigits(digits))
 	}
-	return decimal(new(big.Rat).Add(d.value(), other.value()).FloatString(digits))
+	sum := d.inUnits(digits)
+	text, isNegative := strings.CutPrefix(sum.Add(sum, other.inUnits(digits)).String(), "-")
+	text = strings.Repeat("0", max(0, digits+1-len(text))) + text
+	if point := len(text) - digits; digits > 0 {
+		text = text[:point] + "." + text[point:]
+	}
+	if isNegative {
+		text = "-" + text
+	}
+	return decimal(text)
+}
+
+// inUnits gives 1.5 with two digits as 150.
+func (d decimal) inUnits(digits int) *big.Int {
+	if units, isNumber := new(big.Int).SetString(strings.Replace(d.withDigits(digits), ".", "", 1), 10); isNumber {
+		return units
+	}
+	return new(big.Int)
 }
 
 func (d decimal) minus(other decimal) decimal {

@@ -85,6 +85,7 @@ func (c change) inWords() string {
 
 // selectOpenEntries sorts the candidates first, so that only as many as the page needs have their events looked at.
 var selectOpenEntries = withContent(`
+	with ranges as materialized (`+selectRanges+`)
 	select * from (
 		select c.payer, c.id, c.attempt, c.amount_minor, c.digits, c.received_at as at, 0 as event, '' as previous,
 		       `+statusThen+` as status
