@@ -96,7 +96,8 @@ func TestBrowserFinanceLeadFollowsTheProofToItsOrders(t *testing.T) {
 	ana.press(day.Format("2 Jan")+": received BRL 2,549.90").see(first+" balances", "This proof is final")
 	ana.press("Received BRL 2,549.90").see("have been pruned", "Total up to here, 100 orders")
 	ana.press("Next page").see("Total, 122 orders BRL 2,549.90").seeNo("which is not the figure")
-	expectProofFile(t, ana.download("Download CSV"), "received-BRL-"+first+".csv", 122, "ACME,BACK,1,Payee of BACK,")
+	file := ana.download("Download CSV")
+	expectProofFile(t, file, "received-BRL-"+first+".csv", 122, "ACME,BACK,1,Payee of BACK,")
 	ana.press("Back to the proof").press("Closing EUR").inspect("proof-orders-long")
 	ana.back().press("1 open break").see("12.00")
 
@@ -121,7 +122,7 @@ func TestBrowserOperatorAcceptsOnlyTheGapsThatWereShown(t *testing.T) {
 	d.Expect("0", accepted)
 
 	stale := ana.secondTab().open("/proof/gaps")
-	ana.pressTwice("Accept 1 gap").see("Accepted 1 gap.", "balances, so far", "Accepted by key:ana: deleted by a script")
+	ana.pressTwice("Accept 1 gap").see("Accepted 1 gap.", "balances, so far", "by key:ana: deleted by a script")
 	ana.back()
 	stale.fill("Reason", "again").press("Accept 1 gap").see("Nothing was done", "No open gaps")
 	d.Expect("1", accepted)

@@ -21,7 +21,7 @@ type reportCmd struct {
 
 	Format string `enum:",table,json,csv,xlsx" default:"" placeholder:"table|json|csv|xlsx" help:"What to write."`
 
-	Section string `enum:"proof,closing,breaks,positions,gaps,days,totals,figures" default:"proof" help:"CSV of ${enum}."`
+	Section string `enum:"proof,closing,breaks,positions,gaps,days,totals,figures" default:"proof" help:"CSV: ${enum}"`
 
 	Payer []payerFlag `placeholder:"CODE" help:"Only this payer; repeat for more."`
 	Out   string      `placeholder:"FILE" help:"Write to this file. Without --format, its ending says what to write."`

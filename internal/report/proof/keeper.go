@@ -97,7 +97,8 @@ func unstoredDates(ctx context.Context, pool *pgxpool.Pool) (dates []string, err
 	}
 	dates = businessDatesFrom(schedules[0], earliest, now)
 	today := schedules[0].BusinessDate(now)
-	return slices.DeleteFunc(dates, func(date string) bool { return date >= today || slices.Contains(stored, date) }), nil
+	needsNothing := func(date string) bool { return date >= today || slices.Contains(stored, date) }
+	return slices.DeleteFunc(dates, needsNothing), nil
 }
 
 // businessDatesFrom lists the business dates that the days from one moment to another count in.

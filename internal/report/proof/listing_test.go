@@ -94,7 +94,8 @@ func TestRequeuesAndReturnsHaveFiguresOfTheirOwn(t *testing.T) {
 	d.Must(err)
 
 	d.Must((&proof.Keeper{Pool: d.Pool}).Keep(t.Context()))
-	d.Expect(d.dateOf(1)+" false", "select business_date::text, report::text like '%figures%' from settlement.day_reports")
+	d.Expect(d.dateOf(1)+" false",
+		"select business_date::text, report::text like '%figures%' from settlement.day_reports")
 	today := d.report(0).Totals[0]
 	d.expectText(today.Statement(), "[{opening Opening false {2 12.00}} {received Received false {2 6.00}} "+
 		"{requeued of which requeued true {1 2.00}} {replacements of which replacements true {1 4.00}} "+
@@ -128,7 +129,8 @@ func (d days) expectDayStoredWithoutFiguresGetsThem() {
 func (d days) expectLostOrderIsNotExported(id string) {
 	d.deleteOrder(id)
 	q := proof.FigureQuery{Dates: proof.Dates{Date: d.dateOf(1)}, Figure: proof.Received, Currency: "BRL"}
-	if _, err := export.Figure(d.t.Context(), d.Pool, q, export.CSV, &bytes.Buffer{}); !errors.Is(err, export.ErrDiffers) {
+	_, err := export.Figure(d.t.Context(), d.Pool, q, export.CSV, &bytes.Buffer{})
+	if !errors.Is(err, export.ErrDiffers) {
 		d.t.Fatal("the export gave", err)
 	}
 	// Today doesn't take yesterday's closing on trust.
