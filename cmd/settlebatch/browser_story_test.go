@@ -3,7 +3,6 @@
 package main
 
 import (
-	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
@@ -45,7 +44,8 @@ func TestBrowserOrderTellsItsStoryUpToADeadLetter(t *testing.T) {
 
 	ana.open(acmeOrderPage("P1")).see("It goes into a batch at the cutoff on", "ending in 3000", "Invoice P1")
 	stale := ana.secondTab().open(acmeOrderPage("P1"))
-	ana.unfold("Hold it").fill("Reason", "ask Ben").pressTwice("Hold this order").see(`Held order "P1"`, "key:ana held it")
+	ana.unfold("Hold it").fill("Reason", "ask Ben").pressTwice("Hold this order")
+	ana.see(`Held order "P1"`, "key:ana held it")
 	ana.back().seeNo("Held order")
 	stale.unfold("Cancel it").fill("Reason", "late").press("Cancel this order").see("this order has changed")
 	d.Expect("P1 HELD, P2 PENDING", statuses)
@@ -62,8 +62,8 @@ func TestBrowserOrderTellsItsStoryUpToADeadLetter(t *testing.T) {
 		"select action, count(*) from settlement.audit where action like 'order.%' group by 1 order by 1")
 
 	d.CloseOffline()
-	ana.open(acmeOrderPage("P1")).see("Kafka", "could not be reached", "is being processed").inspect("story-order-unsent")
-	ana.press("ACME-1").see("could not be reached", "Müller GmbH")
+	ana.open(acmeOrderPage("P1")).see("Kafka", "could not be reached", "is being processed")
+	ana.inspect("story-order-unsent").press("ACME-1").see("could not be reached", "Müller GmbH")
 
 	const gaveUpBecause = "a different file is in the way"
 	d.Must(os.WriteFile(filepath.Join(d.out, "ACME-1.csv"), []byte("something else"), 0o600))
@@ -77,7 +77,6 @@ func TestBrowserOrderTellsItsStoryUpToADeadLetter(t *testing.T) {
 func TestBrowserRejectedOrdersAreRequeuedReplacedAndClosed(t *testing.T) {
 	d := newDesk(t, "four_eyes: {enabled: true}").serve()
 	d.startConsumer()
-	d.sh.awaitPage(http.DefaultClient, "http://"+d.address+"/metrics", `settlebatch_dependency_up{dependency="kafka"} 1`)
 	ana, ben := d.signIn("ana", keys.Operator), d.signIn("ben", keys.Operator)
 	ana.open("/rejected").see("No rejected order waits").inspect("story-rejected-empty")
 	ana.open("/batches").see("There are no batches yet").inspect("story-batches-empty")
@@ -95,7 +94,8 @@ func TestBrowserRejectedOrdersAreRequeuedReplacedAndClosed(t *testing.T) {
 	d.ReadFromBank("amount,reference\n-43.00,R4")
 
 	ana.open("/rejected").see("5 orders wait", "BRL 100,000,109.99", "the account is closed", "break 1 is open")
-	ana.inspect("story-rejected-busy").choose("Tick ACME/R1").press("Requeue the ticked").see("BRL 11.00").seeNo("22.00")
+	ana.inspect("story-rejected-busy").choose("Tick ACME/R1").press("Requeue the ticked")
+	ana.see("BRL 11.00").seeNo("22.00")
 	ana.open(acmeOrderPage("R4")).see("may have been made").seeNo("Requeue it", "Replace it")
 	ana.inspect("story-order-break")
 	ana.open(acmeOrderPage(long.ID) + "&action=replace").inspect("story-order-busy")
@@ -104,7 +104,8 @@ func TestBrowserRejectedOrdersAreRequeuedReplacedAndClosed(t *testing.T) {
 	d.Expect("R1 2 PENDING, R2B 1 PENDING",
 		"select id, attempt, status from settlement.orders where status = 'PENDING' order by id")
 	d.Expect("R2 REPLACED, R3 CLOSED", "select id, kind from settlement.order_endings order by id")
-	ana.open("/rejected").see("2 orders wait").fill("Currency", "eur").press("Filter").see("No rejected order that fits")
+	ana.open("/rejected").see("2 orders wait")
+	ana.fill("Currency", "eur").press("Filter").see("No rejected order that fits")
 
 	d.Close()
 	d.Await("0", undelivered)

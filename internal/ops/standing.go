@@ -43,7 +43,8 @@ func (s *Service) Rejected(
 	if err := caller.CheckForAll(keys.Inspect); err != nil {
 		return queue, err
 	}
-	given := SetFilter{Status: new(string(lookup.Undecided)), Payer: unlessEmpty(payer), Currency: unlessEmpty(currency)}
+	status := string(lookup.Undecided)
+	given := SetFilter{Status: &status, Payer: unlessEmpty(payer), Currency: unlessEmpty(currency)}
 	var r filterReader
 	payer, currency = r.payer(given.Payer), r.currency(given.Currency)
 	if r.err != nil {

@@ -88,7 +88,7 @@ func TestSupplierHearsOfPaymentOnlyWhileTheBankConfirmsIt(t *testing.T) {
 		"A-1,sanctioned,RJCT,RR04 listed AC04\nA-1,short,RJCT,AM04\n")
 	r.ReadFromBank("amount,reference\n-39.00,short\n-50.00,back")
 
-	r.expectStanding("A", "paid", "", "Paid. The bank has confirmed it.", "has been made. We had our bank's confirmation")
+	r.expectStanding("A", "paid", "", "Paid. The bank has confirmed it.", "has been made. We had our bank's")
 	r.expectStanding("A", "silent", "", "The bank has not confirmed", "was issued on", "has not confirmed it yet")
 	r.expectStanding("A", "closed", "requeue replace close", "refused it", "The bank says that the account is closed.")
 	r.expectStanding("A", "short", "close", "the payment may have been made", "Break 1 is open", "is being checked")

@@ -38,6 +38,9 @@ func OfBatch(ctx context.Context, pool *pgxpool.Pool, b lookup.Batch) (Standing,
 		return Standing{}, fmt.Errorf("look up where batch %.60q stands: %w", b.ID, err)
 	}
 	s := tellBatch(b, d, clock{now: now, zone: schedules[0].Location()})
+	if len(breaks) > 0 {
+		s.Where += " But a break is open, so some of this is in doubt."
+	}
 	s.tellBreaks(breaks)
 	return s, nil
 }
@@ -49,6 +52,7 @@ func tellBatch(b lookup.Batch, d delivery, c clock) (s Standing) {
 	} else {
 		d.tellDeadLetters(&s)
 	}
+	paid := render.Count(b.SettledOrders, "order", "orders")
 	switch {
 	case b.Status == settlement.Settled:
 		s.Where = "Paid. Every order in it is settled."
@@ -56,10 +60,10 @@ func tellBatch(b lookup.Batch, d delivery, c clock) (s Standing) {
 		s.Where = "Not paid. The bank refused or returned every order in it."
 	case b.Status == settlement.PartlyRejected:
 		s.Where = fmt.Sprintf("Paid in part. The bank paid %s, and refused or returned %s.",
-			render.Count(b.SettledOrders, "order", "orders"), render.Number(b.RejectedOrders))
+			paid, render.Number(b.RejectedOrders))
 	case unanswered < b.OrderCount:
-		s.Where = fmt.Sprintf("Answered in part. The bank paid %s, refused or returned %s, and has yet to answer for %s.",
-			render.Count(b.SettledOrders, "order", "orders"), render.Number(b.RejectedOrders), render.Number(unanswered))
+		const where = "Answered in part. The bank paid %s, refused or returned %s, and has yet to answer for %s."
+		s.Where = fmt.Sprintf(where, paid, render.Number(b.RejectedOrders), render.Number(unanswered))
 	}
 	if b.RejectedOrders > 0 {
 		s.then("A rejected order stays unpaid unless somebody requeues or replaces it.")

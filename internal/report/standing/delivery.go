@@ -89,10 +89,10 @@ func (d delivery) tell(s *Standing, c clock, subject string) {
 	case d.isDelivered():
 		d.tellDelivered(s, c, subject)
 	case d.Unpublished:
-		s.Where = "Not paid. It is batched, and is not known to have been sent."
+		s.Where = "Still with us, as far as the book knows. It is batched, and waits to be sent."
 		d.tellUnpublished(s, c, subject)
 	default:
-		s.Where = "Not paid. It is sent, and is not known to have reached the bank."
+		s.Where = "Sent, but not known to have reached the bank."
 		d.tellUnconfirmed(s, c, subject)
 	}
 	d.tellDeadLetters(s)

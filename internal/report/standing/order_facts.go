@@ -145,8 +145,8 @@ func (f *orderFacts) readBreaks(ctx context.Context, tx pgx.Tx) (err error) {
 func (f *orderFacts) readPlace(ctx context.Context, tx pgx.Tx) (err error) {
 	switch f.Status {
 	case settlement.Pending, settlement.Held:
-		scope := store.PauseScope{Payer: f.Payer, Schedule: f.Schedule}
-		if f.pauses, _, err = store.ListPauses(ctx, tx, store.PauseQuery{Overlapping: scope, Limit: maxPauses}); err != nil {
+		query := store.PauseQuery{Overlapping: store.PauseScope{Payer: f.Payer, Schedule: f.Schedule}, Limit: maxPauses}
+		if f.pauses, _, err = store.ListPauses(ctx, tx, query); err != nil {
 			return err
 		}
 		rows, _ := tx.Query(ctx, selectLanePlace, store.Args{"payer": f.Payer, "id": f.ID, "attempt": f.Attempt})

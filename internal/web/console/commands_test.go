@@ -69,14 +69,17 @@ func TestUsersTextInAMessageStaysAsItIs(t *testing.T) {
 // onlyAtAShell has the folders and files whose flags belong to commands that no page does the job of.
 var onlyAtAShell = []string{
 	"consumer/", "internal/access/rights/", "internal/delivery/byhand/", "internal/delivery/outfile/",
-	"internal/upkeep/", "internal/ops/consume", "internal/ops/deliver.go", "internal/ops/doctor", "internal/ops/prune.go",
+	"internal/upkeep/", "internal/ops/consume", "internal/ops/deliver.go", "internal/ops/doctor",
+	"internal/ops/prune.go",
 }
 
 func TestEveryCommandAndFlagInAMessageHasADecision(t *testing.T) {
 	command := regexp.MustCompile("`settlebatch ([^`]+)`")
 	found := 0
 	for path, messages := range messagesInSource(t) {
-		isForAShell := slices.ContainsFunc(onlyAtAShell, func(start string) bool { return strings.HasPrefix(path, start) })
+		isForAShell := slices.ContainsFunc(onlyAtAShell, func(start string) bool {
+			return strings.HasPrefix(path, start)
+		})
 		for _, message := range messages {
 			for _, named := range command.FindAllStringSubmatch(message, -1) {
 				found++

@@ -11,7 +11,6 @@ type rejectedPage struct {
 	ops.RejectedQueue
 	Payer      payerChoice
 	Currency   string
-	Count      int64
 	MayReplace bool
 	// FilterFault says why the filter was not understood.
 	FilterFault string
@@ -27,9 +26,6 @@ func (v visit) rejected() error {
 		v.status, data.FilterFault = http.StatusUnprocessableEntity, sentence(err.Error())
 	} else if err != nil {
 		return err
-	}
-	for _, total := range data.Totals {
-		data.Count += total.Orders
 	}
 	whyNot, err := v.whyNotReplace()
 	if err != nil {
