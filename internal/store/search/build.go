@@ -19,7 +19,7 @@ import (
 
 // Sizes say how the queue is cut into segments.
 type Sizes struct {
-	// Segment is the number of orders at which a segment is full.
+	// Segment is the number of orders that a segment has room for. It is full once it has no room for Queue more.
 	Segment int
 	// Queue is the number of orders that are worth a build.
 	Queue int
@@ -71,7 +71,7 @@ func (s Sizes) takeEntries(ctx context.Context, tx pgx.Tx) ([]Entry, error) {
 		       coalesce((
 		           select last_number from (
 		               select * from settlement.search_segments order by last_number desc limit 1) newest
-		           where order_count < @full), 0)
+		           where order_count + @worth::int <= @full), 0)
 		from (
 			select min(first_number) as oldest, sum(order_count) as orders
 			from (select * from settlement.search_queue order by first_number limit @worth::int) q) queue`,
