@@ -135,12 +135,15 @@ const standingsOfRun = `
 		offset 0) stored` + standingOfStored
 
 const standingColumns = `
-	standing.status, case when ` + heldAgain + ` then 0 else coalesce(o.held_for, 0) end,
+	o.payer, o.id, o.attempt, standing.status,
+	case when ` + heldAgain + ` then 0 else coalesce(o.held_for, 0) end as held_for,
 	o.amount_minor, o.currency, o.digits`
 
 func sumUpRun(ctx context.Context, tx pgx.Tx, run int64) ([]RunStage, []holds.SameHold, error) {
 	// The sums are made here, since a run's total may be more than a bigint holds.
-	rows, _ := tx.Query(ctx, standingsOfRun, store.Args{"run": run})
+	rows, _ := tx.Query(ctx,
+		"select status, held_for, amount_minor, currency, digits from ("+standingsOfRun+") standings",
+		store.Args{"run": run})
 	var status settlement.Status
 	var reasons settlement.HoldReasons
 	var amount settlement.Money
@@ -197,16 +200,29 @@ func OrdersOfRun(ctx context.Context, pool *pgxpool.Pool, run store.Run, q RunOr
 	}
 	ctx, cancel := context.WithTimeout(ctx, RunTimeout)
 	defer cancel()
+	args := store.Args{"run": run.Number, "payer": after.Payer, "id": after.ID}
 	// The keys are sorted first, so that only as many orders are looked at as it takes to fill the page.
-	orders, err := describeOrders(ctx, pool, `
+	query := `
 		select o.* from (
 			select payer, id, attempt from settlement.stored_by_run(@run)
 			where (payer, id) > (@payer, @id)
-			order by payer, id
-			offset 0) stored`+standingOfStored+`
-		where @status in ('', standing.status)
-		order by stored.payer, stored.id`+limitClause(q.Limit+1),
-		store.Args{"run": run.Number, "payer": after.Payer, "id": after.ID, "status": q.Status})
+			order by payer, id` + limitClause(q.Limit+1) + `) stored` + standingOfStored + `
+		order by stored.payer, stored.id`
+	if q.Status != "" {
+		// Few orders may have the status, so all are looked at, in the cheapest way.
+		args["status"] = q.Status
+		query = `
+			select o.* from (
+				select payer, id, attempt from (` + standingsOfRun + `) standings
+				where status = @status and (payer, id) > (@payer, @id)
+				order by payer, id` + limitClause(q.Limit+1) + `) found
+			cross join lateral (
+				select * from settlement.order_records
+				where (payer, id, attempt) = (found.payer, found.id, found.attempt)
+				limit 1) o
+			order by found.payer, found.id`
+	}
+	orders, err := describeOrders(ctx, pool, query, args)
 	if err != nil {
 		return RunOrderPage{}, fmt.Errorf("list the orders of run %s: %w", run.ID(), err)
 	}
