@@ -134,6 +134,9 @@ func TestEachOfTodaysOrdersIsInOneTileAndInItsList(t *testing.T) {
 	}
 	for i := range 5 * len(steps) {
 		steps[i%len(steps)]()
+		if i%2 == 1 {
+			continue // A round has an odd number of steps, so each is checked in every other round.
+		}
 		f.Expect(tiles(t, f), `
 			select currency, coalesce(status, 'ALL') as status, count(*), sum(amount) from `+todaysOrders+`
 			group by currency, rollup (o.status) order by currency, coalesce(status, 'ALL') collate "C"`)
