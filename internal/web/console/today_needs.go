@@ -51,17 +51,17 @@ var todayPages = map[string]todayLink{
 	"open_breaks":         {"Resolve them", "/breaks"},
 }
 
-// todayNeedsEngineer has the kinds whose page shows what is wrong, but can't mend it. They keep their next step.
-var todayNeedsEngineer = map[string]bool{
+// todayKeepsNextStep has the kinds whose page shows what is wrong, but can't mend it.
+var todayKeepsNextStep = map[string]bool{
 	"frozen_payers": true, "close_failed": true, "overdue_orders": true, "host_key_changed": true,
-	"bank_unreachable": true,
+	"bank_unreachable": true, "unanswered_batches": true,
 }
 
 func todayNeeds(overview lookup.Overview) (needs []todayNeed) {
 	add := func(need todayNeed) {
 		page, hasPage := todayPages[need.Kind]
 		need.Page = page
-		if hasPage && !todayNeedsEngineer[need.Kind] {
+		if hasPage && !todayKeepsNextStep[need.Kind] {
 			need.NextStep = ""
 		}
 		needs = append(needs, need)

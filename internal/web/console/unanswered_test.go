@@ -17,5 +17,5 @@ func TestOverviewNamesTheOldestUnansweredBatchAndTheNextStep(t *testing.T) {
 	r.Must(store.SaveBankSettings(t.Context(), r.Pool, store.BankSettings{AnswerWithinDays: 2}))
 	cookie := r.signIn("ann", keys.Operator)
 	r.expect(200, "The oldest is A-1, delivered 3d 0h ago.", "GET /", "", "Cookie", cookie)
-	r.expect(200, "batches list --unanswered", "GET /", "", "Cookie", cookie)
+	r.expect(200, "/batches?unanswered=true", "GET /", "", "Cookie", cookie)
 }
