@@ -39,7 +39,8 @@ func TestBrowserAuditSaysWhatWasDecided(t *testing.T) {
 	release := askAndApprove("orders", "release", "A", longID, "--reason", "checked")
 	readStatement("monday.csv", "12.50")
 	askAndApprove("breaks", "resolve", "1", "--as", "not-ours", "--reason", "a fee")
-	askAndApprove("migrate", "--config", d.file("off.yaml", "four_eyes: {enabled: false}"), "--reason", "audit is over")
+	withoutFourEyes := d.sh.settings(d.Fixture, "four_eyes: {enabled: false}", "every: 24h")
+	askAndApprove("migrate", "--config", withoutFourEyes, "--reason", "audit is over")
 	// With four eyes off, the key still gets the credit, also for what only the user at a shell may do.
 	readStatement("tuesday.csv", "13.50")
 	ana.expect(0, "", "keys", "create", "--name", "shop", "--role", "submitter", "--payer", "A")
@@ -117,7 +118,8 @@ func TestBrowserAdminRevokesKeysAndEndsSessions(t *testing.T) {
 	stale := root.secondTab()
 	root.fill("Reason", "he has left").pressTwice("Revoke the key").see("Revoked the key ben").inspect("keys-busy")
 	root.back().see("It was revoked on").seeNo("Revoke the key")
-	stale.fill("Reason", "again").press("Revoke the key").see("Nothing was done", "It was revoked on").inspect("keys-trouble")
+	stale.fill("Reason", "again").press("Revoke the key").see("Nothing was done", "It was revoked on")
+	stale.inspect("keys-trouble")
 	d.Expect("ben", "select name from settlement.api_keys where revoked_at is not null")
 	d.Expect("key:root he has left operator",
 		"select actor, reason, detail ->> 'role' from settlement.audit where action = 'key.revoke'")

@@ -83,7 +83,8 @@ func TestBrowserAdminRunsAWebhookEndpoint(t *testing.T) {
 
 	// The shop isn't told the secret, so it refuses what comes next.
 	stale := root.secondTab()
-	root.unfold("Rotate").fill("The old secret", "Not at all").fill("Reason", "leaked").pressTwice("Make another secret")
+	root.unfold("Rotate").fill("The old secret", "Not at all").fill("Reason", "leaked")
+	root.pressTwice("Make another secret")
 	second := root.texts(".webhook-secret")[0]
 	root.reload().seeNo(second).back().see("Endpoint " + name)
 	stale.unfold("Remove it").fill("Reason", "stale").press("Remove for good").see("this endpoint has changed")
@@ -94,8 +95,8 @@ func TestBrowserAdminRunsAWebhookEndpoint(t *testing.T) {
 	root.press(name).see("No event is lost").unfold("Give up the event").inspect("webhook-trouble")
 	root.fill("Reason", "it never will").pressTwice("Give it up").see("Gave up event")
 
-	root.unfold("Disable it").within("Stop sending").fill("Reason", "until they have the secret").pressTwice("Stop sending")
-	root.see("a person disabled it", "Up to 1 event waits").back().see("is disabled")
+	root.unfold("Disable it").within("Stop sending").fill("Reason", "until they have the secret")
+	root.pressTwice("Stop sending").see("a person disabled it", "Up to 1 event waits").back().see("is disabled")
 	shop.useSecret(second)
 	root.unfold("Change its address").fill("Address", "ftp"+strings.TrimPrefix(shop.URL, "http"))
 	root.fill("Reason", "moved").press("Save the change").see("The address is not an address")
@@ -105,10 +106,11 @@ func TestBrowserAdminRunsAWebhookEndpoint(t *testing.T) {
 
 	root.unfold("Replay events").choose("One event").fill("Reason", "they lost it").press("Send them again")
 	root.see("fill in the field").inspect("webhook-busy")
-	root.fill("Its id", d.Text("select min(last_event) from settlement.endpoint_attempts")).pressTwice("Send them again")
+	root.fill("Its id", d.Text("select min(last_event) from settlement.endpoint_attempts"))
+	root.pressTwice("Send them again")
 	awaitCaughtUp("/old /new /new")
-	root.unfold("Replay events").choose("All from the start").fill("The day", "2020-01-01").fill("Reason", "they lost all")
-	root.pressTwice("Send them again").back()
+	root.unfold("Replay events").choose("All from the start").fill("The day", "2020-01-01")
+	root.fill("Reason", "they lost all").pressTwice("Send them again").back()
 	awaitCaughtUp("/old /new /new /new /new /new")
 	root.press("Only those that failed").see("it answered 401").seeNo("delivered").inspect("webhook-attempts").back()
 

@@ -1,9 +1,9 @@
 // Package auditwords says in a sentence what an entry of the audit record decided. The command, the API, the export and
 // the console all show that sentence.
 //
-// An action gets its words in the file of its kind. TestEveryActionHasWords, in package lookup, finds the actions in the
-// source, and fails for one that has none. An earlier release may have stored less detail than this one does, so the
-// words must do without any part of it.
+// An action gets its words in the file of its kind. TestEveryActionHasWords, in package lookup, finds the actions in
+// the source, and fails for one that has none. An earlier release may have stored less detail than this one does, so
+// the words must do without any part of it.
 package auditwords
 
 import (

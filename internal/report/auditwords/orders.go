@@ -36,7 +36,7 @@ func imported(s *Sentence, e entry) {
 	s.addIf(e.number("held") > 0, ", ", render.Number(e.number("held")), " of them held")
 	var leftOut []string
 	if repeats := e.number("duplicates"); repeats > 0 {
-		leftOut = append(leftOut, render.Count(repeats, "row that the book had already", "rows that the book had already"))
+		leftOut = append(leftOut, render.Count(repeats, "row", "rows")+" that the book had already")
 	}
 	if invalid := e.number("invalid"); invalid > 0 {
 		leftOut = append(leftOut, render.Count(invalid, "invalid row", "invalid rows"))

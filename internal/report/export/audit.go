@@ -30,7 +30,9 @@ type auditRow struct {
 const maxSentenceLength = 16_000
 
 func (r auditRow) sentence(zone *time.Location) string {
-	entry := auditwords.Entry{Actor: r.Actor, Action: r.Action, Subject: r.Subject, Detail: []byte(r.Detail), Zone: zone}
+	entry := auditwords.Entry{
+		Actor: r.Actor, Action: r.Action, Subject: r.Subject, Detail: []byte(r.Detail), Zone: zone,
+	}
 	sentence := auditwords.Describe(entry).String()
 	if utf8.RuneCountInString(sentence) > maxSentenceLength {
 		return fmt.Sprintf("%.*s… (the detail has the rest)", maxSentenceLength, sentence)

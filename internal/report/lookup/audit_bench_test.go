@@ -30,7 +30,8 @@ func BenchmarkAuditFilters(b *testing.B) {
 		createIndex + "; reset all")
 	f.Exec("vacuum analyze settlement.audit, settlement.audit_orders")
 	b.Log("the table and its index of tags have", f.Text(`
-		select pg_size_pretty(pg_relation_size(name)) from unnest('{settlement.audit,settlement.audit_by_tag}'::text[]) name`))
+		select pg_size_pretty(pg_relation_size(name))
+		from unnest('{settlement.audit,settlement.audit_by_tag}'::text[]) name`))
 
 	year := lookup.Period{From: "2025-01-01", To: "2025-12-31"}
 	for name, filter := range map[string]lookup.AuditFilter{

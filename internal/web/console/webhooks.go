@@ -2,7 +2,9 @@ package console
 
 import (
 	"fmt"
+	"net/http"
 	"net/url"
+	"strconv"
 	"strings"
 
 	"example.com/settlebatch/internal/access/keys"
@@ -68,9 +70,29 @@ func (e webhookRow) Health() string {
 		return "Nothing is sent to it, because " + whyWebhookIsDisabled[e.DisabledFor] + "."
 	case ops.EndpointFailing:
 		times := render.Count(e.Failure.Attempts, "time", "times")
-		return fmt.Sprintf("Sending has failed %s in a row: %s.", times, e.Failure.Last)
+		return fmt.Sprintf("Sending its next event has failed %s: %s.", times, webhookFailureInWords(e.Failure.Last))
 	default:
 		return "Events are sent to it as they happen."
+	}
+}
+
+// webhookFailureInWords says what an HTTP status means, to someone who doesn't know them by heart.
+func webhookFailureInWords(failure string) string {
+	answer, _ := strings.CutPrefix(failure, "it answered ")
+	status, err := strconv.Atoi(answer)
+	switch {
+	case err != nil:
+		return failure
+	case status == http.StatusUnauthorized || status == http.StatusForbidden:
+		return failure + ", so it may have the wrong secret"
+	case status == http.StatusNotFound:
+		return failure + ", so its address may be wrong"
+	case status == http.StatusTooManyRequests:
+		return failure + ", which means that it is too busy"
+	case status >= http.StatusInternalServerError:
+		return failure + ", which means a fault on its side"
+	default:
+		return failure + ", which is a refusal"
 	}
 }
 
@@ -124,6 +146,11 @@ type webhookPage struct {
 	typed   url.Values
 }
 
+// Why says why an attempt failed.
+func (webhookPage) Why(attempt endpoints.WebhookAttempt) string {
+	return webhookFailureInWords(attempt.Failure)
+}
+
 // Typed gives what was put in a field of one of the page's forms.
 func (p webhookPage) Typed(form, field string) string {
 	if form != p.Refused {
@@ -139,7 +166,8 @@ func (v visit) showWebhook(refusedForm string) error {
 	if err != nil {
 		return err
 	}
-	data := webhookPage{Endpoint: webhookRow{e}, Fields: v.typedWebhookFields(), Refused: refusedForm, typed: v.PostForm}
+	data := webhookPage{Endpoint: webhookRow{e}, Fields: v.typedWebhookFields(), Refused: refusedForm}
+	data.typed = v.PostForm
 	if refusedForm != "update" {
 		data.Fields.Payers, data.Fields.Types = strings.Join(e.Payers, ", "), strings.Join(e.Types, ", ")
 	}

@@ -124,12 +124,14 @@ func webhookForm(change webhookChange) handler {
 		case kind == ops.NotFound || kind == ops.Gone:
 			err = refuse(http.StatusUnprocessableEntity, err.Error()) // It is about an event.
 		}
-		return v.showAgain(inWebhookFormsWords(err), func(v visit) error { return v.showWebhook(path.Base(v.URL.Path)) })
+		form := path.Base(v.URL.Path)
+		return v.showAgain(inWebhookFormsWords(err), func(v visit) error { return v.showWebhook(form) })
 	}
 }
 
 func (v visit) updateWebhook(ctx context.Context, name, reason string) error {
-	update := ops.EndpointUpdate{Payers: new(v.webhookList("payers")), Types: new(v.webhookList("types")), Reason: reason}
+	payers, types := v.webhookList("payers"), v.webhookList("types")
+	update := ops.EndpointUpdate{Payers: &payers, Types: &types, Reason: reason}
 	// The page can't fill the address in, since it doesn't know a password in it.
 	if address := strings.TrimSpace(v.PostFormValue("url")); address != "" {
 		update.URL = &address
