@@ -129,11 +129,13 @@ type foundOrder struct {
 }
 
 // The first stretch has two orders for each row of the page. Each later one is longer, up to Effort.Orders. If the page
-// isn't full after forty orders for each row, matches are rare, and it pays to ask whether there is a shortlist.
+// isn't full after forty orders for each row, and fewer than one in two hundred has matched, matches are rare. It then
+// pays to ask whether there is a shortlist.
 const (
 	firstStretchPerRow = 2
 	stretchGrowth      = 4
 	rareBeyondPerRow   = 40
+	rareBeyondPerMatch = 200
 )
 
 func (s *orderSearch) page(ctx context.Context) (list OrderList, err error) {
@@ -180,7 +182,8 @@ func (s *orderSearch) run(ctx context.Context) (next *OrderPosition, err error) 
 			return nil, err
 		}
 		lookedAt += length
-		if s.mayTakeShortlist && lookedAt >= min(rareBeyondPerRow*s.Limit, s.Effort.Orders) {
+		areRare := lookedAt >= max(min(rareBeyondPerRow*s.Limit, s.Effort.Orders), rareBeyondPerMatch*len(s.found))
+		if s.mayTakeShortlist && areRare {
 			if err := s.takeShortlist(ctx); err != nil {
 				return nil, err
 			}
