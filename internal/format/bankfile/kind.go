@@ -1,6 +1,7 @@
 package bankfile
 
 import (
+	"errors"
 	"fmt"
 	"slices"
 
@@ -71,7 +72,10 @@ func (k Kind) readEitherTable(in *table.Input, o Options) (content, error) {
 	// The map is about the kind that was asked for.
 	o.Map = nil
 	other, otherErr := k.other().readTable(in, o)
+	_, lacksOwnHeader := errors.AsType[*table.NoHeaderError](ownErr)
 	switch {
+	case lacksOwnHeader:
+		return other, otherErr
 	case ownErr == nil && otherErr == nil:
 		return content{}, fmt.Errorf("%s could be %s, or %s; read it by itself, with %s or %s",
 			in.Name, k, k.other(), k.command(), k.other().command())

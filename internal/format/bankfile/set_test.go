@@ -182,3 +182,10 @@ func TestMemberIsRefusedByItsHeaderBeforeItIsUnpacked(t *testing.T) {
 		expectRefusal(t, bankfile.Statement, packed.String(), bankfile.Options{}, want)
 	}
 }
+
+func TestTableOfEitherKindIsRefusedForItsOwnFault(t *testing.T) {
+	_, err := bankfile.ReadEither(input(t, "batch_id,order_id,status\nA-1,P1,processed\n"), bankfile.Options{})
+	if err == nil || !strings.HasPrefix(err.Error(), `file, row 2: status "processed"`) {
+		t.Fatalf("got %v", err)
+	}
+}
