@@ -58,19 +58,26 @@ func TestAListIsStoredOnlyAsItWasPreviewed(t *testing.T) {
 	r.SetControls(store.Controls{})
 
 	// Of two who send one list under different names at once, the second has to be warned first.
-	rent := "payee,amount\n" + strings.Repeat("Landlord,900\n", 200)
+	rent := "payee,amount\n" + strings.Repeat("Landlord,900\n", 2)
 	may, agreedToMay := r.previewed(ana, rent, "MAY")
 	june, agreedToJune := r.previewed(ana, rent+"\n", "JUNE")
+	// An import stores its run last, so this keeps the first from committing until the second has begun.
+	gate := r.BeginOurs()
+	_, err := gate.Exec(r.ctx, "lock settlement.runs in share mode")
+	r.Must(err)
 	var errs [2]error
 	var both sync.WaitGroup
 	both.Go(func() { errs[0] = submit(may, agreedToMay) })
 	both.Go(func() { errs[1] = submit(june, agreedToJune) })
+	r.Await("2", `
+		select count(*) from pg_stat_activity where datname = current_database() and wait_event_type = 'Lock'`)
+	r.Must(gate.Rollback(r.ctx))
 	both.Wait()
 	if (errs[0] == nil) == (errs[1] == nil) {
 		t.Errorf("exactly one should be refused: %v", errs)
 	}
 	r.expectKind(ops.Invalid, submit(r.previewed(ana, rent, "JULY")))
-	r.Expect("201 1", stored)
+	r.Expect("3 1", stored)
 }
 
 func TestUnderFourEyesASessionMustSayWhoItIsToLetAPayerPay(t *testing.T) {
