@@ -151,7 +151,7 @@ func TestBrowserBulkActionChangesExactlyWhatItsPreviewShowed(t *testing.T) {
 	// From the list: what a search finds, and then a row that is ticked.
 	ana.open("/orders?status=held&q=0.07").press("Release all").see("search for 0.07").fill("Reason", "checked")
 	ana.pressTwice("Release 1 order")
-	ana.open("/orders?status=held&currency=BRL&max_amount=0.02").choose("Tick P-2 ").within("The ticked").press("Release…")
+	ana.open("/orders?status=held&currency=BRL&max_amount=0.02").choose("Tick P-2 ").press("Release ticked")
 	ana.fill("Reason", "checked").press("Release 1 order")
 	d.Expect("P-2, P-7", "select id from settlement.orders where status = 'PENDING' order by id")
 

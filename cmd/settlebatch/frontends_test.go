@@ -259,6 +259,17 @@ func withApproval(row operationRow) operationRow {
 	return row
 }
 
+// formsWithoutRows start the addresses of the console's forms that take several steps, a file or a server that a row
+// can't give. The tests in browser_*_test.go are the place for these.
+var formsWithoutRows = []string{
+	"/pay", "/participants", "/bank", "/gateway", "/dead-letters", "/proof/gaps", "/keys", "/webhooks",
+}
+
+func needsNoRow(route string) bool {
+	isBelow := func(path string) bool { return strings.HasPrefix(route+"/", "POST "+path+"/") }
+	return strings.HasPrefix(route, "GET ") || slices.ContainsFunc(formsWithoutRows, isBelow)
+}
+
 func TestEveryChangingRouteAndConsoleActionHasARow(t *testing.T) {
 	// These start and end a session, and do nothing to the book.
 	covered := []string{"POST /sign-in", "POST /sign-out", "POST /sign-in/oidc/logout"}
@@ -274,8 +285,7 @@ func TestEveryChangingRouteAndConsoleActionHasARow(t *testing.T) {
 		forms = append(forms, row.console.body)
 	}
 	for _, route := range newTrialBook(newShell(t)).web.Patterns {
-		onlyReads := strings.HasPrefix(route, "GET ")
-		if !onlyReads && !slices.Contains(covered, route) {
+		if !needsNoRow(route) && !slices.Contains(covered, route) {
 			t.Errorf("operationRows has no row for %s", route)
 		}
 	}
