@@ -69,7 +69,8 @@ func TestBrowserOperatorReplaysDeadLettersAndReleasesAPayer(t *testing.T) {
 	if file, err := os.ReadFile(inTheWay); !strings.Contains(string(file), "1500.25") {
 		t.Fatalf("the replay wrote %q, %v", file, err)
 	}
-	ana.press("Back to the dead letters").see("No dead letter is open").press("Show all").see("send the batch again resolved")
+	ana.press("Back to the dead letters").see("No dead letter is open")
+	ana.press("Show all").see("send the batch again resolved")
 	stopArchive()
 
 	releaseBlockedPayer(d, ana, closeWindow)

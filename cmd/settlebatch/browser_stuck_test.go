@@ -20,7 +20,8 @@ func TestBrowserOperatorFindsAndReconcilesAStuckBatch(t *testing.T) {
 	d := newDesk(t, "")
 	kafka := d.serveThroughKafkaLine()
 	d.startConsumer()
-	d.sh.awaitPage(http.DefaultClient, "http://"+d.address+"/metrics", `settlebatch_dependency_up{dependency="kafka"} 1`)
+	const kafkaIsUp = `settlebatch_dependency_up{dependency="kafka"} 1`
+	d.sh.awaitPage(http.DefaultClient, "http://"+d.address+"/metrics", kafkaIsUp)
 	ana := d.signIn("ana", keys.Operator).see("Nothing needs you").inspect("today-empty")
 	ana.open("/reconcile").see("No batch is stuck").inspect("stuck-empty")
 

@@ -58,7 +58,8 @@ func TestBrowserTodayAddsUpAndIsNeverCalmOverUnpaidMoney(t *testing.T) {
 	asBen.expect(3, "", "orders", "requeue", "ACME", "P2", "--reason", "their bank is back")
 	ana.reload().see("1 order waits. BRL 42.00", "1 request waits", "key:ben asks").inspect("today-busy")
 	ana.open("/today/orders?status=settled&currency=brl").see(long.Payee).seeNo("EUR").inspect("today-orders")
-	ana.press("Back to Today").press("✓ settled EUR").see("Müller & Söhne", "Noord Logistiek").seeNo("BRL", "Café du Port")
+	ana.press("Back to Today").press("✓ settled EUR")
+	ana.see("Müller & Söhne", "Noord Logistiek").seeNo("BRL", "Café du Port")
 	ana.back().press("○ pending BRL").see("BRL 42.00")
 
 	// A requeue moves its order to another tile, and so does a return.

@@ -34,7 +34,8 @@ func (p BlockedPayer) Version() string {
 
 func blockedPayers(blocks []consumer.Hold) (payers []BlockedPayer) {
 	for _, block := range blocks {
-		i := slices.IndexFunc(payers, func(p BlockedPayer) bool { return p.Group == block.Group && p.Payer == block.Payer })
+		isSame := func(p BlockedPayer) bool { return p.Group == block.Group && p.Payer == block.Payer }
+		i := slices.IndexFunc(payers, isSame)
 		if i < 0 {
 			i = len(payers)
 			payers = append(payers, BlockedPayer{Group: block.Group, Payer: block.Payer})

@@ -74,7 +74,8 @@ func (s *Service) pageOfOpenLetters(ctx context.Context, paging Paging) (deadlet
 	if err != nil {
 		return deadletters.Listing{}, "", err
 	}
-	listing, next, err := deadletters.ReadOpen(ctx, s.pool, store.OpenDeadLetterQuery{After: after, Limit: paging.Limit})
+	query := store.OpenDeadLetterQuery{After: after, Limit: paging.Limit}
+	listing, next, err := deadletters.ReadOpen(ctx, s.pool, query)
 	if next == nil {
 		return listing, "", err
 	}

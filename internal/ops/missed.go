@@ -46,7 +46,8 @@ func (s *Service) WaiveMissedBatches(ctx context.Context, caller Caller, group, 
 		}
 		waived.Batches = slices.Concat(waived.Batches, skipped, givenUp)
 		if len(waived.Batches) == 0 {
-			return refused("group %.80q has missed no batch, and skipped none, nor given up one that doesn't wait for it; "+
+			return refused("group %.80q has missed no batch, and skipped none, "+
+				"nor given up one that doesn't wait for it; "+
 				"`settlebatch status` names the groups that have", group)
 		}
 		r.audit("batches.waive", "group:"+group, detail{"batches": waived.Batches})

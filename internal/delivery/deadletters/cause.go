@@ -11,7 +11,7 @@ var causes = map[string]string{
 	consumer.ErrorTypeKeyMismatch:       "The message was sent under another payer's name.",
 	consumer.ErrorTypeWrongSource:       "The message comes from another book than the one that the consumer serves.",
 	consumer.ErrorTypeConflict:          "The consumer got two different versions of this batch, and took the first.",
-	consumer.ErrorTypePayerHeld:         "The consumer had blocked this payer, after two versions of one of its batches.",
+	consumer.ErrorTypePayerHeld:         "The consumer had blocked this payer, after getting two versions of a batch.",
 	consumer.ErrorTypePermanent:         "The consumer could not process it, and trying again would not have helped.",
 	consumer.ErrorTypeAttemptsExhausted: "The consumer tried to process it, and failed each time.",
 }

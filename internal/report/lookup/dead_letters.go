@@ -16,10 +16,11 @@ func (in inspector) deadLetters(ctx context.Context) ([]Problem, error) {
 		var count int
 		var group, batchID string
 		err := row.Scan(&count, &group, &batchID)
+		const summary = "%s open: group %s gave up batch %s%s."
 		lettersAre := render.Count(count, "dead letter is", "dead letters are")
 		return Problem{
 			Kind:     "dead_letters",
-			Summary:  fmt.Sprintf("%s open: group %s gave up batch %s%s.", lettersAre, group, batchID, andOthers(count)),
+			Summary:  fmt.Sprintf(summary, lettersAre, group, batchID, andOthers(count)),
 			NextStep: "Run `settlebatch dead-letters list`.",
 			stake:    stakeInBatches("select batch_id from "+store.OpenDeadLetters, nil),
 		}, err

@@ -121,7 +121,8 @@ func recordedWindows(ctx context.Context, pool *pgxpool.Pool, from time.Time) ([
 		select schedule, cutoff, batches, orders, kind = 'missed', closed_at is not null, coalesce(statuses, '{}')
 		from (select * from `+windowsSince+` w order by cutoff desc limit @limit) w,
 		lateral (
-			select count(*) as batches, coalesce(sum(order_count), 0) as orders, array_agg(distinct s.status) as statuses
+			select count(*) as batches, coalesce(sum(order_count), 0) as orders,
+			       array_agg(distinct s.status) as statuses
 			from settlement.batch_records b,
 			lateral (select status from settlement.batch_states where id = b.id limit 1) s
 			where window_id = w.id) made`,

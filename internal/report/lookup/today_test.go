@@ -154,6 +154,6 @@ func TestEachOfTodaysOrdersIsInOneTileAndInItsList(t *testing.T) {
 		}
 	}
 	f.Expect("true true", `
-		select exists (select from settlement.order_events where (previous, status) = ('SETTLED', 'REJECTED')) as returned,
+		select exists (select from settlement.order_events where previous = 'SETTLED' and status = 'REJECTED') as back,
 		       exists (select from settlement.orders where attempt > 1 and batch_id is not null) as requeued`)
 }
