@@ -62,7 +62,7 @@ func Audit(ctx context.Context, pool *pgxpool.Pool, q AuditQuery) (AuditPage, er
 		return AuditPage{}, err
 	}
 	var page AuditPage
-	err = filteringTx.InTx(ctx, pool, func(tx pgx.Tx) (err error) {
+	err = auditTx.InTx(ctx, pool, func(tx pgx.Tx) (err error) {
 		// One row beyond the limit shows whether there are more.
 		page.Entries, err = search.newest(ctx, tx, cmp.Or(before, q.Before), q.Limit+1)
 		return err
@@ -79,6 +79,9 @@ func Audit(ctx context.Context, pool *pgxpool.Pool, q AuditQuery) (AuditPage, er
 
 // filteringTx plans a query for its very values.
 const filteringTx = postgres.SnapshotTx + "; set local plan_cache_mode = force_custom_plan"
+
+// auditTx starts no parallel workers, which would take far longer than the search of a block that they were to help.
+const auditTx = filteringTx + "; set local max_parallel_workers_per_gather = 0"
 
 // auditBlock is how many ids share a tag "block:N". It is the number in settlement.audit_tags.
 const auditBlock = 32768
