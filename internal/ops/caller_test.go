@@ -46,22 +46,29 @@ func TestEachKeyMayDoOnlyWhatItsRoleAndPayersAllow(t *testing.T) {
 		read = "Batch Batches Order OrderByAnyName Schedules Zone Runs ShowRun RunOrders Approval Withdraw " +
 			"Orders Event Events "
 		inspect = "Break Breaks Proof ProofOfRange ExportOrders Approvals ApprovalOrders Controls Next Pauses " +
-			"BatchMessage ParticipantPage "
+			"BatchMessage ParticipantPage Participant NextOrders PauseEffects ReviewApprovals UploadCase " +
+			"ProofFigures ProofPositions ProofTrend ListFigure ExportFigure "
 		inspectAll = "Audit ExportAudit DeadLetters GatewayWork Overview Participants Search Status Verify " +
-			"BookSettings Clock StuckBatches DeadLetterPage DueUploads UnreadFiles NotedUnknownBatches "
+			"BookSettings Clock StuckBatches DeadLetterPage DueUploads UnreadFiles NotedUnknownBatches " +
+			"BankFilesRead BankReport BankFileLines BreakQueue BreakCase GatewayOverview OpenGaps " +
+			"OrderStanding BatchStanding Rejected BrowseOrders ExportOrderList TodaysOrders TimeList " +
+			"FindParticipants PayersCalled OutlookOfPause KnownDeadLetters PreviewReplay PreviewResend "
 		operate = "ChangeOrder ChangeOrders ChangeRun Approve Decline Pause Resume " +
-			"ConfirmUpload DeliverBatch HandOverUpload ResendUpload UnblockPayer "
-		importRuns = "ImportOrders TryImport "
+			"ConfirmUpload DeliverBatch HandOverUpload ResendUpload UnblockPayer " +
+			"AnswerUpload TakenFile PreviewOrders ChangeListed "
+		importRuns = "ImportOrders TryImport PreviewList SubmitList "
 		submit     = "SubmitOrders SubmitBulk UnpaidRepeats "
 		screen     = "Screening ReleaseScreened CancelScreened "
 		// Without four eyes, these need the permissions to operate and to submit.
 		replace    = "CheckMayReplace ReplaceOrder "
 		operateAll = "AcceptGaps CloseWindow ReadBankFiles Reconcile ReplayDeadLetters ResolveBreaks " +
-			"DismissFetchedFile RetryFetchedFile "
+			"DismissFetchedFile RetryFetchedFile AnswerFetchedFile AcceptSeenGaps PreviewResolution " +
+			"DryRunResend ResendStuck ReplayPreviewed "
 		administer = "Endpoint Endpoints EndpointAttempts AddEndpoint UpdateEndpoint RotateEndpointSecret " +
 			"ReplayToEndpoint DisableEndpoint EnableEndpoint RemoveEndpoint "
-		administerAll = "Sessions EndSession EndSessionsOf KeyPage DiagnoseOwnServers "
-		admin         = read + inspect + operate + submit + importRuns + replace + administer
+		administerAll = "Sessions EndSession EndSessionsOf KeyPage KeyInUse RevokeKey DiagnoseOwnServers " +
+			"PreviewParticipants LoadParticipants LoadParticipantsWithReason LoadParticipantsAsSeen SetSuspension "
+		admin = read + inspect + operate + submit + importRuns + replace + administer
 	)
 	r := newRig(t)
 	for _, c := range []struct {
@@ -77,7 +84,8 @@ func TestEachKeyMayDoOnlyWhatItsRoleAndPayersAllow(t *testing.T) {
 		{r.key("admin", keys.Admin), admin + inspectAll + operateAll + administerAll},
 	} {
 		answers := takesCaller(r.ctx, r.service, c.caller)
-		listed := strings.Fields(c.may)
+		// CreditToKey only gives a shell's user a name for the audit record.
+		listed := strings.Fields(c.may + "CreditToKey")
 		for _, name := range listed {
 			if err, exists := answers[name]; !exists || ops.KindOf(err) == ops.Forbidden {
 				t.Errorf("%q should be allowed %s, but that is gone or refused: %v", c.caller.Name(), name, err)

@@ -63,7 +63,7 @@ func TestFourEyesNeedTwoIdentities(t *testing.T) {
 	// A request ends with its key, so Ana's is the first again in the steps below.
 	releaseLarge := "action=release&payer=A&id=large&reason=r" + r.versionOn("/order?payer=A&id=large", ana)
 	r.expect(202, "", "POST /order", releaseLarge, "Cookie", r.signIn("leaver", keys.Operator))
-	r.expect(200, "asked a second person for order.release", "GET /order?payer=A&id=large", "", "Cookie", ana)
+	r.expect(200, "asked a second person for a release", "GET /order?payer=A&id=large", "", "Cookie", ana)
 	r.revoke("leaver")
 
 	const countDone = `
@@ -73,7 +73,7 @@ func TestFourEyesNeedTwoIdentities(t *testing.T) {
 	for _, step := range []struct{ route, form string }{
 		{"POST /order", releaseLarge},
 		{"POST /order", "action=requeue&payer=A&id=rejected&reason=r" + r.versionOn("/order?payer=A&id=rejected", ana)},
-		{"POST /breaks/1", "reason=r" + r.versionOn("/breaks", ana)},
+		{"POST /breaks/1", "reason=r" + r.versionOn("/breaks/1", ana)},
 	} {
 		r.expect(202, "second person", step.route, step.form, "Cookie", ana)
 		r.expect(202, "second person", step.route, step.form, "Cookie", ana)
@@ -97,7 +97,7 @@ func TestOrderPageOffersDecisionsUntilOneIsMade(t *testing.T) {
 	r.expect(200, "ask an admin", page, "", "Cookie", r.signIn("rui", keys.Operator))
 	ana := r.signIn("ana", keys.Admin)
 	r.expect(200, "AC04 (the account is closed)", "GET /orders?status=REJECTED", "", "Cookie", ana)
-	r.expect(200, `<option value="close">`, page, "", "Cookie", ana)
+	r.expect(200, `name="action" value="close"`, page, "", "Cookie", ana)
 	r.expect(200, `name="amount" value="1.00"`, page, "", "Cookie", ana)
 
 	form := "payer=A&id=1&new_id=2&payee_account=22&reason=r" + r.versionOn("/order?payer=A&id=1", ana)
@@ -107,5 +107,5 @@ func TestOrderPageOffersDecisionsUntilOneIsMade(t *testing.T) {
 	if strings.Contains(old.Body.String(), `name="reason"`) {
 		t.Fatal("a replaced order still has a form")
 	}
-	r.expect(200, "There are none.", "GET /orders?status=REJECTED", "", "Cookie", ana)
+	r.expect(200, "No rejected order waits", "GET /rejected", "", "Cookie", ana)
 }

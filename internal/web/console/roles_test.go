@@ -26,7 +26,7 @@ var (
 	admins     = []keys.Role{keys.Admin}
 )
 
-// whoMayUse has every route of the API and the console.
+// whoMayUse has every route of the API, and those of the console that are exceptions to the rule of rolesFor.
 var whoMayUse = map[string][]keys.Role{
 	"GET /healthz":          anyone,
 	"GET /readyz":           anyone,
@@ -128,27 +128,29 @@ var whoMayUse = map[string][]keys.Role{
 	"POST /sign-in/oidc/logout":  anyone,
 	"POST /sign-out":             anyone,
 
-	"GET /answers/{id}": finance,
-	"GET /{$}":          finance,
-	"GET /batches":      finance,
-	"GET /batches/{id}": finance,
-	"GET /order":        finance,
-	"GET /orders":       finance,
-	"GET /search":       finance,
-	"GET /breaks":       finance,
-	"GET /dead-letters": finance,
-	"GET /proof":        finance,
-	"GET /audit":        finance,
-	"POST /reconcile":   operators,
-	"POST /order":       operators,
-	"POST /breaks/{id}": operators,
-
-	"GET /sessions":           admins,
-	"POST /sessions/end":      admins,
-	"POST /sessions/{id}/end": admins,
-
+	// Whoever may read the queue may have asked for something before their role was changed.
+	"POST /approvals/{id}/withdraw": finance,
 	// Without four eyes an operator is refused. The API's route above refuses one too, once it has a valid body.
 	"POST /order/replace": admins,
+}
+
+// rolesFor follows whoMayUse. A page that it lacks may be read by all of finance, and posted to by an operator.
+func rolesFor(pattern string) []keys.Role {
+	method, path, _ := strings.Cut(pattern, " ")
+	under := func(prefixes ...string) bool {
+		return slices.ContainsFunc(prefixes, func(prefix string) bool { return strings.HasPrefix(path, prefix) })
+	}
+	switch roles, listed := whoMayUse[pattern]; {
+	case listed, under("/v1/"):
+		return roles
+	case under("/keys", "/sessions", "/webhooks", "/participants/load"), method == "POST" && under("/participants"):
+		return admins
+	// These pages are only steps towards a change.
+	case under("/pay", "/bulk", "/bank/uploads", "/breaks/{id}/preview", "/gateway/uploads/{batch}/"), method == "POST":
+		return operators
+	default:
+		return finance
+	}
 }
 
 func TestEveryRouteAgainstEveryRole(t *testing.T) {
@@ -157,8 +159,10 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 	r.CloseOffline()
 	fillPath := strings.NewReplacer("{$}", "", "{payer}", "1", "batches/{id}", "batches/1-1", "{id}", "1")
 
-	if len(whoMayUse) != len(r.gate.Patterns) {
-		t.Errorf("there are %d routes, and whoMayUse has %d", len(r.gate.Patterns), len(whoMayUse))
+	for pattern := range whoMayUse {
+		if !slices.Contains(r.gate.Patterns, pattern) {
+			t.Errorf("there is no route %s", pattern)
+		}
 	}
 	for _, role := range anyone {
 		var secret string
@@ -168,9 +172,9 @@ func TestEveryRouteAgainstEveryRole(t *testing.T) {
 		for _, pattern := range r.gate.Patterns {
 			// Each request has a session of its own, since one of the routes ends it.
 			answer := r.do(fillPath.Replace(pattern), "", "Authorization", "Bearer "+secret, "Cookie", r.session(role))
-			allowed := slices.Contains(whoMayUse[pattern], role)
+			allowed := slices.Contains(rolesFor(pattern), role)
 			if gotIn(pattern, answer) != allowed || answer.Code >= http.StatusInternalServerError {
-				t.Errorf("%s as %s gives %d; whoMayUse has %v", pattern, role, answer.Code, whoMayUse[pattern])
+				t.Errorf("%s as %s gives %d; it is for %v", pattern, role, answer.Code, rolesFor(pattern))
 			}
 		}
 	}

@@ -55,14 +55,14 @@ func TestStaleTabChangesNothingAndADoubleClickSucceeds(t *testing.T) {
 
 	const resolve = "as=SETTLED&reason=r"
 	r.expect(422, "which version you saw", "POST /breaks/1", resolve, "Cookie", ana)
-	seen = r.versionOn("/breaks", ana)
+	seen = r.versionOn("/breaks/1", ana)
 	// An answer about another order of the batch leaves the break as it was, and one about its own order does not.
 	bankSays("A-1,rejected,RJCT")
 	r.expect(200, strings.TrimPrefix(seen, "&version="), "POST /breaks/1", resolve+seen+"&preview=", "Cookie", ana)
 	bankSays("A-1,short,ACSC")
 	r.expect(409, "this break, or an order of it, has changed", "POST /breaks/1", resolve+seen, "Cookie", ana)
 	r.Expect("0", "select count(*) from settlement.resolutions")
-	seen = r.versionOn("/breaks", ana)
+	seen = r.versionOn("/breaks/1", ana)
 	clickTwice("POST /breaks/1", resolve+seen)
 	r.expect(409, "Resolved as settled by key:ana", "POST /breaks/1", resolve+seen, "Cookie", rui)
 	r.expect(409, "has changed", "POST /breaks/1", "as=REJECTED&reason=r&correct="+seen, "Cookie", ana)
