@@ -23,7 +23,7 @@ type menuSection struct {
 }
 
 var sections = []menuSection{
-	{"Today", []menuPage{{"Today", "/", keys.Inspect, nil}}},
+	{"Today", []menuPage{{"Today", "/", keys.Inspect, []string{"/today"}}}},
 	{"Pay", []menuPage{
 		{"Pay a list", "/pay", keys.Operate, nil},
 		{"Runs", "/runs", keys.Inspect, nil},

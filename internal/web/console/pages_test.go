@@ -78,7 +78,7 @@ func TestFourEyesNeedTwoIdentities(t *testing.T) {
 		r.expect(202, "second person", step.route, step.form, "Cookie", ana)
 		r.expect(202, "second person", step.route, step.form, "Cookie", ana)
 		r.Expect(fmt.Sprint(done), countDone)
-		r.expect(200, "key:ana asks a second person", "GET /", "", "Cookie", rui)
+		r.expect(200, "</bdi> asks a second person", "GET /", "", "Cookie", rui)
 		r.expect(303, "", step.route, step.form, "Cookie", rui)
 		done++
 		r.Expect(fmt.Sprint(done), countDone)
