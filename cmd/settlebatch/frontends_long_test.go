@@ -53,13 +53,8 @@ func tryWithoutFourEyes(tr trial) {
 	tr.expectState(before)
 	tr.expectAudit(nil)
 
-	// Without four eyes, the command pays no heed to a key.
-	actor := ana.name
-	if tr.front.isCommand && !tr.row.heedsKey {
-		actor = atAShell
-	}
 	tr.expectDone(ana)
-	tr.expectAudit(entriesBy(actor, tr.row.audit...))
+	tr.expectAudit(entriesBy(ana.name, tr.row.audit...))
 }
 
 func tryUnderFourEyes(tr trial) {

@@ -33,8 +33,6 @@ type operationRow struct {
 	// otherTerms are valid changes to the good input. None of them may count as approving it.
 	otherTerms []rowInput
 	needsKafka bool
-	// heedsKey is true if the command acts as the key that is set, even without four eyes.
-	heedsKey bool
 
 	// effect is a line of the book's state that the operation brings about.
 	effect string
@@ -144,14 +142,13 @@ var orderAndBankRows = []operationRow{
 		effect: "order A/new attempt 1 PENDING",
 	},
 	{
-		name:     "import orders",
-		command:  "import {file} --payer=A --currency=BRL",
-		api:      webCall{route: "POST /v1/runs", query: "name=file.csv&payer=A&currency=BRL", body: "{file}"},
-		heedsKey: true,
-		good:     rowInput{"file": "id,payee,amount\nnew,B,1.00\n"},
-		bad:      []badInput{{rowInput{"file": "id,payee,amount\nnew,B,0.00\n"}, ops.BadFile, "amount"}},
-		effect:   "order A/new attempt 1 PENDING",
-		audit:    []string{"orders.import file:file.csv"},
+		name:    "import orders",
+		command: "import {file} --payer=A --currency=BRL",
+		api:     webCall{route: "POST /v1/runs", query: "name=file.csv&payer=A&currency=BRL", body: "{file}"},
+		good:    rowInput{"file": "id,payee,amount\nnew,B,1.00\n"},
+		bad:     []badInput{{rowInput{"file": "id,payee,amount\nnew,B,0.00\n"}, ops.BadFile, "amount"}},
+		effect:  "order A/new attempt 1 PENDING",
+		audit:   []string{"orders.import file:file.csv"},
 	},
 
 	{
