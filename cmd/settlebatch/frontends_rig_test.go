@@ -352,7 +352,8 @@ func (tr trial) expectRefusal(who trialPerson, bad badInput) {
 	tr.shell.t.Helper()
 	status, text := tr.ask(who, bad.change)
 	want := tr.front.refused[bad.kind]
-	if status != want || !strings.Contains(text, bad.says) {
+	// The console starts a message with a capital.
+	if status != want || !strings.Contains(strings.ToLower(text), strings.ToLower(bad.says)) {
 		const format = "%s with %.40q: want status %d and %q, got %d\n%s"
 		tr.failf(format, who.name, bad.change, want, bad.says, status, text)
 	}
