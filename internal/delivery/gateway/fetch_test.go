@@ -106,7 +106,7 @@ func TestNoOrderIsRequeuedWhileAFileOfItsBankIsUnread(t *testing.T) {
 	r.bank.Offer("statement.xml", "<Document")
 	r.bank.Offer("status.csv", rejection)
 	r.awaitFiles("statement.xml unreadable, status.csv read")
-	r.expectRefused(r.Do(book.Requeue, "A", "P1"), "the file statement.xml of bank acme has not been read")
+	r.expectRefused(r.Do(book.Requeue, "A", "P1"), `the file "statement.xml" of bank acme has not been read`)
 
 	_, err := r.service.DismissFetchedFile(t.Context(), person, r.fileID("statement.xml"), "it has no debit of ours")
 	r.Must(err)
