@@ -73,7 +73,8 @@ func (s *auditSearch) source(narrowing string) (string, store.Args) {
 	if len(s.tags) > 0 {
 		lists := s.tags
 		if narrowing != "" {
-			lists = append(slices.Clone(lists), []string{narrowing})
+			// It goes first, since the index looks at a list only for the entries that have passed those before it.
+			lists = slices.Concat([][]string{{narrowing}}, lists)
 		}
 		tagged := newFilter()
 		for i, list := range lists {
