@@ -7,6 +7,7 @@ import (
 
 	"example.com/settlebatch/internal/dev/booktest"
 	"example.com/settlebatch/internal/ops"
+	"example.com/settlebatch/internal/report/lookup"
 	"example.com/settlebatch/internal/report/standing"
 	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement/book"
@@ -95,6 +96,16 @@ func TestSupplierHearsOfPaymentOnlyWhileTheBankConfirmsIt(t *testing.T) {
 	told := r.expectStanding("A", "sanctioned", "requeue replace close", "RR04").ForSupplier
 	if !strings.HasSuffix(told, ". We are looking into it.") || strings.Contains(told, "bank says") {
 		t.Errorf("the supplier is told %q", told)
+	}
+
+	// Programs get the outcome as the first release gave it, and people get words.
+	r.addReceipt("other", "dead_lettered")
+	story, err := r.service.Order(r.ctx, r.shell, "A", "silent")
+	r.Must(err)
+	if !slices.ContainsFunc(story.Events, func(e lookup.Event) bool {
+		return e.Reason == "dead_lettered" && strings.HasPrefix(e.ReasonText, "It gave the batch up. ")
+	}) {
+		t.Errorf("the history is %+v", story.Events)
 	}
 
 	r.expectStanding("A", "back", "", "has been made")

@@ -35,7 +35,7 @@ type Event struct {
 	Origin     string `json:"origin,omitempty"`
 	Actor      string `json:"actor,omitempty"`
 	Reason     string `json:"reason,omitempty"`
-	ReasonText string `json:"reason_text,omitempty" doc:"A reason of the bank's, with its codes in words."`
+	ReasonText string `json:"reason_text,omitempty" doc:"A bank's or a delivery's reason, with codes in words."`
 	// About is the run, approval, batch, break, order or audit subject that has more on it, as in "batch:ACME-1".
 	About string `json:"-"`
 }
@@ -144,13 +144,7 @@ const selectStory = `
 		select r.received_at, attempt,
 		       case when confirms then 'consumed' else 'not consumed' end,
 		       consumer_group, '',
-		       case
-		           when confirms then ''
-		           when outcome = 'done' then 'Its receipt has another count, total or content than we sent.'
-		           when outcome = 'skipped' then 'It skipped the batch, since it began after the batch was sent.'
-		           else '` + gaveUp + `'
-		       end,
-		       '', 'batch:' || batch_id
+		       case when confirms then '' else outcome end, '', 'batch:' || batch_id
 		from attempts
 		join settlement.receipts r using (batch_id)
 
@@ -218,15 +212,15 @@ func OrderHistory(ctx context.Context, pool *pgxpool.Pool, payer, id string) (St
 	if events, err = withIntakeHolds(ctx, pool, order, events); err != nil {
 		return Story{}, fmt.Errorf("look up why intake held the order: %w", err)
 	}
-	if err := explainDelivery(ctx, pool, order, events); err != nil {
-		return Story{}, fmt.Errorf("look up why the order's batch is not delivered: %w", err)
-	}
 	for i := range events {
 		if action, isRequest := strings.CutPrefix(events[i].What, askedFor); isRequest {
 			events[i].What = askedFor + approval.ActionInWords(action)
 		}
 		inUTC(&events[i].At)
 		events[i].ReasonText = reasons.Explain(events[i].ReasonText)
+	}
+	if err := explainDelivery(ctx, pool, order, events); err != nil {
+		return Story{}, fmt.Errorf("look up why the order's batch is not delivered: %w", err)
 	}
 	story := Story{Order: order, Events: events}
 	if story.AtBank, err = atBank(ctx, pool, order); err != nil {

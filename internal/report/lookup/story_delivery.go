@@ -14,10 +14,15 @@ import (
 	"example.com/settlebatch/settlement"
 )
 
-// gaveUp is the reason of the event for a dead letter. explainDelivery adds the cause.
-const gaveUp = "It gave the batch up."
+// refusalsInWords has the outcomes of receipts that don't confirm their batch. An event's Reason keeps the outcome
+// itself, since programs read it.
+var refusalsInWords = map[settlement.Outcome]string{
+	settlement.Done:         "Its receipt has another count, total or content than we sent.",
+	settlement.Skipped:      "It skipped the batch, since it began after the batch was sent.",
+	settlement.DeadLettered: "It gave the batch up.",
+}
 
-// explainDelivery gives a reason to the event at which an order's batch has stopped, on its way to the bank.
+// explainDelivery gives a ReasonText to the event at which an order's batch has stopped, on its way to the bank.
 func explainDelivery(ctx context.Context, pool *pgxpool.Pool, order Order, events []Event) error {
 	for i := range events {
 		event := &events[i]
@@ -25,8 +30,9 @@ func explainDelivery(ctx context.Context, pool *pgxpool.Pool, order Order, event
 		var err error
 		switch {
 		case event.What == "batched" && batchID == order.BatchID && order.Status == settlement.Batched:
-			event.Reason, err = whyNotSent(ctx, pool, batchID)
-		case event.What == "not consumed" && event.Reason == gaveUp:
+			event.ReasonText, err = whyNotSent(ctx, pool, batchID)
+		case event.What == "not consumed":
+			event.ReasonText = refusalsInWords[settlement.Outcome(event.Reason)]
 			err = addCause(ctx, pool, batchID, event)
 		}
 		if err != nil {
@@ -73,7 +79,7 @@ func addCause(ctx context.Context, pool *pgxpool.Pool, batchID string, event *Ev
 	})
 	for _, given := range groups {
 		if given.Group == event.Origin {
-			event.Reason += " " + given.Cause
+			event.ReasonText += " " + given.Cause
 		}
 	}
 	return err
