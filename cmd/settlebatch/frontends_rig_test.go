@@ -352,8 +352,9 @@ func (tr trial) expectRefusal(who trialPerson, bad badInput) {
 	tr.shell.t.Helper()
 	status, text := tr.ask(who, bad.change)
 	want := tr.front.refused[bad.kind]
-	// The console starts a message with a capital.
-	if status != want || !strings.Contains(strings.ToLower(text), strings.ToLower(bad.says)) {
+	// The console starts a message with a capital, and writes a field's name in words.
+	inWords := func(text string) string { return strings.ReplaceAll(strings.ToLower(text), "_", " ") }
+	if status != want || !strings.Contains(inWords(text), inWords(bad.says)) {
 		const format = "%s with %.40q: want status %d and %q, got %d\n%s"
 		tr.failf(format, who.name, bad.change, want, bad.says, status, text)
 	}
