@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"net/url"
 	"os"
@@ -64,8 +65,8 @@ func (s *site) giveFinanceWork(ctx context.Context, srv *server) error {
 	err := srv.withClient(func(c *client) error {
 		return c.do("POST", "/v1/runs/"+stored.Run+"/release", []byte(`{"reason": "bench"}`))
 	})
-	if err != nil {
-		return err
+	if err == nil || !strings.Contains(err.Error(), "approval_pending") {
+		return errors.Join(errors.New("the run's release doesn't wait for a second person"), err)
 	}
 	return srv.withClient(func(c *client) error {
 		return c.do("POST", "/v1/bank/statement?debits=negative", []byte(statement.String()))
@@ -93,7 +94,7 @@ func typedAddresses(n int) []string {
 		"/batches?currency=JPY",
 		"/audit?actor=nobody",
 		"/orders?payer=" + old.Payer,
-		"/orders?min_amount=9000000",
+		"/orders?min_amount=9000000&currency=BRL",
 		"/orders?currency=EUR",
 		"/orders?received_from=" + daysAgo(15) + "&received_to=" + daysAgo(15),
 	}

@@ -55,7 +55,7 @@ func (v visitor) request(ctx context.Context, method, address, form string) (pag
 	return string(body), errors.Join(err, answer.Body.Close())
 }
 
-var pageLink = regexp.MustCompile(`<a [^>]*href="(/[^"#]*)`)
+var pageLink = regexp.MustCompile(`<a [^>]*href="(/[^"]*)`)
 
 // timePages opens the addresses, and then one of each kind of link that it meets, until there is no new kind. It opens
 // each page once, so nothing is timed from a cache that its own request has filled. It gives milliseconds by address.
@@ -70,9 +70,10 @@ func (v visitor) timePages(ctx context.Context, addresses []string) (map[string]
 			return nil, err
 		}
 		took[addresses[i]] = milliseconds(time.Since(start))
+		fmt.Fprintf(os.Stderr, "%8.0f ms  %.150s\n", took[addresses[i]], addresses[i])
 
 		for _, found := range pageLink.FindAllStringSubmatch(page, -1) {
-			link := html.UnescapeString(found[1])
+			link, _, _ := strings.Cut(html.UnescapeString(found[1]), "#")
 			kind, err := kindOfPage(link)
 			if err != nil {
 				return nil, err
@@ -110,11 +111,10 @@ func kindOfPage(link string) (string, error) {
 	return strings.TrimSuffix(partOfID.ReplaceAllString(address.Path, "/*")+"?"+query.Encode(), "?"), nil
 }
 
-// slowestPages prints every page's time, and gives the slowest of all, of the searches and of the proofs.
+// slowestPages gives the time of the slowest page of all, of the searches and of the proofs.
 func slowestPages(took map[string]float64) figures {
 	slowest := figures{"pages": float64(len(took))}
-	for _, address := range slices.Sorted(maps.Keys(took)) {
-		fmt.Fprintf(os.Stderr, "%8.0f ms  %.150s\n", took[address], address)
+	for address := range took {
 		for name, prefix := range map[string]string{"slowest ms": "/", "search ms": "/search", "proof ms": "/proof"} {
 			if strings.HasPrefix(address, prefix) {
 				slowest[name] = max(slowest[name], took[address])
