@@ -43,6 +43,6 @@ func TestBatchIsAProblemUntilTheBankGivesEachOrderAnOutcome(t *testing.T) {
 	sh.expect(0, "No such batch", "batches", "list", "--unanswered", "--payer", "B")
 
 	answer("A-1,x-2,ACSC\n")
-	sh.expect(0, "Nothing needs a person", "status")
+	sh.expect(0, "1 rejected order waits for a decision", "status")
 	sh.expect(0, "No such batch is overdue", "batches", "list", "--unanswered")
 }

@@ -68,5 +68,5 @@ function keyboardFaults() {
   document.activeElement.blur();
   window.scrollTo(0, 0);
   const missed = window.wanted.filter((control) => !window.reached.has(control));
-  return missed.slice(0, 3).map((control) => `Tab doesn't reach this, or its focus can't be seen: ${describe(control)}`);
+  return missed.slice(0, 3).map((control) => `Tab misses this, or shows no focus on it: ${describe(control)}`);
 }
