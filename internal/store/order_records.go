@@ -21,6 +21,14 @@ import (
 // Held is the definition of held, as SQL about a row of order_records.
 const Held = "withdrawn = 'HELD'"
 
+// These are SQL for a lateral join. They give one row of order_records for the row "k", which has its key.
+const (
+	AttemptOfKey = `(
+		select * from settlement.order_records where (payer, id, attempt) = (k.payer, k.id, k.attempt) limit 1)`
+	LatestAttemptOfKey = `(
+		select * from settlement.order_records where (payer, id) = (k.payer, k.id) order by attempt desc limit 1)`
+)
+
 // Pruned is the value of "withdrawn" for an attempt whose texts are in the archive.
 const Pruned settlement.Status = "PRUNED"
 

@@ -24,6 +24,9 @@ func (p Patience) Args() Args {
 	return Args{"publish_patience": p.Publish, "receipt_patience": p.Receipt}
 }
 
+// ReceiptArgs gives those of StuckUnconfirmed alone.
+func (p Patience) ReceiptArgs() Args { return Args{"receipt_patience": p.Receipt} }
+
 // StuckUnpublished is true of a batch with no acknowledgment whose send has failed, or that has waited too long.
 var StuckUnpublished = `(` + Unpublished + ` and (s.failure is not null or ` + unpublishedTooLong + `))`
 

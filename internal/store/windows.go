@@ -24,6 +24,11 @@ type Window struct {
 	Kind string
 }
 
+// WindowIsClosing is SQL that is true while a close is under way. A window that a fault keeps open doesn't count.
+const WindowIsClosing = `exists (
+	select from settlement.windows
+	where closed_at is null and kind <> 'missed' and recorded_at > now() - interval '5 minutes')`
+
 const windowColumns = "id, schedule, cutoff, to_char(business_date, 'YYYY-MM-DD'), kind"
 
 // ReadWindow looks up one window.

@@ -156,11 +156,8 @@ func Search(ctx context.Context, db postgres.DB, q Query) ([]Approval, error) {
 		from settlement.approval_requests r
 		left join lateral (
 			select o.payee, o.payee_account
-			from settlement.approval_orders c,
-			lateral (
-				select * from settlement.order_records
-				where (payer, id, attempt) = (c.payer, c.id, c.attempt) limit 1) o
-			where r.order_count = 1 and (c.request, c.position) = (r.number, 1)
+			from settlement.approval_orders k, lateral `+store.AttemptOfKey+` o
+			where r.order_count = 1 and (k.request, k.position) = (r.number, 1)
 			limit 1) only_order on true
 		where `+condition+`
 		order by `+order+`

@@ -99,8 +99,7 @@ func (in inspector) frozenPayers(ctx context.Context) ([]Problem, error) {
 			Kind:     "frozen_payers",
 			Summary:  payersAre + " frozen: the topic has batches that the book doesn't know.",
 			NextStep: "Run `settlebatch restore check`.",
-			stake: stakeInPending(`l.payer in (
-				select payer from settlement.unknown_batches where dismissed_at is null)`, nil),
+			stake: stakeInPending("l.payer in "+store.FrozenPayers, nil),
 		}, err
 	}
 	return collect(ctx, in.pool, describe, "select "+store.FrozenPayerCount+" where "+store.AnyPayerFrozen, nil)
@@ -221,18 +220,19 @@ func (in inspector) overdueOrders(ctx context.Context) ([]Problem, error) {
 }
 
 func (in inspector) stuckBatches(ctx context.Context) ([]Problem, error) {
+	patience := store.Patience{Publish: in.patience.Publish, Receipt: in.patience.Receipt}
 	unpublished, err := in.stuckIn(ctx, "unpublished_batches", "not published", `
 		select s.id, b.batched_at as since
 		from settlement.batch_states s,
 		lateral (select batched_at from settlement.batch_records where id = s.id limit 1) b
 		where `+store.StuckUnpublished,
-		store.Args{"publish_patience": in.patience.Publish, "receipt_patience": in.patience.Receipt})
+		patience.Args())
 	if err != nil {
 		return nil, err
 	}
 	unconfirmed, err := in.stuckIn(ctx, "unconfirmed_batches", "published but not confirmed",
 		"select s.id, s.published_at as since from settlement.batch_states s where "+store.StuckUnconfirmed,
-		store.Args{"receipt_patience": in.patience.Receipt})
+		patience.ReceiptArgs())
 	return append(unpublished, unconfirmed...), err
 }
 

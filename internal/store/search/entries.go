@@ -19,8 +19,7 @@ type Entry struct {
 // "o" of order_records. It leaves out an attempt that a later one has followed. EntryArgs has its parameters.
 const EntriesWithOrders = `
 	unnest(@entry_payers::text[], @entry_ids::text[], @entry_attempts::int[]) with ordinality k (payer, id, attempt, n)
-	join lateral (
-		select * from settlement.order_records where (payer, id) = (k.payer, k.id) order by attempt desc limit 1) o
+	join lateral ` + store.LatestAttemptOfKey + ` o
 	on o.attempt = k.attempt`
 
 // EntryArgs are the parameters of EntriesWithOrders.

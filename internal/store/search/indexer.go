@@ -62,10 +62,7 @@ func (x *Indexer) bookIsBusy(ctx context.Context) (bool, error) {
 	var isClosing bool
 	err := postgres.InTx(ctx, x.pool, func(tx pgx.Tx) error {
 		return tx.QueryRow(ctx, `
-			select coalesce(max(first_number), @seen), coalesce(sum(order_count), 0), exists (
-				-- A window that a fault keeps open for hours is no reason to give way.
-				select from settlement.windows
-				where closed_at is null and kind <> 'missed' and recorded_at > now() - interval '5 minutes')
+			select coalesce(max(first_number), @seen), coalesce(sum(order_count), 0), `+store.WindowIsClosing+`
 			from settlement.search_queue where first_number > @seen`,
 			store.Args{"seen": x.newestSeen}).Scan(&x.newestSeen, &arrived, &isClosing)
 	})
