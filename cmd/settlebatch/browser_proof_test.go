@@ -127,7 +127,7 @@ func TestBrowserOperatorAcceptsOnlyTheGapsThatWereShown(t *testing.T) {
 	stale.fill("Reason", "again").press("Accept 1 gap").see("Nothing was done", "No open gaps")
 	d.Expect("1", accepted)
 	ana.open("/proof/gaps").see("No open gap in today’s proof").press("Check every stored day").see("No open gaps")
-	ana.open("/proof?from=" + d.proofDate(1)).see("balances, so far", "In accepted gaps 2 orders 3.00")
+	ana.open("/proof?from="+d.proofDate(1)).see("balances, so far", "In accepted gaps 2 orders 3.00")
 }
 
 func TestBrowserGapWaitsForASecondPerson(t *testing.T) {
@@ -141,7 +141,7 @@ func TestBrowserGapWaitsForASecondPerson(t *testing.T) {
 	ana.open("/proof").see("does not balance")
 
 	request := d.Text("select id from settlement.approval_requests")
-	d.signIn("ben", keys.Operator).open("/approvals/"+request).see("closes at BRL 1.00").press("Approve")
+	d.signIn("ben", keys.Operator).open("/approvals/" + request).see("closes at BRL 1.00").press("Approve")
 	ana.reload().see("balances, so far")
 	d.Expect("1", "select count(*) from settlement.audit where action = 'gaps.accept'")
 }

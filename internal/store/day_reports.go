@@ -20,7 +20,9 @@ type DaySummary struct {
 	Summary, Totals any
 }
 
-func (s DaySummary) args() Args { return Args{"date": s.Date, "summary": s.Summary, "totals": s.Totals} }
+func (s DaySummary) args() Args {
+	return Args{"date": s.Date, "summary": s.Summary, "totals": s.Totals}
+}
 
 // AddDayReport stores a proof.Report with its summary, unless its date has one already.
 func AddDayReport(ctx context.Context, db postgres.DB, from, until time.Time, report any, summary DaySummary) error {
