@@ -79,6 +79,9 @@ func Examine(name string, content []byte, options Options) Examined {
 	}
 
 	examined := Examined{Outline: options.outlineOf(in)}
+	if options.Encoding == "" && examined.Outline.notText {
+		return askForEncoding(content, table.ErrEncoding)
+	}
 	doubt, isAmbiguous := errors.AsType[*table.AmbiguityError](err)
 	delimiters := options.betterDelimiters(in, examined.Outline, open)
 	switch {

@@ -51,6 +51,8 @@ func TestExamineOffersTheChoicesWhereOpenWouldNameAFlag(t *testing.T) {
 			"date_order dmy[] mdy[] {2 01/02/2031 [2031-02-01 2031-01-02]}"},
 		{"an encoding", "id,payee,amount\nA,Ib\xe1\xf1ez,1", nil,
 			`encoding windows-1252["Ibáñez"] windows-1250["Ibáńez"]`},
+		{"an encoding, before a column that is missing", "payee,amount\nIb\xe1\xf1ez,1", nil,
+			`encoding windows-1252["Ibáñez"] windows-1250["Ibáńez"]`},
 		{"a rare delimiter", "id~payee~amount\nA~Ann, Ltd~1", nil,
 			`delimiter ~["id │ payee │ amount" "A │ Ann, Ltd │ 1"]`},
 		{"a sheet with other headings", filetest.Zip(t, zip.Store, twoSheets), nil,

@@ -19,6 +19,9 @@ type Outline struct {
 	Sources []Source
 	// Missing has the fields that every order needs, and that neither a column nor an option supplies.
 	Missing []string
+
+	// notText is true if the first rows are in another encoding, so that the columns lack their examples.
+	notText bool
 }
 
 // Heading is a column's name, with the first value below it.
@@ -93,7 +96,8 @@ func (o Options) outlineOf(in *table.Input) Outline {
 
 func (o Options) outlineOfTable(t *table.Table, headerIsKnown bool) Outline {
 	header := t.Header.Cells
-	outline := Outline{HeaderRow: t.Header.Number, HeaderIsKnown: headerIsKnown, Columns: headingsOf(t)}
+	outline := Outline{HeaderRow: t.Header.Number, HeaderIsKnown: headerIsKnown}
+	outline.Columns, outline.notText = headingsOf(t)
 	add := func(field string, found []int, isDetail bool) {
 		source := Source{Field: field, InDoubt: len(found) > 1, IsDetail: isDetail}
 		if len(found) == 1 {
@@ -121,11 +125,12 @@ func (o Options) outlineOfTable(t *table.Table, headerIsKnown bool) Outline {
 	return outline
 }
 
-func headingsOf(t *table.Table) (headings []Heading) {
+func headingsOf(t *table.Table) (headings []Heading, notText bool) {
 	const rowsSearched = 20
 	var below []table.Record
 	for record, err := range t.Records() {
 		if err != nil || len(below) == rowsSearched {
+			notText = errors.Is(err, table.ErrEncoding)
 			break // Opening the file reports a fault.
 		}
 		if record.Number > t.Header.Number {
@@ -142,5 +147,5 @@ func headingsOf(t *table.Table) (headings []Heading) {
 		}
 		headings = append(headings, heading)
 	}
-	return headings
+	return headings, notText
 }
