@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"example.com/settlebatch/internal/format/iso20022"
 	"example.com/settlebatch/internal/format/table"
 )
 
@@ -61,6 +62,20 @@ func (o Outline) Unread() (headings []string) {
 		}
 	}
 	return headings
+}
+
+// UnreadIBANs gives the heading of an unread column that starts with an IBAN, if the payees' accounts have no column.
+func (o Outline) UnreadIBANs() string {
+	if o.ColumnOf(fieldNames[fieldPayeeAccount]) != "" {
+		return ""
+	}
+	unread := o.Unread()
+	for _, column := range o.Columns {
+		if iso20022.IsIBAN(column.Example) && slices.Contains(unread, column.Name) {
+			return column.Name
+		}
+	}
+	return ""
 }
 
 func (f *File) outline() Outline {
