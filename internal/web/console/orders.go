@@ -25,6 +25,8 @@ type orderPage struct {
 	Forms []orderForm
 	// WhyNotReplace is set if the order could be replaced, but not by this visitor.
 	WhyNotReplace string
+	// FourEyes is true if it is known to take two people to pay the order again.
+	FourEyes bool
 }
 
 // order shows the order that the query or the form names.
@@ -43,6 +45,14 @@ func (v visit) order() error {
 			if data.WhyNotReplace, err = v.whyNotReplace(); err != nil {
 				return err
 			}
+		}
+		if slices.ContainsFunc(stands.Actions, paysAgain) {
+			settings, err := v.ops.BookSettings(v.Context(), v.caller)
+			// Somebody who is confined to some payers may not read the settings, and hears it from the form's answer.
+			if err != nil && v.caller.CheckForAll(keys.Inspect) == nil {
+				return err
+			}
+			data.FourEyes = settings.FourEyes
 		}
 		data.Forms = v.orderForms(data)
 	}

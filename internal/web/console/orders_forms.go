@@ -12,6 +12,8 @@ import (
 
 const replaceAction = "replace"
 
+func paysAgain(action string) bool { return action == "requeue" || action == replaceAction }
+
 // orderActions words each thing that can be done to an order. An effect takes the amount and the payee.
 var orderActions = map[string]struct{ title, effect, button, done string }{
 	"hold": {
@@ -67,6 +69,9 @@ func (v visit) orderForms(o orderPage) (forms []orderForm) {
 			Effect: fmt.Sprintf(words.effect, settlement.FormatAmount(o.Amount, o.Currency), isolated(o.Payee)),
 			Button: words.button,
 			IsOpen: v.FormValue("action") == action,
+		}
+		if o.FourEyes && paysAgain(action) {
+			form.Effect += " This takes two people: another operator has to approve it, or ask for the same."
 		}
 		if form.IsOpen {
 			form.Reason = v.PostFormValue("reason")
