@@ -38,12 +38,24 @@ func (f *orderFacts) forSupplier() string {
 	}
 	sentences := []string{payment + " " + f.progressForSupplier()}
 	if reference := f.referenceForSupplier(); reference != "" {
-		sentences = append(sentences, "Its reference is “"+reference+"”.")
+		sentences = append(sentences, f.whoseReference()+" is “"+reference+"”.")
 	}
 	if f.TraceNumber != "" && f.Status == settlement.Settled {
 		sentences = append(sentences, "Our ACH trace number for it is "+f.TraceNumber+".")
 	}
 	return strings.Join(sentences, " ")
+}
+
+// whoseReference names the payment where "its" would point to the account, or to the corrected payment.
+func (f *orderFacts) whoseReference() string {
+	switch {
+	case f.ReplacedBy != "":
+		return "The first payment's reference"
+	case f.Status == settlement.Rejected:
+		return "The payment's reference"
+	default:
+		return "Its reference"
+	}
 }
 
 func (f *orderFacts) progressForSupplier() string {
