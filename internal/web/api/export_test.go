@@ -71,7 +71,8 @@ func TestMonthEndOverHTTP(t *testing.T) {
 	r.expect(200, "", "POST /v1/orders/B/of-b/hold", `{"reason":"=1+1"}`)
 	r.expect(200, `"subject":"order:B/of-b"`, "GET /v1/audit?person=root&action=hold", "")
 	r.expect(200, `{"entries":[]}`, "GET /v1/audit?person=b", "")
-	const entry = `,key:root,key:root,order.hold,order:B/of-b,'=1+1,"{""`
+	const entry = `,key:root,key:root,order.hold,order:B/of-b,'=1+1,` +
+		`"Key root held order of-b of payer B, for BRL 3.00.","{""`
 	if _, file := r.download("/v1/audit?format=csv&subject=of-b"); !strings.Contains(file, entry) {
 		t.Errorf("the audit's export is %s", file)
 	}
