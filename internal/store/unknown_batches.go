@@ -22,8 +22,8 @@ const freezingBatches = `(select * from settlement.unknown_batches where dismiss
 const (
 	// AnyPayerFrozen is SQL that is true if some payer is frozen.
 	AnyPayerFrozen = `exists (select from ` + freezingBatches + `)`
-	// FrozenPayers is SQL for the list of their codes.
-	FrozenPayers = `(select payer from ` + freezingBatches + `)`
+	// FrozenPayerCodes is SQL for the list of the frozen payers.
+	FrozenPayerCodes = `(select payer from ` + freezingBatches + `)`
 	// FrozenPayerCount is SQL for the number of frozen payers.
 	FrozenPayerCount = `(select count(distinct payer) from ` + freezingBatches + `)`
 )

@@ -99,7 +99,7 @@ func (in inspector) frozenPayers(ctx context.Context) ([]Problem, error) {
 			Kind:     "frozen_payers",
 			Summary:  payersAre + " frozen: the topic has batches that the book doesn't know.",
 			NextStep: "Run `settlebatch restore check`.",
-			stake:    stakeInPending("l.payer in "+store.FrozenPayers, nil),
+			stake:    stakeInPending("l.payer in "+store.FrozenPayerCodes, nil),
 		}, err
 	}
 	return collect(ctx, in.pool, describe, "select "+store.FrozenPayerCount+" where "+store.AnyPayerFrozen, nil)
