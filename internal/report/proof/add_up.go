@@ -6,6 +6,7 @@ import (
 	"time"
 
 	"github.com/jackc/pgx/v5"
+	"github.com/jackc/pgx/v5/pgxpool"
 )
 
 // detail says whether a day that is added up gets its net positions, which take as long as all the rest.
@@ -17,8 +18,10 @@ const (
 )
 
 // addUp fills in the report's lines, figures and closing parts.
-func (r *Report) addUp(ctx context.Context, tx pgx.Tx, now time.Time, positions detail) (err error) {
-	if err := r.addUpLines(ctx, tx, now); err != nil {
+func (r *Report) addUp(
+	ctx context.Context, pool *pgxpool.Pool, tx pgx.Tx, now time.Time, positions detail,
+) (err error) {
+	if err := r.addUpLines(ctx, pool, tx, now); err != nil {
 		return err
 	}
 	if positions {
@@ -27,15 +30,21 @@ func (r *Report) addUp(ctx context.Context, tx pgx.Tx, now time.Time, positions 
 	return err
 }
 
-func (r *Report) addUpLines(ctx context.Context, tx pgx.Tx, now time.Time) (err error) {
-	if r.Closing, err = openOrders(ctx, tx, r.Until, r.agedAt(now)); err != nil {
+// addUpLines reads the book as tx sees it. The flows take about as long as closing, so it reads them meanwhile.
+func (r *Report) addUpLines(ctx context.Context, pool *pgxpool.Pool, tx pgx.Tx, now time.Time) error {
+	var flows []tally
+	readClosing := func(ctx context.Context, tx pgx.Tx) (err error) {
+		r.Closing, err = openOrders(ctx, tx, r.Until, r.agedAt(now))
+		return err
+	}
+	readFlows := func(ctx context.Context, tx pgx.Tx) (err error) {
+		flows, err = flowsBetween(ctx, tx, r.From, r.Until)
+		return err
+	}
+	if err := sideBySide(ctx, pool, tx, readClosing, readFlows); err != nil {
 		return err
 	}
 	closing := talliesOfOpen(Closing, r.Closing)
-	flows, err := flowsBetween(ctx, tx, r.From, r.Until)
-	if err != nil {
-		return err
-	}
 
 	// A day that is under way opens where the stored day before it closed, as long as the rest then adds up to the cent
 	// and to the order. That spares a look at the history of every order that was open overnight. A day that is over

@@ -68,7 +68,7 @@ func findDates(ctx context.Context, pool *pgxpool.Pool, dates Dates) (*Range, er
 	if day.Final {
 		err = day.checkClock(now)
 	}
-	return &Range{first: day.BusinessDate, last: day.BusinessDate, days: []Report{day}, now: now}, err
+	return &Range{first: day.BusinessDate, last: day.BusinessDate, days: []Report{day}, now: now, pool: pool}, err
 }
 
 // heading gives a report that has only the range's dates, its span and whether it is final.

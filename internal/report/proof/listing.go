@@ -12,6 +12,7 @@ import (
 
 	"example.com/settlebatch/internal/infra/postgres"
 	"example.com/settlebatch/internal/report/lookup"
+	"example.com/settlebatch/internal/store"
 	"example.com/settlebatch/settlement"
 )
 
@@ -140,6 +141,7 @@ type walk struct {
 	limit int
 	use   func(Entry) error
 
+	pool *pgxpool.Pool
 	now  time.Time
 	used int
 	next *Place
@@ -158,7 +160,7 @@ func (w *walk) run(ctx context.Context, pool *pgxpool.Pool, how postgres.Beginni
 	if err != nil {
 		return err
 	}
-	w.now, w.Heading, w.Listed = found.now, found.heading(w.Dates), w.start.Before
+	w.pool, w.now, w.Heading, w.Listed = pool, found.now, found.heading(w.Dates), w.start.Before
 	days, readEntries := found.days, w.readFlows
 	switch w.Figure {
 	case Opening:
@@ -203,9 +205,9 @@ func (w *walk) addUpPart(ctx context.Context, tx pgx.Tx, day *Report) (err error
 	case day.Final:
 		return day.addMissingFigures(ctx, tx)
 	case name == Opening:
-		return day.addUpLines(ctx, tx, w.now)
+		return day.addUpLines(ctx, w.pool, tx, w.now)
 	case name == Closing:
-		day.Closing, err = openOrders(ctx, tx, day.Until, day.agedAt(w.now))
+		day.Closing, err = sumUpOpen(ctx, tx, w.closingArgs(*day), w.Status)
 		parts = talliesOfOpen(Closing, day.Closing)
 	case arrivals[name] != "":
 		parts, err = countArrivals(ctx, tx, name, day.From, day.Until)
@@ -214,6 +216,15 @@ func (w *walk) addUpPart(ctx context.Context, tx pgx.Tx, day *Report) (err error
 	}
 	day.setLines(talliesOf(parts))
 	return err
+}
+
+// closingArgs leaves out of a day's closing the payers that partsOf would drop.
+func (w *walk) closingArgs(day Report) store.Args {
+	args := openArgs(day.Until, day.agedAt(w.now))
+	if len(w.Payers) > 0 {
+		args["payers"] = w.Payers
+	}
+	return args
 }
 
 // partsOf gives a day's parts of the figure, in order of payer.

@@ -7,6 +7,7 @@ import (
 	"github.com/jackc/pgx/v5"
 
 	"example.com/settlebatch/internal/store"
+	"example.com/settlebatch/settlement"
 )
 
 // Ages are those of a ClosingPart, from the youngest.
@@ -35,6 +36,7 @@ func openArgs(at, agedAt time.Time) store.Args {
 }
 
 // selectOpen adds up each range that was all open by itself, which is quicker than to pass its orders on.
+// With @wanted_status or @payers, only the parts of that status and of those payers are whole.
 const selectOpen = `
 	with all_ranges as (` + selectRanges + `),
 	ranges as (select * from all_ranges where not all_open),
@@ -46,13 +48,13 @@ const selectOpen = `
 			from settlement.order_records c
 			where ` + inRange + ` and c.received_at < @at
 			group by digits, age) part
-		where r.all_open
+		where r.all_open and @wanted_status::text in ('', r.stage)
 
 		union all
 		select payer, currency, ` + statusThen + ` as status,
 		       digits, ` + ageThen + ` as age, count(*), sum(amount_minor)
 		from (` + selectCandidates + `) c
-		where c.received_at < @at
+		where c.received_at < @at and (@payers::text[] is null or c.payer = any (@payers))
 		group by payer, currency, status, digits, age)
 	select payer, currency, status, age, sum(orders)::bigint, sum(settlement.major_units(minor, digits))::text
 	from counted
@@ -62,7 +64,13 @@ const selectOpen = `
 
 // openOrders groups the orders that were open at a time by their status then, and by their age at agedAt.
 func openOrders(ctx context.Context, tx pgx.Tx, at, agedAt time.Time) ([]ClosingPart, error) {
-	rows, _ := tx.Query(ctx, selectOpen, planAfresh, openArgs(at, agedAt)) // CollectRows reports the error.
+	return sumUpOpen(ctx, tx, openArgs(at, agedAt), "")
+}
+
+// sumUpOpen is openOrders for a caller that may have narrowed openArgs, or wants only one status.
+func sumUpOpen(ctx context.Context, tx pgx.Tx, args store.Args, wanted settlement.Status) ([]ClosingPart, error) {
+	args["wanted_status"] = string(wanted)
+	rows, _ := tx.Query(ctx, selectOpen, planAfresh, args) // CollectRows reports the error.
 	return pgx.CollectRows(rows, func(row pgx.CollectableRow) (part ClosingPart, err error) {
 		var age int
 		err = row.Scan(&part.Payer, &part.Currency, &part.Status, &age, &part.Orders, &part.Total)

@@ -116,7 +116,7 @@ func addUpAndStore(
 		positions = withPositions
 	}
 	err := postgres.SnapshotTx.InTx(ctx, pool, func(tx pgx.Tx) error {
-		if err := r.addUp(ctx, tx, now, positions); err != nil {
+		if err := r.addUp(ctx, pool, tx, now, positions); err != nil {
 			return err
 		}
 		return r.addGaps(ctx, tx)

@@ -26,6 +26,7 @@ type Range struct {
 	// hasDaysToCome is true if some of its business dates have not begun.
 	hasDaysToCome bool
 	now           time.Time
+	pool          *pgxpool.Pool
 }
 
 // MakeRange gives the proof of the business dates in a period.
@@ -60,7 +61,7 @@ func FindRange(ctx context.Context, pool *pgxpool.Pool, period lookup.Period) (*
 	if err != nil {
 		return nil, err
 	}
-	r := &Range{now: now}
+	r := &Range{now: now, pool: pool}
 	if err := r.setDates(period, schedules[0].BusinessDate(now)); err != nil {
 		return nil, err
 	}
@@ -190,7 +191,7 @@ func (r *Range) addUp(ctx context.Context, tx pgx.Tx, positions detail) (Report,
 		if day.Final {
 			err = day.addMissingFigures(ctx, tx)
 		} else {
-			err = day.addUp(ctx, tx, r.now, positions)
+			err = day.addUp(ctx, r.pool, tx, r.now, positions)
 		}
 		if err != nil {
 			return Report{}, fmt.Errorf("add up %s: %w", day.BusinessDate, err)
@@ -202,6 +203,9 @@ func (r *Range) addUp(ctx context.Context, tx pgx.Tx, positions detail) (Report,
 		}
 		if err != nil {
 			return Report{}, fmt.Errorf("compare %s with the days next to it: %w", day.BusinessDate, err)
+		}
+		if !positions {
+			day.Positions = nil
 		}
 		if !day.Final {
 			day = day.withoutLists()

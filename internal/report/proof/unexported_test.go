@@ -1,0 +1,4 @@
+package proof
+
+// SideBySide is for the tests that need a book, which are outside the package.
+var SideBySide = sideBySide
