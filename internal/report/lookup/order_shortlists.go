@@ -117,11 +117,7 @@ func (f OrderFilter) shortlists() (lists []shortlist) {
 		}
 	}
 	add(len(f.Listed) > 0, "select * from "+listedOrders, f.listedArgs())
-	// This is settlement.stored_by_run, which as a call would read the whole run before it gave any row.
-	add(f.Run != 0, ofOrders+`o.run = @run
-		and o.received_at >= (select first_received_at from settlement.runs where number = @run)
-		and o.received_at <= (select last_received_at from settlement.runs where number = @run)`,
-		store.Args{"run": f.Run})
+	add(f.Run != 0, ofOrders+isStoredByRun, store.Args{"run": f.Run})
 	add(f.Status == settlement.Held || f.Status == settlement.Cancelled, ofOrders+hasStatus[f.Status], store.Args{})
 	add(slices.Contains(unansweredStatuses, f.Status), `
 		select o.* from settlement.batch_states s join settlement.batch_records b using (id)`+inBatches+`

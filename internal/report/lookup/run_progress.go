@@ -29,6 +29,18 @@ var RunStatuses = []settlement.Status{
 	settlement.Cancelled,
 }
 
+// isStoredByRun is SQL that is true of an attempt "o" in settlement.stored_by_run(@run). A call of that would copy the
+// whole run, with every column, before it gave any row.
+const isStoredByRun = `o.run = @run
+	and o.received_at >= (select first_received_at from settlement.runs where number = @run)
+	and o.received_at <= (select last_received_at from settlement.runs where number = @run)`
+
+// storedByRun is a table of those attempts. "offset 0" keeps it on the index of the days of intake.
+const storedByRun = "(select * from settlement.order_records o where " + isStoredByRun + " offset 0)"
+
+// runTx allows bitmap scans, without which that index can't be read.
+var runTx = postgres.DefaultTx + "; set local enable_bitmapscan = on"
+
 // standingOfStored is SQL that follows a table "stored" of the attempts that a run stored. For each it gives "o", the
 // attempt that says where the order stands, and "standing.status", which is one of RunStatuses.
 const standingOfStored = `
@@ -94,7 +106,7 @@ func FollowRun(ctx context.Context, pool *pgxpool.Pool, run store.Run) (RunDetai
 	ctx, cancel := context.WithTimeout(ctx, RunTimeout)
 	defer cancel()
 	detail := RunDetail{Run: describeRun(run), Approvals: []RunApproval{}}
-	err := postgres.InTx(ctx, pool, func(tx pgx.Tx) (err error) {
+	err := runTx.InTx(ctx, pool, func(tx pgx.Tx) (err error) {
 		detail.Progress, detail.HeldFor, err = sumUpRun(ctx, tx, run.Number)
 		return err
 	})
@@ -121,23 +133,34 @@ func FollowRun(ctx context.Context, pool *pgxpool.Pool, run store.Run) (RunDetai
 // how few they are.
 const standingsOfRun = `
 	with retried as (select distinct payer, id from settlement.order_records where attempt > 1)
-	select ` + standingColumns + `
+	select o.payer, o.id, o.attempt,
+	       case when o.is_only_held then 'HELD'
+	            else (select standing.status from (select) one` + standingOfAttempt + `) end as status,
+	       case when o.is_only_held then coalesce(o.held_for, 0) else ` + stillHeldFor + ` end as held_for,
+	       o.amount_minor, o.currency, o.digits
 	from (
-		select * from settlement.stored_by_run(@run)
+		select *, ` + isOnlyHeld + ` as is_only_held from ` + storedByRun + ` o
 		where not (select coalesce(jsonb_object_agg(payer || ' ' || id, true), '{}') from retried)
-		          ? (payer || ' ' || id)) o` + standingOfAttempt + `
+		          ? (payer || ' ' || id)
+		offset 0) o
 	union all
-	select ` + standingColumns + `
+	select o.payer, o.id, o.attempt, standing.status, ` + stillHeldFor + `, o.amount_minor, o.currency, o.digits
 	from retried
 	cross join lateral (
 		select payer, id, attempt from settlement.order_records
 		where (payer, id) = (retried.payer, retried.id) and run = @run
 		offset 0) stored` + standingOfStored
 
-const standingColumns = `
-	o.payer, o.id, o.attempt, standing.status,
-	case when ` + heldAgain + ` then 0 else coalesce(o.held_for, 0) end as held_for,
-	o.amount_minor, o.currency, o.digits`
+// isOnlyHeld is SQL that is true of a held attempt "o" that has no outcome and has never been released. It takes one
+// look at the events, where its standing and its reasons would take one each.
+const isOnlyHeld = `
+	case when o.` + store.Held + ` then not exists (
+		select from settlement.order_events
+		where (payer, id, attempt) = (o.payer, o.id, o.attempt) and (authority > 0 or status = 'PENDING'))
+	else false end`
+
+// stillHeldFor is SQL for the reasons for which intake held the attempt "o", or 0 if it was released and held again.
+const stillHeldFor = "case when " + heldAgain + " then 0 else coalesce(o.held_for, 0) end"
 
 func sumUpRun(ctx context.Context, tx pgx.Tx, run int64) ([]RunStage, []holds.SameHold, error) {
 	// The sums are made here, since a run's total may be more than a bigint holds.
@@ -204,7 +227,7 @@ func OrdersOfRun(ctx context.Context, pool *pgxpool.Pool, run store.Run, q RunOr
 	// The keys are sorted first, so that only as many orders are looked at as it takes to fill the page.
 	query := `
 		select o.* from (
-			select payer, id, attempt from settlement.stored_by_run(@run)
+			select payer, id, attempt from ` + storedByRun + ` o
 			where (payer, id) > (@payer, @id)
 			order by payer, id` + limitClause(q.Limit+1) + `) stored` + standingOfStored + `
 		order by stored.payer, stored.id`
@@ -222,7 +245,12 @@ func OrdersOfRun(ctx context.Context, pool *pgxpool.Pool, run store.Run, q RunOr
 				limit 1) o
 			order by found.payer, found.id`
 	}
-	orders, err := describeOrders(ctx, pool, query, args)
+	var orders []Order
+	err = runTx.InTx(ctx, pool, func(tx pgx.Tx) (err error) {
+		rows, _ := tx.Query(ctx, selectDescribed(query), args) // CollectRows reports the error.
+		orders, err = pgx.CollectRows(rows, scanOrder)
+		return err
+	})
 	if err != nil {
 		return RunOrderPage{}, fmt.Errorf("list the orders of run %s: %w", run.ID(), err)
 	}
