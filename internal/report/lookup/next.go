@@ -151,15 +151,17 @@ var selectNextParts = `
 			group by due, digits) pending
 
 		union all
-		select payer, currency, name, null, null, digits, count(*), sum(amount_minor)
-		from settlement.order_records
-		left join (
-			select distinct payer, id, attempt, true as asked
-			from ` + WaitingRequests + ` join settlement.approval_orders on request = r.number
-		) covered using (payer, id, attempt)
-		join (values ('held'), ('awaiting_approval')) part (name) on name = 'held' or asked
-		where ` + store.Held + ` and schedule = @schedule and (@all_payers or payer = any (@payers))
-		group by payer, currency, name, digits)
+		select payer, currency, name, null, null, digits, orders, minor
+		from (
+			select payer, currency, asked, digits, count(*) as orders, sum(amount_minor) as minor
+			from settlement.order_records
+			left join (
+				select distinct payer, id, attempt, true as asked
+				from ` + WaitingRequests + ` join settlement.approval_orders on request = r.number
+			) covered using (payer, id, attempt)
+			where ` + store.Held + ` and schedule = @schedule and (@all_payers or payer = any (@payers))
+			group by payer, currency, asked, digits) held
+		join (values ('held'), ('awaiting_approval')) part (name) on name = 'held' or asked)
 	select payer, currency, name, min(after_at), coalesce(min(after_seq), 0),
 	       sum(orders)::bigint, sum(settlement.major_units(minor, digits))::text
 	from part
