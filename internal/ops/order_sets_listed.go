@@ -44,14 +44,17 @@ func (s *Service) ChangeListed(ctx context.Context, caller Caller, f OrderFilter
 
 // searchedOrders gives them in the order of their list.
 func (s *Service) searchedOrders(ctx context.Context, filter lookup.OrderFilter) (found []book.OrderKey, err error) {
-	err = lookup.EachListedOrder(ctx, s.pool, filter, func(order lookup.Order) error {
-		if len(found) == maxSearchedOrders {
-			const advice = "this search finds more than %s orders, the most for one step; " +
-				"narrow it, or use the filters with no search"
-			return withKind(Invalid, fmt.Errorf(advice, render.Number(maxSearchedOrders)))
-		}
+	listed, err := lookup.FirstListedKeys(ctx, s.pool, filter, maxSearchedOrders+1)
+	if err != nil {
+		return nil, err
+	}
+	if len(listed) > maxSearchedOrders {
+		const advice = "this search finds more than %s orders, the most for one step; " +
+			"narrow it, or use the filters with no search"
+		return nil, withKind(Invalid, fmt.Errorf(advice, render.Number(maxSearchedOrders)))
+	}
+	for _, order := range listed {
 		found = append(found, book.OrderKey{Payer: order.Payer, ID: order.ID})
-		return nil
-	})
-	return found, err
+	}
+	return found, nil
 }

@@ -109,6 +109,31 @@ func EachListedOrder(ctx context.Context, pool *pgxpool.Pool, f OrderFilter, use
 	})
 }
 
+// FirstListedKeys gives the keys of up to limit orders of a list, as all of them stood at one moment. It is quicker
+// than EachListedOrder, since it describes no order and looks no further than it must.
+func FirstListedKeys(
+	ctx context.Context, pool *pgxpool.Pool, f OrderFilter, limit int,
+) (keys []store.OrderKey, err error) {
+	text, err := newTextMatcher(ctx, pool, f.Text)
+	if err != nil {
+		return nil, err
+	}
+	err = listingTx.InTx(ctx, pool, func(tx pgx.Tx) (err error) {
+		for next := new(OrderPosition); next != nil && len(keys) < limit; {
+			query := OrderListQuery{OrderFilter: f, After: *next, Limit: limit - len(keys), Effort: UsualEffort}
+			s := orderSearch{OrderListQuery: query, tx: tx, text: text, began: time.Now()}
+			if next, err = s.find(ctx); err != nil {
+				return fmt.Errorf("list the orders: %w", err)
+			}
+			for _, order := range s.found {
+				keys = append(keys, store.OrderKey{Payer: order.Payer, ID: order.ID})
+			}
+		}
+		return nil
+	})
+	return keys, err
+}
+
 // orderSearch fills one page. Its After moves on with each stretch.
 type orderSearch struct {
 	OrderListQuery
@@ -139,23 +164,27 @@ const (
 )
 
 func (s *orderSearch) page(ctx context.Context) (list OrderList, err error) {
-	isFirstPage := s.After == OrderPosition{}
-	if err := s.chooseWalk(ctx); err != nil {
-		return list, err
-	}
-	fromIndex, err := s.takesFromIndex(ctx, isFirstPage)
-	if err != nil {
-		return list, err
-	}
-	run := s.run
-	if fromIndex {
-		run = s.runThroughIndex
-	}
-	if list.Next, err = run(ctx); err != nil {
+	if list.Next, err = s.find(ctx); err != nil {
 		return list, err
 	}
 	list.Orders, err = s.describeFound(ctx)
 	return list, err
+}
+
+// find fills in found, and gives the position that the next page follows, or nil if there is none.
+func (s *orderSearch) find(ctx context.Context) (next *OrderPosition, err error) {
+	isFirstPage := s.After == OrderPosition{}
+	if err := s.chooseWalk(ctx); err != nil {
+		return nil, err
+	}
+	fromIndex, err := s.takesFromIndex(ctx, isFirstPage)
+	if err != nil {
+		return nil, err
+	}
+	if fromIndex {
+		return s.runThroughIndex(ctx)
+	}
+	return s.run(ctx)
 }
 
 func (s *orderSearch) isSpent(lookedAt int) bool {

@@ -40,6 +40,21 @@ func walkOrders(t *testing.T, f *booktest.Fixture, q lookup.OrderListQuery, betw
 	return nil
 }
 
+// expectFirstKeys asks for three, which is fewer than some lists have and more than others.
+func expectFirstKeys(t *testing.T, f *booktest.Fixture, filter lookup.OrderFilter, all []string) {
+	t.Helper()
+	const limit = 3
+	keys, err := lookup.FirstListedKeys(t.Context(), f.Pool, filter, limit)
+	f.Must(err)
+	var names []string
+	for _, key := range keys {
+		names = append(names, key.Payer+"/"+key.ID)
+	}
+	if got, want := strings.Join(names, " "), strings.Join(all[:min(limit, len(all))], " "); got != want {
+		t.Errorf("the first keys of %+v\n got: %s\nwant: %s", filter, got, want)
+	}
+}
+
 // answer records the bank's outcome of an order's first attempt.
 func answer(f *booktest.Fixture, status settlement.Status, payer, id string) {
 	f.Exec(`
@@ -128,6 +143,7 @@ func TestOrderListsAreTheSameHoweverTheyAreCut(t *testing.T) {
 				t.Errorf("%+v\n got: %s\nwant: %s", q, got, c.want)
 			}
 		}
+		expectFirstKeys(t, f, c.filter, strings.Fields(c.want))
 	}
 
 	rare := lookup.OrderListQuery{OrderFilter: filter{Reference: "none"}, Limit: 9, Effort: littleEffort}
