@@ -16,16 +16,19 @@ import (
 	"example.com/settlebatch/internal/dev/testkit"
 )
 
+// chromiumProgram is Chromium without its windows, which would take more time to draw than the pages do.
+const chromiumProgram = "chromium-headless-shell"
+
 func needChromium(t *testing.T) {
-	if _, err := exec.LookPath("chromium"); err != nil {
-		t.Skip("skipped: chromium is not installed")
+	if _, err := exec.LookPath(chromiumProgram); err != nil {
+		t.Skip("skipped: " + chromiumProgram + " is not installed")
 	}
 }
 
 // chromium starts the one process that all tests share.
 var chromium = sync.OnceValues(func() (context.Context, error) {
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
-		chromedp.ExecPath("chromium"),
+		chromedp.ExecPath(chromiumProgram),
 		chromedp.WSURLReadTimeout(2*time.Minute),
 		chromedp.DisableGPU,
 		chromedp.Flag("disable-component-update", true),
