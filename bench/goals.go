@@ -170,11 +170,6 @@ var goals = []goal{
 		atMost: 1.5,
 	},
 	{
-		work:   "console: the slowest page",
-		ours:   "console slowest ms",
-		atMost: 1000,
-	},
-	{
 		work:   "console: the slowest search",
 		ours:   "console search ms",
 		atMost: 1000,
@@ -182,6 +177,16 @@ var goals = []goal{
 	{
 		work:   "console: the slowest page of the proof",
 		ours:   "console proof ms",
+		atMost: 1000,
+	},
+	{
+		work:   "console: the slowest preview of a bulk action",
+		ours:   "console bulk ms",
+		atMost: 1000,
+	},
+	{
+		work:   "console: the slowest other page",
+		ours:   "console other ms",
 		atMost: 1000,
 	},
 	{

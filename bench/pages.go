@@ -49,7 +49,9 @@ func (v visitor) request(ctx context.Context, method, address, form string) (pag
 		return "", err
 	}
 	body, err := io.ReadAll(answer.Body)
-	if answer.StatusCode != http.StatusOK {
+	// A change of all that a common search finds is refused, and that answer is timed too.
+	isTooLarge := strings.HasPrefix(address, "/bulk") && answer.StatusCode == http.StatusUnprocessableEntity
+	if answer.StatusCode != http.StatusOK && !isTooLarge {
 		err = fmt.Errorf("%s %s: %s", method, address, answer.Status)
 	}
 	return string(body), errors.Join(err, answer.Body.Close())
@@ -103,6 +105,10 @@ func kindOfPage(link string) (string, error) {
 		return "", err
 	}
 	query := address.Query()
+	if address.Path == "/bulk" {
+		// Every view of one preview judges the same orders, and takes as long.
+		return "/bulk " + query.Get("action") + query.Get("status"), nil
+	}
 	for name := range query {
 		if name == "cursor" || name == "q" || !wordsOnly.MatchString(query.Get(name)) {
 			query.Set(name, "")
@@ -111,16 +117,17 @@ func kindOfPage(link string) (string, error) {
 	return strings.TrimSuffix(partOfID.ReplaceAllString(address.Path, "/*")+"?"+query.Encode(), "?"), nil
 }
 
-// slowestPages gives the time of the slowest page of all, of the searches and of the proofs.
+// slowestPages gives the time of the slowest page of each group.
 func slowestPages(took map[string]float64) figures {
-	slowest := figures{"pages": float64(len(took))}
-	for address := range took {
-		for name, prefix := range map[string]string{"slowest ms": "/", "search ms": "/search", "proof ms": "/proof"} {
-			if strings.HasPrefix(address, prefix) {
-				slowest[name] = max(slowest[name], took[address])
+	slowest := figures{"pages": float64(len(took)), "median ms": median(slices.Collect(maps.Values(took)))}
+	for address, ms := range took {
+		name := "other ms"
+		for _, group := range []string{"search", "proof", "bulk"} {
+			if strings.HasPrefix(address, "/"+group) {
+				name = group + " ms"
 			}
 		}
+		slowest[name] = max(slowest[name], ms)
 	}
-	slowest["median ms"] = median(slices.Collect(maps.Values(took)))
 	return slowest
 }
