@@ -82,7 +82,8 @@ func TestBrowserSecondPersonApprovesDeclinesAndLooksUpRequests(t *testing.T) {
 	ben.fill("What you checked", "matches the invoices").pressTwice("Approve EUR").see("Released 102 orders")
 	ben.back().seeNo("Your decision")
 	d.Expect("DECLINED WITHDRAWN LAPSED APPROVED", approvalsStatuses)
-	d.Expect("key:ben matches the invoices", "select actor, reason from settlement.audit where action = 'orders.release'")
+	d.Expect("key:ben matches the invoices",
+		"select actor, reason from settlement.audit where action = 'orders.release'")
 	eva.press("Approvals").press("Declined").see("Bolt Ltd", "by key:ana").seeNo("March").press("All").see("March")
 
 	d.Close()
@@ -95,7 +96,8 @@ func TestBrowserSecondPersonApprovesDeclinesAndLooksUpRequests(t *testing.T) {
 
 // approvalsSecondKey makes another key of the same person.
 func approvalsSecondKey(d *desk, owner string) string {
-	_, secret, err := keys.Create(d.t.Context(), d.Pool, keys.Key{Name: owner + "-2", Role: keys.Operator, Owner: owner})
+	key := keys.Key{Name: owner + "-2", Role: keys.Operator, Owner: owner}
+	_, secret, err := keys.Create(d.t.Context(), d.Pool, key)
 	d.Must(err)
 	return secret
 }

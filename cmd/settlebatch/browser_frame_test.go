@@ -33,7 +33,8 @@ func TestBrowserSignInLeadsBackToThePageAndSaysWhatWasNotDone(t *testing.T) {
 	}
 
 	d.Exec("update settlement.sessions set expires_at = now()")
-	ana.unfold("Hold it").fill("Reason", "too late").press("Hold this order").see("the form that you sent was not carried out")
+	ana.unfold("Hold it").fill("Reason", "too late").press("Hold this order")
+	ana.see("the form that you sent was not carried out")
 	ana.fill("API key", key).press("Sign in").see("was not carried out. Send it again")
 	if got := ana.path(); got != page {
 		t.Fatalf("signing in after a late form led to %s, not %s", got, page)

@@ -53,7 +53,8 @@ func (b *tab) inspect(name string) *tab {
 		perform(b, chromedp.EmulateViewport(screen.width, screenHeight))
 		faults = append(faults, callScript[[]string](b, faultsScript, "widthFaults")...)
 		if folder := os.Getenv("SETTLEBATCH_TEST_SCREENSHOTS"); folder != "" {
-			b.desk.Must(os.WriteFile(filepath.Join(folder, screen.file), perform(b, chromedp.FullScreenshot(100)), 0o600))
+			picture := perform(b, chromedp.FullScreenshot(100))
+			b.desk.Must(os.WriteFile(filepath.Join(folder, screen.file), picture, 0o600))
 		}
 	}
 	for _, fault := range faults {

@@ -101,7 +101,8 @@ func TestBrowserFinanceLeadFollowsTheProofToItsOrders(t *testing.T) {
 	ana.press("Back to the proof").press("Closing EUR").inspect("proof-orders-long")
 	ana.back().press("1 open break").see("12.00")
 
-	ana.open("/proof").fill("Payer", "ACME Ltd").press("Show").see("No payer has the code").inspect("proof-not-understood")
+	ana.open("/proof").fill("Payer", "ACME Ltd").press("Show")
+	ana.see("No payer has the code").inspect("proof-not-understood")
 	ana.fill("Payer", "").fill("Business date", d.proofDate(-3)).press("Show").see("has not begun")
 }
 

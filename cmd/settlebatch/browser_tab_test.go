@@ -138,7 +138,8 @@ func (b *tab) within(text string) *tab {
 // focus takes the name of a function of controls.js, which returns a complaint or nothing.
 func (b *tab) focus(function, words string, more ...any) {
 	b.t.Helper()
-	if complaint := callScript[string](b, controlsScript, function, append([]any{words, b.near}, more...)...); complaint != "" {
+	args := append([]any{words, b.near}, more...)
+	if complaint := callScript[string](b, controlsScript, function, args...); complaint != "" {
 		b.t.Fatalf("%s: %s:\n%s", b.path(), complaint, b.text())
 	}
 }

@@ -42,7 +42,8 @@ func tryDecisionsByID(tr trial) {
 		expectRefusal(rui, badInput{kind: ops.Refused, says: "was declined by key:rui"})
 
 	withdrawn := tr.askForID(ana)
-	tr.decision(consoleFrontEnd, "withdraw", withdrawn).expectRefusal(rui, badInput{kind: ops.Forbidden, says: "may withdraw it"})
+	tr.decision(consoleFrontEnd, "withdraw", withdrawn).
+		expectRefusal(rui, badInput{kind: ops.Forbidden, says: "may withdraw it"})
 	withdrawal := tr.decision(commandFrontEnd, "withdraw", withdrawn)
 	tr.decision(apiFrontEnd, "withdraw", withdrawn).expectRefusal(rui, badInput{kind: ops.Forbidden, says: "only"})
 	withdrawal.expectAnswer(ana, "is withdrawn")

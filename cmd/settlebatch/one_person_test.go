@@ -146,21 +146,21 @@ func TestLongOnePersonCannotMakeAKeyOverHTTP(t *testing.T) {
 func (l lonePayer) postFormsAsAna(site, form string, paths ...string) {
 	jar, err := cookiejar.New(nil)
 	l.Must(err)
-	send := func(method, path, body string) *http.Response {
+	send := func(method, path, body string) (status int, endsAt string) {
 		request, err := http.NewRequestWithContext(l.t.Context(), method, site+path, strings.NewReader(body))
 		l.Must(err)
 		request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
 		answer, err := (&http.Client{Jar: jar}).Do(request)
 		l.Must(err)
 		l.Must(answer.Body.Close())
-		return answer
+		return answer.StatusCode, answer.Request.URL.Path
 	}
 	send("POST", "/sign-in", "key="+l.anasSecret)
-	if answer := send("GET", "/keys", ""); answer.StatusCode != http.StatusOK || answer.Request.URL.Path != "/keys" {
-		l.t.Fatalf("her page of keys is %s, with the status %d", answer.Request.URL.Path, answer.StatusCode)
+	if status, page := send("GET", "/keys", ""); status != http.StatusOK || page != "/keys" {
+		l.t.Fatalf("her page of keys is %s, with the status %d", page, status)
 	}
 	for _, path := range paths {
-		status := send("POST", path, form).StatusCode
+		status, _ := send("POST", path, form)
 		if status != http.StatusNotFound && status != http.StatusMethodNotAllowed {
 			l.t.Errorf("POST %s gives %d", path, status)
 		}

@@ -89,7 +89,7 @@ func (s Sizes) takeEntries(ctx context.Context, tx pgx.Tx) ([]Entry, error) {
 		return nil, err
 	}
 	added, err := takeQueued(ctx, tx, cmp.Or(covering, math.MaxInt64), max(s.Segment-len(kept), s.Queue))
-	entries := append(kept, added...)
+	entries := slices.Concat(kept, added)
 	slices.SortFunc(entries, func(a, b Entry) int { return cmp.Compare(a.Number, b.Number) })
 	return entries, err
 }

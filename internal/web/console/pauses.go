@@ -109,7 +109,7 @@ func (v visit) pauseOutlook() error {
 	if err != nil {
 		return v.showAgain(err, visit.pauses)
 	}
-	return v.show("pause.html", "Pause of "+outlook.PauseScope.String(), pausePage{PauseOutlook: outlook})
+	return v.show("pause.html", "Pause of "+outlook.String(), pausePage{PauseOutlook: outlook})
 }
 
 // pause takes no version. It moves no money and is safe to repeat, and nothing should delay a stop.
