@@ -27,6 +27,9 @@ const (
 // but for a few, and those are requeued.
 func busyMonth(n int) seed {
 	fill := func(ctx context.Context, s *site) error {
+		if n < monthDays*ordersPerCall {
+			return errors.New("a month needs orders on every day; pass --orders 40000 or more")
+		}
 		if err := s.startMonth(ctx); err != nil {
 			return err
 		}
