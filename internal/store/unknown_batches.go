@@ -115,6 +115,8 @@ func NoteBatchOnTopic(
 			insert into settlement.unknown_batches (`+unknownBatchColumns+`)
 			select @sha256, @id, @payer, @sequence, @currency, @order_count, @total_minor, @partition, @offset, @message
 			where not exists (select from known)
+			  -- If take-back adopted it just now, the insert would meet no conflict, and freeze the payer again.
+			  and not exists (select from settlement.unknown_batches where sha256 = @sha256 and receipt_total is null)
 			-- The message may turn up after its receipt.
 			on conflict (sha256) do update
 			set currency = excluded.currency, total_minor = excluded.total_minor, message = excluded.message,
